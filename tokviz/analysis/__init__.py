@@ -1,0 +1,1 @@
+"""Questions about tokenizers and texts, answered through the interface of the core."""

@@ -1,0 +1,10 @@
+class TokvizError(Exception):
+    """An error that a user can cause. Its message names the cause and the remedy."""
+
+
+class UnknownIdError(TokvizError, LookupError):
+    """An ID that the vocabulary does not assign."""
+
+
+class Cancelled(Exception):
+    """Raised inside long work when nobody wants its result any more."""

@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, SupportsIndex
+
+from tokviz.core.offsets import Ints, count_before
+from tokviz.core.vocabulary import Entry
+
+if TYPE_CHECKING:
+    from tokviz.core.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: int
+    start: int
+    end: int
+    entry: Entry
+
+
+@dataclass(frozen=True, eq=False)
+class Tokenization:
+    """A text and its tokens. It carries its own text and tokenizer, so no view can pair it with others."""
+
+    text: str = field(repr=False)
+    tokenizer: Tokenizer
+    ids: Ints
+    starts: Ints  # Code points of `text`; never decreasing.
+    ends: Ints
+    parse_special: bool
+    body: range  # The tokens that came from the text; those around them were added by the model.
+    byte_count: int
+    dropped: Ints  # Characters that the model lost with no unknown token.
+    erased: Ints  # Characters that the normalizer removed.
+    replaced_surrogates: int
+
+    def __post_init__(self) -> None:
+        for array in (self.ids, self.starts, self.ends):
+            array.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: SupportsIndex) -> Token:
+        at = operator.index(index)
+        token_id = int(self.ids[at])
+        return Token(token_id, int(self.starts[at]), int(self.ends[at]), self.tokenizer.vocabulary[token_id])
+
+    def __iter__(self) -> Iterator[Token]:
+        return (self[index] for index in range(len(self)))
+
+    def is_inserted(self, index: int) -> bool:
+        """Whether the token stands for no text."""
+        return bool(self.starts[index] == self.ends[index])
+
+    def overlapping(self, start: int, end: int) -> range:
+        """The tokens that hold any of the characters `start:end`."""
+        first = count_before(self.ends, start, inclusive=True)
+        return range(first, max(first, count_before(self.starts, end)))
+
+    def extent(self, tokens: range) -> tuple[int, int]:
+        """The characters that a non-empty run of tokens covers."""
+        return int(self.starts[tokens[0]]), int(self.ends[tokens[-1]])

@@ -1,0 +1,152 @@
+from __future__ import annotations
+
+import builtins
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import SupportsIndex
+
+import numpy as np
+
+from tokviz.core.alphabet import Spelling, byte_of_piece
+from tokviz.core.display import readable
+from tokviz.core.errors import UnknownIdError
+from tokviz.core.offsets import Bytes, Ints, Mask, gather, positions, running_sum, starts_character
+from tokviz.i18n import N_, _
+
+
+class Kind(StrEnum):
+    NORMAL = N_("normal")
+    BYTE = N_("byte")  # One byte, of the 256 from which any text can be spelled.
+    SPECIAL = N_("special")  # Matched in the text only when special tokens are parsed.
+    ADDED = N_("added")  # Matched whole in the text, always.
+    UNKNOWN = N_("unknown")
+    UNUSED = N_("unused")
+    UNASSIGNED = N_("unassigned")  # A gap in the IDs, which has no entry.
+
+
+KINDS = tuple(Kind)
+_CODES = {kind: code for code, kind in enumerate(KINDS)}
+#: The highest number of IDs that a file may ask for; the largest real vocabularies have some 260,000.
+MAX_IDS = 4_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    stored: str
+    bytes: builtins.bytes
+    kind: Kind
+    score: float | None = None
+
+    @property
+    def text(self) -> str:
+        return readable(self.bytes)
+
+
+class Vocabulary:
+    """Entries by ID. The lists and arrays have one item for each ID below `id_limit`, gaps included."""
+
+    def __init__(
+        self,
+        stored: list[str],
+        pieces: list[bytes],
+        kinds: Sequence[Kind],
+        spelling: Spelling,
+        scores: Sequence[float] | None = None,
+    ) -> None:
+        self.stored = stored
+        self.pieces = pieces
+        self.spelling = spelling
+        self.scores = scores
+        self.id_limit = len(stored)
+        self.kind_codes: Bytes = np.array([_CODES[kind] for kind in kinds], np.uint8)  # Indexes of KINDS.
+        self.lengths: Ints = np.array([len(piece) for piece in pieces], np.int32)
+        self.buffer: Bytes = np.frombuffer(b"".join(pieces), np.uint8)
+        self.bounds = running_sum(self.lengths)  # Entry i is buffer[bounds[i]:bounds[i + 1]].
+        if spelling.byte_level:
+            self.kind_codes[self.of_kind(Kind.NORMAL) & (self.lengths == 1)] = _CODES[Kind.BYTE]
+        self.assigned = positions(~self.of_kind(Kind.UNASSIGNED))
+
+    @classmethod
+    def from_stored(
+        cls,
+        stored: list[str],
+        kinds: Sequence[Kind],
+        spelling: Spelling,
+        scores: Sequence[float] | None = None,
+    ) -> Vocabulary:
+        """Work out each entry's bytes. Special and added tokens are stored literally."""
+
+        def read(piece: str, kind: Kind) -> bytes:
+            if kind is Kind.NORMAL or kind is Kind.UNUSED:
+                return spelling.read(piece)
+            if kind is Kind.BYTE:
+                byte = byte_of_piece(piece)
+                return spelling.read(piece) if byte is None else bytes([byte])
+            if kind is Kind.ADDED and spelling.space_mark and not piece.strip(spelling.space_mark):
+                return spelling.read(piece)
+            return piece.encode(errors="replace")
+
+        pieces = [read(piece, kind) for piece, kind in zip(stored, kinds, strict=True)]
+        return cls(stored, pieces, kinds, spelling, scores)
+
+    def __len__(self) -> int:
+        return len(self.assigned)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (self[token_id] for token_id in self.assigned.tolist())
+
+    def __contains__(self, token_id: object) -> bool:
+        if not isinstance(token_id, SupportsIndex):
+            return False
+        index = operator.index(token_id)
+        return 0 <= index < self.id_limit and self.kind_of(index) is not Kind.UNASSIGNED
+
+    def __getitem__(self, token_id: SupportsIndex) -> Entry:
+        index = operator.index(token_id)
+        if index not in self:
+            if 0 <= index < self.id_limit:
+                message = _("ID {id} does not exist: this vocabulary leaves it unassigned.")
+            else:
+                message = _("ID {id} does not exist: this vocabulary's IDs run from 0 to {last}.")
+            remedy = _("Check that the IDs came from this tokenizer.")
+            raise UnknownIdError(f"{message.format(id=index, last=self.id_limit - 1)} {remedy}")
+        score = None if self.scores is None else float(self.scores[index])
+        return Entry(index, self.stored[index], self.pieces[index], self.kind_of(index), score)
+
+    def kind_of(self, token_id: int) -> Kind:
+        return KINDS[int(self.kind_codes[token_id])]
+
+    def of_kind(self, *kinds: Kind) -> Mask:
+        wanted: Mask = np.array([kind in kinds for kind in KINDS])
+        return wanted[self.kind_codes]
+
+    def join(self, ids: Ints) -> Bytes:
+        return gather(self.buffer, self.bounds[ids], self.lengths[ids])
+
+    @cached_property
+    def id_of(self) -> dict[str, int]:
+        """IDs by stored form; the lowest where a form is stored twice."""
+        return {self.stored[token_id]: token_id for token_id in reversed(self.assigned.tolist())}
+
+    @cached_property
+    def characters_begun(self) -> Ints:
+        """How many characters have their first byte in each entry."""
+        begun = running_sum(starts_character(self.buffer).astype(np.int32))
+        return np.diff(begun[self.bounds])
+
+    @cached_property
+    def begins_midway(self) -> Mask:
+        """Whether each entry's first byte continues a character."""
+        first_bytes = np.append(self.buffer, np.uint8(0))[self.bounds[:-1]]
+        return ~starts_character(first_bytes) & (self.lengths > 0)
+
+    @cached_property
+    def is_fragment(self) -> Mask:
+        """Whether each entry holds bytes that are no whole character."""
+        return np.array(
+            [len(piece.decode(errors="ignore").encode()) != len(piece) for piece in self.pieces], bool
+        )
