@@ -1,0 +1,1 @@
+"""One module a format, each giving a `Tokenizer`, and the means to find and read their files."""

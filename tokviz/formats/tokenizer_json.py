@@ -1,0 +1,214 @@
+"""Hugging Face's tokenizer.json."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
+from tokviz.core.bpe import Leftovers, MergeListBpe
+from tokviz.core.errors import TokvizError
+from tokviz.core.lookup import WordLevel, WordPiece
+from tokviz.core.model import Model
+from tokviz.core.offsets import Ints
+from tokviz.core.pipeline import Piece, Stage, cut_before_marks, words_stay_apart
+from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.unigram import Unigram
+from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
+from tokviz.formats import json_engine
+from tokviz.formats.json_engine import EngineError, Json, JsonEngine
+from tokviz.formats.json_pipeline import JsonPipeline, components
+from tokviz.i18n import _
+
+
+class JsonTokenizer(Tokenizer):
+    def __init__(self, about: About, definition: Json, text: str | None = None) -> None:
+        """`definition` is a parsed version 1.0 file, and `text` the JSON for the engine, if it is at hand."""
+        self.definition = definition
+        self._settings: Json = definition["model"]
+        if self._settings.get("dropout"):  # It makes the IDs random, and is meant for training alone.
+            text, definition = None, definition | {"model": self._settings | {"dropout": None}}
+        try:
+            self._engine = JsonEngine(text or definition)
+        except EngineError as error:
+            message = _(
+                "{name} was refused by tokenizers {version}: {reason}. Get a fresh copy of the file, or "
+                "install the version of tokenizers that wrote it."
+            )
+            raise TokvizError(
+                message.format(name=about.name, version=json_engine.VERSION, reason=error)
+            ) from error
+        self._pipeline = JsonPipeline(definition, self._engine.added_ids)
+        self._type = _model_type(self._settings)
+        super().__init__(
+            replace(about, format=about.format or "tokenizer.json", algorithm=self._type),
+            self._read_vocabulary(about),
+        )
+        self._verbatim = (
+            self._pipeline.byte_level
+            and not self._pipeline.normalizers
+            and not any(
+                part["type"] == "Metaspace" or part.get("add_prefix_space")
+                for part in self._pipeline.splitters
+            )
+        )
+        self._find_added_around()
+
+    def _encode(self, text: str, parse_special: bool) -> Ints:
+        try:
+            return self._engine.encode(text, parse_special)
+        except EngineError as error:
+            message = _(
+                "{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text."
+            )
+            raise TokvizError(message.format(name=self.about.name, reason=error)) from error
+
+    def _decode(self, ids: list[int]) -> bytes:
+        spelling = self.vocabulary.spelling
+        # The library's byte-level decoder garbles added tokens such as đem, and hides broken characters.
+        if not self.definition.get("decoder") or (spelling.byte_level and not spelling.suffix):
+            return super()._decode(ids)
+        return self._engine.decode(ids).encode()
+
+    def stages(self, text: str, parse_special: bool) -> list[Stage]:
+        return self._pipeline.stages(text, parse_special)
+
+    def words(self, text: str, parse_special: bool) -> list[Piece]:
+        pieces = self._pipeline.words(text, parse_special)
+        return cut_before_marks(pieces, self.vocabulary.spelling.space_mark) if self._cuts_itself else pieces
+
+    @cached_property
+    def _cuts_itself(self) -> bool:
+        """Whether the model gets whole texts, but never joins one word to the next."""
+        mark, settings = self.vocabulary.spelling.space_mark, self._settings
+        return (
+            self._type in ("BPE", "Unigram")
+            and mark in self.vocabulary.id_of
+            and not (
+                settings.get("ignore_merges")
+                or self.vocabulary.spelling.prefix
+                or self.vocabulary.spelling.suffix
+            )
+            and bool(mark)
+            and words_stay_apart(self._model_ids, mark)
+        )
+
+    def _build_model(self) -> Model:
+        settings, vocabulary = self._settings, self.vocabulary
+        fallback = bool(settings.get("byte_fallback"))
+        if self._type == "BPE":
+            leftovers = Leftovers(
+                fallback, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True
+            )
+            return MergeListBpe(vocabulary, self._merge_pairs, leftovers, bool(settings.get("ignore_merges")))
+        if self._type == "Unigram":
+            return Unigram(vocabulary, dict(settings["vocab"]), Leftovers(fallback, self._unknown_id, True))
+        if self._type == "WordPiece":
+            return WordPiece(vocabulary, self._unknown_id, settings.get("max_input_chars_per_word", 100))
+        return WordLevel(vocabulary, self._unknown_id)
+
+    def _build_aligner(self) -> Aligner:
+        if self._type in ("WordPiece", "WordLevel"):
+            unknown = Unknown.WORD
+        else:
+            unknown = (
+                Unknown.RUN
+                if self._type == "Unigram" or self._settings.get("fuse_unk")
+                else Unknown.CHARACTER
+            )
+        return Aligner(
+            self.vocabulary, self._pipeline.normalize if self._pipeline.normalizers else None, unknown
+        )
+
+    def _merge_pairs(self) -> Iterator[tuple[str, str]]:
+        for merge in self._settings["merges"]:
+            left, right = merge.split(" ") if isinstance(merge, str) else merge
+            yield left, right
+
+    @cached_property
+    def _model_ids(self) -> dict[str, int]:
+        vocab = self._settings["vocab"]
+        return (
+            vocab
+            if isinstance(vocab, dict)
+            else {piece: index for index, (piece, _score) in enumerate(vocab)}
+        )
+
+    @cached_property
+    def _unknown_id(self) -> int | None:
+        if self._type == "Unigram":
+            return self._settings.get("unk_id")
+        return self._model_ids.get(self._settings.get("unk_token"))  # type: ignore[arg-type]
+
+    def _read_vocabulary(self, about: About) -> Vocabulary:
+        settings, added_ids = self._settings, self._engine.added_ids
+        size = max(max(self._model_ids.values(), default=-1), max(added_ids.values(), default=-1)) + 1
+        if size > MAX_IDS:
+            message = _(
+                "{name} uses the ID {id}, far beyond any real vocabulary. Get a fresh copy of the file."
+            )
+            raise TokvizError(message.format(name=about.name, id=size - 1))
+        stored, kinds = [""] * size, [Kind.UNASSIGNED] * size
+        scores = None
+        entries = self._model_ids.items()
+        if self._type == "Unigram":
+            scores = [score for _piece, score in settings["vocab"]]
+            scores += [0.0] * (size - len(scores))
+            entries = ((piece, index) for index, (piece, _score) in enumerate(settings["vocab"]))  # type: ignore[assignment]
+        fallback = settings.get("byte_fallback")
+        for piece, token_id in entries:
+            stored[token_id] = piece
+            kinds[token_id] = Kind.BYTE if fallback and byte_of_piece(piece) is not None else Kind.NORMAL
+        for token in self.definition.get("added_tokens") or []:
+            if (token_id := added_ids.get(token["content"])) is not None:
+                stored[token_id], kinds[token_id] = (
+                    token["content"],
+                    Kind.SPECIAL if token.get("special") else Kind.ADDED,
+                )
+        spelling = self._spelling()
+        # Some byte-level files name their end token as the unknown one, which they can never need.
+        if self._unknown_id is not None and not (
+            spelling.byte_level and kinds[self._unknown_id] is Kind.SPECIAL
+        ):
+            kinds[self._unknown_id] = Kind.UNKNOWN
+        return Vocabulary.from_stored(stored, kinds, spelling, scores)
+
+    def _spelling(self) -> Spelling:
+        settings, pipeline = self._settings, self._pipeline
+        parts = [*pipeline.normalizers, *pipeline.splitters]
+        marks = [part.get("replacement", SPACE_MARK) for part in parts if part["type"] == "Metaspace"]
+        marks += [SPACE_MARK for part in parts if SPACE_MARK in (part.get("content"), part.get("prepend"))]
+        decodes_bytes = any(
+            part.get("type") == "ByteLevel" for part in components(self.definition.get("decoder"))
+        )
+        return Spelling(
+            byte_level=pipeline.byte_level or (decodes_bytes and bool(marks)),
+            space_mark=marks[0] if marks else "",
+            prefix=settings.get("continuing_subword_prefix") or "",
+            suffix=settings.get("end_of_word_suffix") or "",
+        )
+
+    def _find_added_around(self) -> None:
+        """A post-processor puts fixed IDs around a text; a sample shows which go on which side."""
+        around = self._engine.encode("", add_special=True).tolist()
+        self.leading_ids = around
+        for entry in self.vocabulary if around else []:
+            try:
+                body = self._engine.encode(entry.text).tolist()
+            except EngineError:
+                continue
+            if body and not set(body) & set(around):
+                split = self._engine.encode(entry.text, add_special=True).tolist().index(body[0])
+                self.leading_ids, self.trailing_ids = around[:split], around[split:]
+                return
+
+
+def _model_type(settings: Json) -> str:
+    """Old files do not name their model."""
+    if "type" in settings:
+        return str(settings["type"])
+    if "merges" in settings:
+        return "BPE"
+    if isinstance(settings["vocab"], list):
+        return "Unigram"
+    return "WordPiece" if "continuing_subword_prefix" in settings else "WordLevel"
