@@ -1,0 +1,49 @@
+"""The rank format: one entry a line, as its bytes in base64 and then its rank."""
+
+import binascii
+import codecs
+
+from tokviz.core.errors import TokvizError
+from tokviz.core.vocabulary import MAX_IDS
+from tokviz.i18n import _
+
+
+def parse_ranks(data: bytes, name: str) -> dict[bytes, int]:
+    """A table that tiktoken can run: no entry or rank twice, and all 256 bytes."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell's `>` writes it.
+        data = data.decode("utf-16", errors="replace").encode()
+    ranks: dict[bytes, int] = {}
+    taken: set[int] = set()
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if not (fields := line.split()):
+            continue
+        try:
+            encoded, digits = fields
+            piece, rank = binascii.a2b_base64(encoded, strict_mode=True), int(digits)
+        except ValueError as error:
+            message = _(
+                "Line {line} of {name} is not a token in base64 and its rank. Check that it is a rank file."
+            )
+            raise TokvizError(message.format(line=number, name=name)) from error
+        if piece in ranks or rank in taken or not 0 <= rank < MAX_IDS:
+            message = _(
+                "Line {line} of {name} repeats a token or a rank, or has a rank out of range. Get a fresh "
+                "copy of the file."
+            )
+            raise TokvizError(message.format(line=number, name=name))
+        ranks[piece] = rank
+        taken.add(rank)
+    if missing := sum(bytes([byte]) not in ranks for byte in range(256)):
+        message = _("{name} lacks {count} of the 256 single bytes. Get a complete copy of the file.")
+        raise TokvizError(message.format(name=name, count=missing))
+    return ranks
+
+
+def write_ranks(ranks: dict[bytes, int]) -> bytes:
+    """The file as OpenAI writes it, so that equal tables have equal hashes."""
+    return b"".join(
+        [
+            b"%b %d\n" % (binascii.b2a_base64(piece, newline=False), ranks[piece])
+            for piece in sorted(ranks, key=ranks.__getitem__)
+        ]
+    )
