@@ -23,7 +23,7 @@ def _openai(name: str, *models: str) -> CatalogEntry:
 
 
 ENTRIES = (
-    CatalogEntry(DEFAULT, "DeepSeek V4", 129_283, ("deepseek-v4-pro", "deepseek-v4-flash")),
+    CatalogEntry(DEFAULT, "DeepSeek V4", 129_280, ("deepseek-v4-pro", "deepseek-v4-flash")),
     _openai("o200k_base", "gpt-5", "gpt-4o", "gpt-4.1", "gpt-4o-mini", "o3", "o4-mini", "o1"),
     _openai("o200k_harmony", "gpt-oss-120b", "gpt-oss-20b"),
     _openai("cl100k_base", "gpt-4", "gpt-3.5-turbo", "text-embedding-3-small", "text-embedding-3-large"),

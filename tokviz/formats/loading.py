@@ -8,19 +8,18 @@ from tokviz.i18n import _
 
 
 def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
-    progress = progress or Progress()
-    if entry := catalog.resolve(source):
-        return _load_entry(entry, progress)
-    raise unknown_name(source)
+    return _load_entry(catalog_entry(source), progress or Progress())
 
 
-def unknown_name(name: str) -> TokvizError:
+def catalog_entry(name: str) -> catalog.CatalogEntry:
+    if entry := catalog.resolve(name):
+        return entry
     if nearest := catalog.nearest(name):
         message = _('No tokenizer or model is called "{name}". The nearest names are: {names}.')
     else:
         message = _('No tokenizer or model is called "{name}". Choose one of: {names}.')
     names = nearest or [entry.name for entry in catalog.ENTRIES]
-    return TokvizError(message.format(name=name, names=", ".join(names)))
+    raise TokvizError(message.format(name=name, names=", ".join(names)))
 
 
 def _load_entry(entry: catalog.CatalogEntry, progress: Progress) -> Tokenizer:

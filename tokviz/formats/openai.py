@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import hashlib
 import io
+import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -102,7 +103,6 @@ def _from_openai(file: RankFile, activity: str, progress: Progress) -> bytes:
 def _from_hub(file: RankFile, activity: str, progress: Progress) -> bytes:
     """The Hub's client gives the address, but its own download can be neither watched nor cancelled."""
     from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
-    from huggingface_hub.utils import build_hf_headers
 
     assert file.hub_copy
     with contextlib.suppress(OSError, TokvizError):
@@ -111,7 +111,8 @@ def _from_hub(file: RankFile, activity: str, progress: Progress) -> bytes:
             return data
     if constants.HF_HUB_OFFLINE:
         raise TransferFailed(_("HF_HUB_OFFLINE is set"))
-    return fetch(hf_hub_url(*file.hub_copy), activity, _LIMIT, progress, build_hf_headers())
+    headers = {"Authorization": f"Bearer {token}"} if (token := os.environ.get("HF_TOKEN")) else None
+    return fetch(hf_hub_url(*file.hub_copy), activity, _LIMIT, progress, headers)
 
 
 def _is_intact(file: RankFile, data: bytes) -> bool:

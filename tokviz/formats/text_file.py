@@ -3,8 +3,8 @@
 import codecs
 import os
 from dataclasses import dataclass
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
 
 from tokviz.core.errors import TokvizError
 from tokviz.formats.text_guess import guess_encoding
@@ -58,10 +58,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise TokvizError(message.format(name=path, reason=reason)) from error
 
 
-def read_stream(stream: BinaryIO, name: str, limit: int = COMMAND_LIMIT) -> bytes:
+def read_stream(stream: BufferedIOBase, name: str, limit: int = COMMAND_LIMIT) -> bytes:
     """A pipe has no size to ask for, so reading stops just past the limit."""
     parts, size = [], 0
-    while part := stream.read(_MB):
+    while part := stream.read1(_MB):  # `read` would wait for a second Ctrl+D on a terminal.
         parts.append(part)
         size += len(part)
         if size > limit:

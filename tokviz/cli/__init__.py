@@ -1,0 +1,32 @@
+"""The command line. A command imports its engine, numpy or Qt only when it runs."""
+
+import click
+
+import tokviz
+from tokviz.cli.download import download
+from tokviz.cli.gui import gui
+from tokviz.cli.options import Group
+from tokviz.cli.streams import prepare_streams
+from tokviz.cli.text import count, decode, encode, merges
+from tokviz.cli.vocab import vocab
+from tokviz.i18n import N_
+
+
+@click.group(
+    cls=Group,
+    commands=[gui, count, encode, decode, vocab, merges, download],
+    help=N_("See how a tokenizer cuts text. With no command, open the window."),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(tokviz.__version__, message="tokviz %(version)s")
+@click.pass_context
+def commands(context: click.Context) -> None:
+    if context.invoked_subcommand is None:
+        context.invoke(gui)
+
+
+def main() -> None:
+    prepare_streams()
+    # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
+    commands.main(prog_name="tokviz", windows_expand_args=False)

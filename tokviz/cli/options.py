@@ -1,0 +1,128 @@
+"""What commands share: their options, their input, and how they fail."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import click
+
+from tokviz.cli.streams import as_typed, notice, shown_progress
+from tokviz.core.errors import TokvizError
+from tokviz.formats.catalog import DEFAULT
+from tokviz.i18n import N_, _, ngettext
+
+if TYPE_CHECKING:
+    from io import BufferedIOBase
+
+    from tokviz.core.tokenizer import Tokenizer
+
+
+class Command(click.Command):
+    """Help is marked with `N_` where it is declared, and translated here."""
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        subcommands = self.commands.values() if isinstance(self, click.Group) else ()
+        for item in (self, *subcommands, *self.params):
+            if isinstance(item, click.Command | click.Option) and item.help:
+                item.help = _(item.help)
+        super().format_help(ctx, formatter)
+
+
+class Group(Command, click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TokvizError as error:
+            report_error(error)
+        except click.UsageError as error:  # Some of click's messages quote an argument as it is.
+            from tokviz.core.display import terminal_safe
+
+            error.message = terminal_safe(error.message)
+            raise
+        except MemoryError:
+            report_error(TokvizError(_("Memory ran out. Split the input, or close other programs.")))
+        sys.exit(1)
+
+
+def report_error(error: TokvizError) -> None:
+    notice(_("Error: {message}").format(message=error))
+
+
+#: A path that click does not check: reading it gives our message, and status 1 rather than 2.
+PATH = click.Path(path_type=Path, readable=False)
+STANDARD_INPUT = Path("-")
+
+file_argument = click.argument("file", type=PATH, required=False)
+TOKENIZER_HELP = N_("A tokenizer or a model, such as o200k_base or gpt-4o.")
+tokenizer_option = click.option(
+    "-t", "--tokenizer", "source", default=DEFAULT, show_default=True, metavar="NAME", help=TOKENIZER_HELP
+)
+text_option = click.option(
+    "--text", type=as_typed, metavar="TEXT", help=N_("Use this text instead of a file.")
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help=N_("The input's encoding, such as GB18030. Detected if not given.")
+)
+add_special_option = click.option(
+    "--add-special/--no-add-special",
+    default=True,
+    help=N_("Add the tokens that the model puts around a text. On by default."),
+)
+parse_special_option = click.option(
+    "--parse-special/--no-parse-special",
+    default=True,
+    help=N_("Read special tokens in the text as such. On by default."),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help=N_("Print JSON."))
+
+
+def open_tokenizer(source: str) -> Tokenizer:
+    from tokviz.formats.loading import load_tokenizer
+
+    with shown_progress() as progress:
+        tokenizer = load_tokenizer(source, progress)
+    if tokenizer.about.approximate:
+        notice(_("These tokens are an estimate. {reason}").format(reason=tokenizer.about.approximate))
+    return tokenizer
+
+
+def refuse_both(file: Path | None, text: str | None) -> None:
+    if file is not None and text is not None:
+        raise click.UsageError(_("Give either FILE or --text, not both."))
+
+
+def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:
+    """The text of --text, of FILE, or else of standard input."""
+    from tokviz.core.offsets import encode_text
+
+    refuse_both(file, text)
+    text, _data, replaced = encode_text(read_file(file, encoding) if text is None else text)
+    if replaced:
+        message = ngettext(
+            "{count} lone surrogate, which is no character, was replaced with U+FFFD.",
+            "{count} lone surrogates, which are no characters, were replaced with U+FFFD.",
+            replaced,
+        )
+        notice(message.format(count=replaced))
+    return text
+
+
+def read_file(file: Path | None, encoding: str | None) -> str:
+    from tokviz.formats.text_file import decode_text, read_stream, read_text
+
+    if file is None or file == STANDARD_INPUT:
+        name = _("Standard input")
+        if sys.stdin is None:
+            raise TokvizError(_("Standard input is closed. Name a file, or use --text."))
+        if sys.stdin.isatty():
+            keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"
+            notice(_("Reading from the keyboard. End with {keys} on a line of its own.").format(keys=keys))
+        content = decode_text(read_stream(cast("BufferedIOBase", sys.stdin.buffer), name), name, encoding)
+    else:
+        name, content = str(file), read_text(file, encoding)
+    if content.guessed:
+        message = _("{name} was read as {encoding}, which is a guess. If it is wrong, use --encoding.")
+        notice(message.format(name=name, encoding=content.encoding))
+    return content.text
