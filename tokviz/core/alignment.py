@@ -112,7 +112,7 @@ class Aligner:
 
     @cached_property
     def _entries(self) -> tuple[Bytes, Ints]:
-        """The entries as the source will spell them: literal tokens skip the normalizer, the source does not."""
+        """The entries as the source spells them, in which even literal tokens are normalized."""
         vocabulary = self._vocabulary
         pieces = list(vocabulary.pieces)
         for token_id in positions(vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED)).tolist():
@@ -168,7 +168,7 @@ class Aligner:
 def _place_spaces(
     source: Bytes, target: Bytes, solid: Ints, first: Ints, last: Ints
 ) -> tuple[Ints, Ints, Mask]:
-    """Pair the tokens' white space with the source's, from the right of each gap, where a word's own space is.
+    """Pair the tokens' white space with the source's, from each gap's right, where a word's own space is.
 
     Returns its positions in the target, those in the source, and whether the source really has each.
     """
@@ -225,7 +225,7 @@ class _Matcher:
         return np.array([index for skip in self._skips for index in skip], np.int32)
 
     def _recover(self, at: int, done: int, matched: int) -> tuple[int, int]:
-        """Go on after a mismatch: the source has bytes that the tokens lack, or else the bytes were replaced."""
+        """Go on after a mismatch: the tokens lack some of the source's bytes, or else replace them."""
         source, target = self._source, self._target
         back = 0
         while back < min(matched, 3) and target[done - back] & 0xC0 == 0x80:

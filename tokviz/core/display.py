@@ -7,7 +7,7 @@ _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
 # Joiners and variation selectors stay where they shape an emoji or a letter.
 _INVISIBLE = regex.compile(
     r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]--[\u200c\u200d\p{Variation_Selector}]]"
-    r"|(?<![\p{L}\p{M}\p{S}\p{N}])[\u200c\u200d\p{Variation_Selector}]|[\u200c\u200d]$",
+    r"|(?<![\p{L}\p{M}\p{S}\p{N}\p{Emoji}])[\u200c\u200d\p{Variation_Selector}]|[\u200c\u200d]$",
     regex.V1,
 )
 _UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]")

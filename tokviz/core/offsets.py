@@ -40,7 +40,8 @@ def running_sum(lengths: Ints) -> Ints:
 def gather(buffer: Bytes, starts: Ints, lengths: Ints) -> Bytes:
     """The runs `buffer[start:start + length]`, joined."""
     bounds = running_sum(lengths)
-    return buffer[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1], dtype=np.int32)]
+    indexes: Ints = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1], dtype=np.int32)
+    return buffer[indexes]
 
 
 def starts_character(data: Bytes) -> Mask:
@@ -65,7 +66,7 @@ class OffsetMap:
 
     def __init__(self, extras: Ints) -> None:
         self._extras = extras
-        self._extra_units = extras + np.arange(1, len(extras) + 1, dtype=np.int32)
+        self._extra_units: Ints = extras + np.arange(1, len(extras) + 1, dtype=np.int32)
 
     def to_units(self, point: int) -> int:
         return point + count_before(self._extras, point)

@@ -129,8 +129,10 @@ class Vocabulary:
 
     @cached_property
     def id_of(self) -> dict[str, int]:
-        """IDs by stored form; the lowest where a form is stored twice."""
-        return {self.stored[token_id]: token_id for token_id in reversed(self.assigned.tolist())}
+        """IDs by stored form; of a form stored twice, the lowest, with special tokens last."""
+        special = self.of_kind(Kind.SPECIAL)[self.assigned]
+        preferred = self.assigned[~special].tolist() + self.assigned[special].tolist()
+        return {self.stored[token_id]: token_id for token_id in reversed(preferred)}
 
     @cached_property
     def characters_begun(self) -> Ints:

@@ -26,6 +26,7 @@ class JsonTokenizer(Tokenizer):
         """`definition` is a parsed version 1.0 file, and `text` the JSON for the engine, if it is at hand."""
         self.definition = definition
         self._settings: Json = definition["model"]
+        _refuse_absurd_ids(about, definition)
         if self._settings.get("dropout"):  # It makes the IDs random, and is meant for training alone.
             text, definition = None, definition | {"model": self._settings | {"dropout": None}}
         try:
@@ -42,7 +43,7 @@ class JsonTokenizer(Tokenizer):
         self._type = _model_type(self._settings)
         super().__init__(
             replace(about, format=about.format or "tokenizer.json", algorithm=self._type),
-            self._read_vocabulary(about),
+            self._read_vocabulary(),
         )
         self._verbatim = (
             self._pipeline.byte_level
@@ -140,14 +141,9 @@ class JsonTokenizer(Tokenizer):
             return self._settings.get("unk_id")
         return self._model_ids.get(self._settings.get("unk_token"))  # type: ignore[arg-type]
 
-    def _read_vocabulary(self, about: About) -> Vocabulary:
+    def _read_vocabulary(self) -> Vocabulary:
         settings, added_ids = self._settings, self._engine.added_ids
         size = max(max(self._model_ids.values(), default=-1), max(added_ids.values(), default=-1)) + 1
-        if size > MAX_IDS:
-            message = _(
-                "{name} uses the ID {id}, far beyond any real vocabulary. Get a fresh copy of the file."
-            )
-            raise TokvizError(message.format(name=about.name, id=size - 1))
         stored, kinds = [""] * size, [Kind.UNASSIGNED] * size
         scores = None
         entries = self._model_ids.items()
@@ -160,11 +156,9 @@ class JsonTokenizer(Tokenizer):
             stored[token_id] = piece
             kinds[token_id] = Kind.BYTE if fallback and byte_of_piece(piece) is not None else Kind.NORMAL
         for token in self.definition.get("added_tokens") or []:
-            if (token_id := added_ids.get(token["content"])) is not None:
-                stored[token_id], kinds[token_id] = (
-                    token["content"],
-                    Kind.SPECIAL if token.get("special") else Kind.ADDED,
-                )
+            if (added_id := added_ids.get(token["content"])) is not None:
+                stored[added_id] = token["content"]
+                kinds[added_id] = Kind.SPECIAL if token.get("special") else Kind.ADDED
         spelling = self._spelling()
         # Some byte-level files name their end token as the unknown one, which they can never need.
         if self._unknown_id is not None and not (
@@ -201,6 +195,18 @@ class JsonTokenizer(Tokenizer):
                 split = self._engine.encode(entry.text, add_special=True).tolist().index(body[0])
                 self.leading_ids, self.trailing_ids = around[:split], around[split:]
                 return
+
+
+def _refuse_absurd_ids(about: About, definition: Json) -> None:
+    """Before the engine sees them: tokenizers 1.0 would hang, making room for every lower ID."""
+    vocab, added = definition["model"].get("vocab"), definition.get("added_tokens")
+    ids = list(vocab.values()) if isinstance(vocab, dict) else []
+    if isinstance(added, list):
+        ids += [token.get("id") for token in added if isinstance(token, dict)]
+    highest = max((token_id for token_id in ids if isinstance(token_id, int)), default=0)
+    if highest >= MAX_IDS:
+        message = _("{name} uses the ID {id}, far beyond any real vocabulary. Get a fresh copy of the file.")
+        raise TokvizError(message.format(name=about.name, id=highest))
 
 
 def _model_type(settings: Json) -> str:
