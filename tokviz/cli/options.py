@@ -39,8 +39,10 @@ class Group(Command, click.Group):
         except click.UsageError as error:  # Some of click's messages quote an argument as it is.
             from tokviz.core.display import terminal_safe
 
-            error.message = terminal_safe(error.message)
-            raise
+            message = error.format_message()
+            if terminal_safe(message) == message:
+                raise
+            raise click.UsageError(terminal_safe(message), error.ctx) from error
         except MemoryError:
             report_error(TokvizError(_("Memory ran out. Split the input, or close other programs.")))
         sys.exit(1)

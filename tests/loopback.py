@@ -1,0 +1,73 @@
+"""A web server on this machine that stands in for OpenAI's host and for the Hub."""
+
+import contextlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+from tokviz.formats import openai_table
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        answer = self.server.answers.get(self.path)
+        with contextlib.suppress(OSError):
+            if answer is None:
+                self.send_error(404)
+            elif callable(answer):
+                answer(self)
+            else:
+                self.begin(len(answer))
+                self.wfile.write(answer)
+
+    def begin(self, length):
+        self.send_response(200)
+        self.send_header("Content-Length", str(length))
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+def stall(handler):
+    handler.server.closing.wait()
+
+
+def stall_midway(handler):
+    handler.begin(100_000)
+    handler.wfile.write(bytes(50_000))
+    stall(handler)
+
+
+def break_off(handler):
+    handler.begin(100_000)
+    handler.wfile.write(bytes(50_000))
+
+
+@pytest.fixture(name="server")
+def server_fixture(monkeypatch, tmp_path):
+    """Every cache is empty and every download comes here. `answers` maps paths to bytes or to handlers."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        server.answers, server.asked, server.closing = {}, [], threading.Event()
+        monkeypatch.setattr(openai_table, "BASE_ADDRESS", server.address)
+        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+        thread.join()
+    for thread in threading.enumerate():
+        if thread.name == "download":
+            thread.join()
