@@ -135,6 +135,10 @@ class Vocabulary:
         return {self.stored[token_id]: token_id for token_id in reversed(preferred)}
 
     @cached_property
+    def unknown_ids(self) -> frozenset[int]:
+        return frozenset(positions(self.of_kind(Kind.UNKNOWN)).tolist())
+
+    @cached_property
     def characters_begun(self) -> Ints:
         """How many characters have their first byte in each entry."""
         begun = running_sum(starts_character(self.buffer).astype(np.int32))
