@@ -5,12 +5,13 @@ import random
 from functools import cache
 
 import pytest
+import regex
 import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import support
-from tests.support import assert_spans_are_ordered, hard_text, hub_file, trimmed_span
+from tests.support import assert_spans_are_ordered, hard_text, hub_file
 from tokviz.core.tokenizer import About
 from tokviz.formats.json_engine import COMPILES
 from tokviz.formats.tokenizer_json import JsonTokenizer
@@ -42,6 +43,8 @@ def fuzzed_texts(count):
     chance = random.Random(1)
     parts = [*support.WORDS * 2, *support.EMOJI, *support.MARKS, *support.WHITE_SPACE, *[" "] * 40]
     parts += support.SPECIAL_TOKENS
+    # After a control character that SentencePiece's table removes, the library's own offsets can be one off.
+    parts = [part for part in parts if part not in ("\v", "\x1b", "\x1c")]
     return ["".join(chance.choices(parts, k=chance.randint(1, 12))) for _text in range(count)]
 
 
@@ -65,18 +68,29 @@ def test_every_replay_ends_in_the_engines_ids(name, text, parse_special):
 @pytest.mark.skipif(COMPILES, reason="only tokenizers 0.23 gives offsets; packaging/dev.py test runs it too")
 def test_spans_agree_with_the_librarys_offsets(name):
     oracle = tokenizers.Tokenizer.from_str(definition_of(name))
+
+    @cache
+    def is_solid(character):
+        """Marks may fall on either side of an edge, and so may whatever the normalizer reads as a space."""
+        form = oracle.normalizer.normalize_str(character) if oracle.normalizer else character
+        return bool(form.strip()) and not regex.search(r"\p{M}", form)
+
+    def solid(text, start, end):
+        return [point for point in range(start, end) if is_solid(text[point])]
+
     compared, wrong = 0, []
     for text in fuzzed_texts(500):
         result, expected = tokenizer_of(name).tokenize(text), oracle.encode(text)
         assert result.ids.tolist() == expected.ids
         for token, offsets in zip(result, expected.offsets, strict=True):
             # The library gives a space mark that it inserted the offsets of the next character.
-            if token.entry.bytes.strip() and (span := trimmed_span(text, *offsets)):
+            if token.entry.bytes.strip():
                 compared += 1
-                if trimmed_span(text, token.start, token.end) != span:
+                if solid(text, token.start, token.end) != solid(text, *offsets):
                     wrong.append((text, token.entry.stored, (token.start, token.end), offsets))
     assert compared > 2000
-    assert len(wrong) <= (0 if name == ROBERTA else 0.02 * compared), (len(wrong), compared, wrong[:20])
+    # T5 cuts ½ into three tokens; under a mark, the library gives two of them the mark alone.
+    assert len(wrong) <= (0.001 * compared if name == T5 else 0), wrong
 
 
 def test_case_accents_and_unknown_words():
@@ -95,6 +109,18 @@ def test_case_accents_and_unknown_words():
 
 def test_a_space_mark_covers_a_real_space_and_nothing_otherwise():
     assert cut(T5, "你好 ﬁne") == [("▁", ""), ("<unk>", "你好"), ("▁fine", " ﬁne"), ("</s>", "")]
+
+
+def test_white_space_beyond_ascii_separates_unknown_tokens():
+    assert [text for stored, text in cut(T5, "你\x85好[a") if stored in ("<unk>", "[")] == ["你", "好", "["]
+
+
+def test_a_joiner_keeps_a_letter_and_its_mark_apart():
+    assert cut(XLM_ROBERTA, "a\u0308\u200db")[1:3] == [("▁a", "a"), ("\u0308", "\u0308")]
+
+
+def test_a_removed_first_character_shifts_nothing():
+    assert cut(T5, "\x1bthe end")[:2] == [("▁the", "the"), ("▁end", " end")]
 
 
 def test_what_the_normalizer_removes_is_reported():

@@ -31,7 +31,8 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 _WILDCARD = 0xFF
 _IS_SPACE: Mask = np.isin(np.arange(256), list(b" \t\n\r\v\f"))
 # What a normalizer may compose with the character before: marks, Hangul vowels and finals, kana voicing.
-_ATTACHES = regex.compile(r"[\p{M}\u1160-\u11ff\u314f-\u3163\uff9e\uff9f\uffc2-\uffdc]")
+# SentencePiece's table goes by whole graphemes, so there a joiner or a skin tone changes the outcome too.
+_ATTACHES = regex.compile(r"[\p{M}\p{GCB=Extend}\u200d\u1160-\u11ff\u314f-\u3163\uff9e\uff9f\uffc2-\uffdc]")
 _PUNCTUATION = regex.compile(r"[\p{P}!-/:-@\[-`{-~]")
 _LOOKAHEAD = 24
 _CACHE_LIMIT = 200_000
@@ -89,6 +90,7 @@ class Aligner:
         token_bounds = running_sum(lengths)
         starts = np.maximum.accumulate(byte_starts[token_bounds[:-1]])
         ends = np.maximum(np.where(lengths > 0, byte_ends[token_bounds[1:] - 1], starts), starts)
+        ends = np.maximum.accumulate(ends)  # Views search both arrays, even where the match was a guess.
         skipped = np.unique(source.starts[source_solid[matcher.skipped()]])
         dropped = np.array([point for point in skipped.tolist() if not text[point].isspace()], np.int32)
         return Spans(starts, ends, dropped, source.erased)

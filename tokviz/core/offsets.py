@@ -66,7 +66,7 @@ class OffsetMap:
 
     def __init__(self, extras: Ints) -> None:
         self._extras = extras
-        self._extra_units: Ints = extras + np.arange(1, len(extras) + 1, dtype=np.int32)
+        self._extra_units = (extras + np.arange(1, len(extras) + 1)).astype(np.int32)
 
     def to_units(self, point: int) -> int:
         return point + count_before(self._extras, point)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+import regex
+
 from tokviz.core.alignment import Aligner, Unknown
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
 from tokviz.core.bpe import Leftovers, MergeListBpe
@@ -19,6 +21,9 @@ from tokviz.formats import json_engine
 from tokviz.formats.json_engine import EngineError, Json, JsonEngine
 from tokviz.formats.json_pipeline import JsonPipeline, components
 from tokviz.i18n import _
+
+_DROP_WHITE_SPACE = ("Whitespace", "WhitespaceSplit", "BertPreTokenizer")
+_WHITE_SPACE = regex.compile(r"\p{White_Space}")
 
 
 class JsonTokenizer(Tokenizer):
@@ -117,9 +122,13 @@ class JsonTokenizer(Tokenizer):
                 if self._type == "Unigram" or self._settings.get("fuse_unk")
                 else Unknown.CHARACTER
             )
-        return Aligner(
-            self.vocabulary, self._pipeline.normalize if self._pipeline.normalizers else None, unknown
-        )
+        pipeline = self._pipeline
+        if any(part["type"] in _DROP_WHITE_SPACE for part in pipeline.splitters):
+            # The aligner knows only ASCII white space, and would give the rest to an unknown token.
+            return Aligner(
+                self.vocabulary, lambda text: _WHITE_SPACE.sub(" ", pipeline.normalize(text)), unknown
+            )
+        return Aligner(self.vocabulary, pipeline.normalize if pipeline.normalizers else None, unknown)
 
     def _merge_pairs(self) -> Iterator[tuple[str, str]]:
         for merge in self._settings["merges"]:
