@@ -111,9 +111,7 @@ def test_guesses_and_repairs_are_reported(run):
 
 @pytest.mark.parametrize("query", ["你好", "ä½łå¥½", "30594"])
 def test_vocab_finds_an_entry(run, query):
-    assert run("vocab", "--search", query).stdout.startswith(
-        "30594\tä½łå¥½\t你好\tE4 BD A0 E5 A5 BD\tnormal\n"
-    )
+    assert run("vocab", "--search", query).stdout.startswith("30594\tä½łå¥½\t你好\tE4 BD A0 E5 A5 BD\tnormal\n")
     assert json.loads(run("vocab", "--json", "--search", query).stdout)["entries"][0]["id"] == 30594
 
 
@@ -196,5 +194,7 @@ def test_gui_hands_its_arguments_to_the_window(run, monkeypatch):
 
 
 def test_without_qt_the_window_points_to_the_commands(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "tokviz.ui.app", None)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    monkeypatch.delattr("tokviz.ui.session", raising=False)
+    monkeypatch.setitem(sys.modules, "tokviz.ui.session", None)
     assert "tokviz --help" in run(status=1).stderr

@@ -1,0 +1,45 @@
+import gc
+
+import pytest
+
+from tests.ui.driver import settle
+from tokviz.ui import jobs
+from tokviz.ui.session import Start, open_window
+from tokviz.ui.settings import Settings
+
+
+@pytest.fixture(autouse=True)
+def _collect_on_the_ui_thread(qtbot):
+    """As in the application: a collection on a job's thread could destroy a widget there."""
+    gc.disable()
+    yield
+    qtbot.waitUntil(lambda: not jobs.any_running(), timeout=60_000)
+    gc.collect(0)
+    gc.enable()
+
+
+@pytest.fixture
+def launch(qtbot, load):
+    """Opens the real window. Only the reading of DeepSeek's file is shared between tests."""
+
+    def launch(**start):
+        window = open_window(Start(**start), Settings())
+        qtbot.addWidget(window)
+        window.workspace.library.keep(load("deepseek-v4"))
+        window.resize(1280, 820)
+        with qtbot.waitActive(window):
+            window.activateWindow()
+        settle()
+        return window
+
+    return launch
+
+
+@pytest.fixture
+def window(launch):
+    return launch(text="")
+
+
+@pytest.fixture
+def page(window):
+    return window.page("text")

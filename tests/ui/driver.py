@@ -1,0 +1,100 @@
+"""Using the window as a person does: by visible text, keys and the mouse."""
+
+import time
+
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QInputMethodEvent, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+
+from tokviz.ui import jobs
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+
+
+def settle():
+    """Wait until all background work is done and shown."""
+    quiet = 0
+    while quiet < 3:
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        quiet = 0 if jobs.any_running() else quiet + 1
+        time.sleep(0.001)
+
+
+def press(widget, key, modifier=Qt.KeyboardModifier.NoModifier):
+    QTest.keyClick(widget, getattr(Qt.Key, f"Key_{key}"), modifier)
+    settle()
+
+
+def write(widget, text):
+    """Enter text as an input method does."""
+    event = QInputMethodEvent()
+    event.setCommitString(text)
+    QApplication.sendEvent(widget, event)
+    settle()
+
+
+def paste(widget, text):
+    """Paste what another program put on the clipboard."""
+    mime = QMimeData()
+    mime.setData("text/plain", text.encode())
+    QGuiApplication.clipboard().setMimeData(mime)
+    widget.setFocus()
+    press(widget, "V", CTRL)
+
+
+def copied():
+    return bytes(QGuiApplication.clipboard().mimeData().data("text/plain").data()).decode()
+
+
+def click(parent, text):
+    (found,) = [
+        button
+        for button in parent.findChildren(QAbstractButton)
+        if button.isVisible() and text in (button.text(), button.accessibleName())
+    ]
+    assert found.isEnabled()
+    found.click()
+    settle()
+
+
+def choose(parent, text):
+    """Trigger a menu's entry."""
+    (found,) = [action for action in parent.findChildren(QAction) if action.text().replace("&", "") == text]
+    found.trigger()
+    settle()
+
+
+def hover(view, point):
+    none = Qt.MouseButton.NoButton
+    move = QMouseEvent(
+        QEvent.Type.MouseMove, QPointF(point), QPointF(point), none, none, Qt.KeyboardModifier.NoModifier
+    )
+    QApplication.sendEvent(view.viewport(), move)
+
+
+def click_at(view, point, modifier=Qt.KeyboardModifier.NoModifier):
+    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, modifier, point.toPoint())
+    settle()
+
+
+def cell(flow, index):
+    return next(rect.center() for rect, token in flow.cells() if token == index)
+
+
+def pick(picker, query):
+    picker.click()
+    write(picker.popup.search, query)
+    press(picker.popup.search, "Return")
+    picker.window().activateWindow()
+    settle()
+
+
+def shown_text(parent):
+    return "\n".join(label.text() for label in parent.findChildren(QLabel) if label.isVisible())
+
+
+def result_of(window):
+    return window.workspace.document.tokens.result

@@ -1,0 +1,191 @@
+import itertools
+import json
+import threading
+
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QInputMethodEvent, QTextLayout
+from PySide6.QtWidgets import QApplication
+from shiboken6 import Shiboken
+
+from tests.ui.driver import (
+    CTRL,
+    SHIFT,
+    cell,
+    choose,
+    click,
+    click_at,
+    copied,
+    hover,
+    paste,
+    pick,
+    press,
+    result_of,
+    settle,
+    shown_text,
+    write,
+)
+from tokviz.ui.theme import theme
+
+
+def test_opens_on_a_sample_with_the_apis_ids(launch, load):
+    window = launch()
+    result = result_of(window)
+    assert "你好" in result.text
+    assert result.ids.tolist() == load("deepseek-v4").tokenize(result.text).ids.tolist()
+    assert window.page("text").counts.total.text() == f"{len(result)} tokens"
+
+
+def test_counts_the_whole_and_the_selection(page):
+    paste(page.editor, "你好 world")
+    assert "2 tokens\n8 characters · 12 bytes · 6.0 bytes a token" in shown_text(page.counts)
+    press(page.editor, "Left", CTRL | SHIFT)
+    assert page.counts.selected.text() == "Selected: 1 token · 5 characters · 5 bytes"
+
+
+def test_each_token_has_its_colour_behind_its_text(page):
+    paste(page.editor, "Hello world again")
+    image = page.editor.viewport().grab().toImage()
+    boxes = list(page.editor.boxes())
+    assert [box.token for _rect, box in boxes] == [0, 1, 2]
+    for rect, box in boxes[:2]:
+        assert image.pixelColor((rect.topLeft() + QPointF(4, 1)).toPoint()) == theme().token_colour(box.token)
+
+
+def test_a_character_cut_into_bytes_is_striped_and_its_chips_show_the_bytes(window, page):
+    paste(page.editor, "🦙")
+    count = len(result_of(window))
+    assert count > 1
+    assert [(box.token, box.shared) for _rect, box in page.editor.boxes()] == [(n, True) for n in range(count)]
+    assert "".join(map(page.chips.label_of, range(count))) == r"\xf0\x9f\xa6\x99"
+
+
+def test_right_to_left_tokens_run_leftwards_without_overlap(page):
+    paste(page.editor, "abc שלום עולם def")
+    boxes = sorted(page.editor.boxes(), key=lambda pair: pair[0].left())
+    order = [box.token for _rect, box in boxes]
+    assert (order[0], order[-1]) == (0, max(order))
+    assert order != sorted(order)
+    assert all(left.right() <= right.left() + 1 for (left, _), (right, _) in itertools.pairwise(boxes))
+
+
+def test_colours_make_room_for_an_input_methods_unfinished_text(page):
+    paste(page.editor, "Hello world")
+    before = [rect for rect, _box in page.editor.boxes()]
+    page.editor.select_points(5, 5)
+    QApplication.sendEvent(page.editor, QInputMethodEvent("nihao", []))
+    during = [rect for rect, _box in page.editor.boxes()]
+    assert during[0] == before[0]
+    assert during[1].left() > before[1].left() + 20
+    assert during[1].width() == pytest.approx(before[1].width(), abs=1)
+
+
+@pytest.mark.parametrize("view", ["editor", "chips", "ids"])
+def test_hover_in_any_view_reaches_the_inspector(window, page, view):
+    paste(page.editor, "你好 world")
+    point = next(page.editor.boxes())[0].center() if view == "editor" else cell(getattr(page, view), 0)
+    hover(getattr(page, view), point)
+    assert window.workspace.document.tokens.hover == range(1)
+    for expected in ("30594", "ä½łå¥½", "E4 BD A0 E5 A5 BD", "U+4F60  CJK UNIFIED IDEOGRAPH-4F60", "normal"):
+        assert expected in shown_text(page.inspector)
+
+
+def test_selecting_chips_selects_their_text(page):
+    paste(page.editor, "😀 one\r\ntwo three")
+    last = page.chips.count - 1
+    click_at(page.chips, cell(page.chips, last - 1))
+    click_at(page.ids, cell(page.ids, last), SHIFT)
+    assert page.editor.textCursor().selectedText() == "two three"
+    press(page.chips, "Home")
+    assert page.editor.textCursor().selectedText() == "😀"
+
+
+def test_special_tokens_can_be_read_as_text(window, page):
+    paste(page.editor, "<｜end▁of▁sentence｜>")
+    assert result_of(window).ids.tolist() == [1]
+    click(page, "Parse special tokens")
+    assert len(result_of(window)) > 1
+
+
+def test_ids_copy_in_three_forms(page):
+    paste(page.editor, "你是谁?")
+    choose(page, "Copy as plain numbers")
+    assert copied() == "122294 33"
+    choose(page, "Copy as JSON")
+    assert json.loads(copied()) == [122294, 33]
+    choose(page, "Copy as Python")
+    assert copied() == "ids = [122294, 33]"
+
+
+def test_pasted_ids_decode_and_a_wrong_one_is_named(window, page):
+    paste(page.ids, "[122294, 33]")
+    assert result_of(window).text == "你是谁?"
+    paste(page.ids, "30594 999999")
+    assert "ID 999999 does not exist" in shown_text(window.workspace.banner)
+    assert result_of(window).text == "你是谁?"
+
+
+def test_steps_through_the_merges_of_a_word(page):
+    paste(page.editor, "你好")
+    view = page.merges.view
+    click(page, "First step (Home)")
+    assert "6 bytes" in view.sentence.text()
+    assert view.queue.text().startswith("[\u2068E4\u2069] + [\u2068BD\u2069]   98")
+    for number, rank in enumerate([98, 257, 545, 594, 30335], 1):
+        press(view.tree, "Right")
+        assert view.stepper.caption.text() == f"Step {number} of 5"
+        assert f"rank {rank}" in view.sentence.text()
+    assert view.sentence.text().endswith("ID: 30594")
+    click(page, "Back (Left)")
+    assert len(view.timeline.standing(view.tree.frame, 0, 6)) == 2
+
+
+def test_play_runs_to_the_end(page, qtbot):
+    paste(page.editor, "the")
+    stepper = page.merges.view.stepper
+    stepper.speed.setCurrentText("Fast")
+    click(page, "Play or pause (P)")
+    assert stepper.position == 0
+    qtbot.waitUntil(lambda: stepper.position == 2)
+
+
+def test_a_slow_older_result_never_overwrites_a_newer_one(window, page, monkeypatch):
+    document = window.workspace.document
+    release, real, shown = threading.Event(), document.tokenizer.tokenize, []
+
+    def slow(text, *options, **named):
+        release.wait(text == "old" and 30)
+        return real(text, *options, **named)
+
+    monkeypatch.setattr(document.tokenizer, "tokenize", slow)
+    document.tokens.result_changed.connect(lambda: shown.append(result_of(window).text))
+    for text in ("old", "newer", "newest"):
+        document.set_text(text)
+        QApplication.processEvents()
+    release.set()
+    settle()
+    assert shown == ["newest"]
+
+
+def test_a_large_text_paints_only_what_is_visible(window, page, load):
+    text = "".join(f"第 {number} 行, with some words.\r\n" for number in range(30_000))
+    paste(page.editor, text)
+    write(page.editor, "end")
+    assert result_of(window).ids.tolist() == load("deepseek-v4").tokenize(text + "end").ids.tolist()
+    last = len(result_of(window)) - 1
+    for visible in ([box.token for _, box in page.editor.boxes()], [token for _, token in page.chips.cells()]):
+        assert visible[-1] == last
+        assert len(visible) < 1000
+
+
+def test_picking_a_model_keeps_the_text(window, page, load):
+    paste(page.editor, "অসমীয়া")
+    pick(window.picker, "GPT-4o")
+    assert "o200k_base" in window.picker.text()
+    assert result_of(window).ids.tolist() == load("o200k_base").tokenize("অসমীয়া").ids.tolist()
+
+
+def test_no_wrapper_outlives_the_layout_that_qt_frees(page):
+    paste(page.editor, "one\nשלום\nthree")
+    page.editor.grab()
+    assert [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QTextLayout)] == []

@@ -1,0 +1,25 @@
+"""The way in for the command line. Qt is imported only once a window is known to be possible."""
+
+import os
+from pathlib import Path
+
+from tokviz.ui.display_check import missing_library, require_display
+
+
+def run(
+    file: Path | None,
+    text: str | None,
+    tokenizer: str | None,
+    page: str | None,
+    screenshot: Path | None,
+    encoding: str | None,
+) -> int:
+    if screenshot:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_display()
+    try:
+        from tokviz.ui import session
+    except ImportError as error:
+        raise missing_library(error) from error
+    start = session.Start(file, text, tokenizer, page, encoding)
+    return session.take_screenshot(start, screenshot) if screenshot else session.run(start)

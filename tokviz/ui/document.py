@@ -1,0 +1,95 @@
+"""What all pages share: the text, the tokenizer, the options and their result."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.core.offsets import OffsetMap
+from tokviz.core.progress import Progress
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.ui.jobs import Job
+from tokviz.ui.text_buffer import Edit, TextBuffer
+from tokviz.ui.token_state import TokenState
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a result's text lies in the buffer, which may have been edited since."""
+
+    result: Tokenization
+    offsets: OffsetMap
+    edit: Edit | None = None
+
+    def to_point(self, position: int) -> int:
+        if self.edit and position > self.edit.start:
+            position = max(position - self.edit.new_end + self.edit.old_end, self.edit.start)
+        return min(max(self.offsets.to_point(position), 0), len(self.result.text))
+
+    def to_position(self, point: int) -> int:
+        return self.shifted(self.offsets.to_units(point))
+
+    def shifted(self, position: int) -> int:
+        if self.edit is None or position <= self.edit.start:
+            return position
+        return max(position - self.edit.old_end + self.edit.new_end, self.edit.start)
+
+
+class Document(QObject):
+    tokenizer_changed = Signal()
+    options_changed = Signal()
+    text_replaced = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.buffer = TextBuffer(self)
+        self.tokens = TokenState(self)
+        self.tokenizer: Tokenizer | None = None
+        self.add_special = True
+        self.parse_special = True
+        self.placement: Placement | None = None
+        self.job = Job(self)
+        self.job.failed.connect(self._clear)
+        self.buffer.edited.connect(self._on_edit)
+
+    def set_text(self, text: str) -> None:
+        """Replace the text, as one step that can be undone."""
+        self.buffer.replace_all(text)
+        self.text_replaced.emit()
+
+    def set_tokenizer(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self._tokenize()
+        self.tokenizer_changed.emit()
+
+    def set_options(self, add_special: bool, parse_special: bool) -> None:
+        self.add_special, self.parse_special = add_special, parse_special
+        self._tokenize()
+        self.options_changed.emit()
+
+    def _on_edit(self, edit: Edit) -> None:
+        if old := self.placement:
+            self.placement = Placement(old.result, old.offsets, old.edit.then(edit) if old.edit else edit)
+        self._tokenize()
+
+    def _tokenize(self) -> None:
+        tokenizer, draft, options = self.tokenizer, self.buffer.draft, (self.add_special, self.parse_special)
+        if tokenizer is None:
+            return
+
+        def work(progress: Progress) -> Placement:
+            text = draft.text()
+            progress.check()
+            result = tokenizer.tokenize(text, *options)
+            progress.check()
+            return Placement(result, draft.offsets())
+
+        self.job.start(work, self._accept)
+
+    def _accept(self, placement: Placement) -> None:
+        self.placement = placement
+        self.tokens.set_result(placement.result)
+
+    def _clear(self) -> None:
+        self.placement = None
+        self.tokens.set_result(None)

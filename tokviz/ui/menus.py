@@ -1,0 +1,89 @@
+"""The menu bar."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+
+import tokviz
+from tokviz.i18n import _
+from tokviz.ui.theme import theme
+
+if TYPE_CHECKING:
+    from tokviz.ui.window import Window
+
+Key = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: Key | str) -> QAction:
+    action = menu.addAction(text)
+    sequences = (QKeySequence.keyBindings(key) if isinstance(key, Key) else [QKeySequence(key)] for key in keys)
+    unique = {sequence.toString(): sequence for group in sequences for sequence in group}
+    action.setShortcuts(list(unique.values()))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _add_choices(menu: QMenu, choices: dict[str, str], current: str, choose: Callable[[str], object]) -> None:
+    group = QActionGroup(menu)
+    for value, text in choices.items():
+        action = group.addAction(_add(menu, text, lambda value=value: choose(value)))  # type: ignore[misc]
+        action.setCheckable(True)
+        action.setChecked(value == current)
+
+
+def build_menus(window: Window) -> None:
+    bar = window.menuBar()
+    _fill_file(bar.addMenu(_("&File")), window)
+    _fill_edit(bar.addMenu(_("&Edit")), window)
+    _fill_view(bar.addMenu(_("&View")), window)
+    _fill_help(bar.addMenu(_("&Help")), window)
+
+
+def _fill_file(menu: QMenu, window: Window) -> None:
+    _add(menu, _("&Open a text…"), window.opener.ask_text, Key.Open)
+    menu.addSeparator()
+    _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
+    _add(menu, _("&Import an OpenAI vocabulary…"), window.opener.ask_import)
+    menu.addSeparator()
+    _add(menu, _("&Quit"), window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+
+def _fill_edit(menu: QMenu, window: Window) -> None:
+    def send(method: str) -> None:
+        """To the control that has the focus; undo and redo fall back on the text."""
+        if hasattr(focused := QApplication.focusWidget(), method):
+            getattr(focused, method)()
+        elif method in ("undo", "redo"):
+            getattr(window.workspace.document.buffer, method)()
+
+    _add(menu, _("&Undo"), lambda: send("undo"), Key.Undo)
+    _add(menu, _("&Redo"), lambda: send("redo"), Key.Redo)
+    menu.addSeparator()
+    _add(menu, _("Cu&t"), lambda: send("cut"), Key.Cut)
+    _add(menu, _("&Copy"), lambda: send("copy"), Key.Copy)
+    _add(menu, _("&Paste"), lambda: send("paste"), Key.Paste)
+    _add(menu, _("Select &all"), lambda: send("selectAll"), Key.SelectAll)
+
+
+def _fill_view(menu: QMenu, window: Window) -> None:
+    for number, name in enumerate(window.page_names):
+        _add(menu, window.tabs.tabText(number), lambda name=name: window.show_page(name), f"Ctrl+{number + 1}")  # type: ignore[misc]
+    menu.addSeparator()
+    _add(menu, _("Zoom &in"), lambda: window.zoom_by(1), Key.ZoomIn, "Ctrl+=")
+    _add(menu, _("Zoom &out"), lambda: window.zoom_by(-1), Key.ZoomOut)
+    _add(menu, _("&Actual size"), lambda: window.set_look(theme().mode, 1.0), "Ctrl+0")
+    menu.addSeparator()
+    modes = {"system": _("As the system"), "light": _("Light"), "dark": _("Dark")}
+    _add_choices(menu.addMenu(_("&Theme")), modes, theme().mode, lambda mode: window.set_look(mode, theme().zoom))
+
+
+def _fill_help(menu: QMenu, window: Window) -> None:
+    about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this machine.\n\nMIT licence.")
+    text = about.format(version=tokviz.__version__)
+    _add(menu, _("&About tokviz"), lambda: QMessageBox.about(window, "tokviz", text)).setMenuRole(
+        QAction.MenuRole.AboutRole
+    )

@@ -1,0 +1,139 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
+
+from tokviz.analysis.id_lists import parse_ids
+from tokviz.core.display import is_whole_text, readable
+from tokviz.core.progress import Progress
+from tokviz.i18n import _
+from tokviz.ui import clipboard
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.text.counts import Counts
+from tokviz.ui.pages.text.merges import MergesPanel
+from tokviz.ui.widgets.basics import button, card, column, row, splitter, tooltip
+from tokviz.ui.widgets.chips import Chips
+from tokviz.ui.widgets.editor import Editor
+from tokviz.ui.widgets.id_grid import IdGrid
+from tokviz.ui.widgets.inspector import Inspector
+from tokviz.ui.workspace import Page, Workspace
+
+
+class TextPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        document, tokens = self.document, self.document.tokens
+        self.counts = Counts()
+        self.editor = Editor(document)
+        self.chips = Chips(tokens)
+        self.ids = IdGrid(tokens)
+        self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
+        self.merges = MergesPanel(workspace)
+        self.add_special = QCheckBox(_("Add special tokens"))
+        self.add_special.setToolTip(
+            tooltip(_("Add what the model puts around a text by itself, such as BOS or [CLS]."))
+        )
+        self.parse_special = QCheckBox(_("Parse special tokens"))
+        self.parse_special.setToolTip(tooltip(_("Read <|endoftext|> and the like as one token, not as ordinary text.")))
+        self.white_space = QCheckBox(_("Show white space"))
+        self._decoding = Job(self)
+        self._lay_out()
+        self.setFocusProxy(self.editor)
+
+        self.add_special.clicked.connect(self._set_options)
+        self.parse_special.clicked.connect(self._set_options)
+        self.white_space.toggled.connect(self.editor.show_white_space)
+        self.white_space.setChecked(workspace.settings.get("white_space", False))
+        self.white_space.toggled.connect(lambda shown: workspace.settings.set("white_space", shown))
+        document.options_changed.connect(self._show_options)
+        tokens.ready.connect(self._show_result)
+        tokens.hover_changed.connect(self._inspect)
+        tokens.selection_changed.connect(self._show_selection)
+        self.ids.pasted.connect(self._decode)
+        self.editor.refused.connect(workspace.banner.fail)
+        self._decoding.failed.connect(workspace.banner.fail)
+        self.inspector.entry_requested.connect(lambda token_id: workspace.go("vocabulary", token_id))
+        self.inspector.merges_requested.connect(self._play_merges)
+        self._show_options()
+        self._show_result()
+
+    def _lay_out(self) -> None:
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        copy = button(_("Copy"), role="link menu")
+        copy.setMenu(self.ids.copy_menu)
+        paste = button(_("Paste IDs"), lambda: self._decode(clipboard.pasted()), "link", _("Turn copied IDs into text"))
+        lists = splitter(
+            "text.lists",
+            down,
+            (card(_("Tokens"), self.chips), 13),
+            (card(_("IDs"), self.ids, paste, copy), 7),
+        )
+        views = splitter(
+            "text.views",
+            across,
+            (card(_("Text"), self.editor, self.white_space), 41),
+            (lists, 37),
+            (card(_("Inspector"), self.inspector), 22),
+        )
+        body = splitter("text.body", down, (views, 62), (self._explanations(), 38))
+        top = row(self.counts, self.add_special, self.parse_special, spacing=14, grow=self.counts)
+        top.setContentsMargins(4, 0, 4, 0)
+        self.setLayout(column(top, body, spacing=6, grow=body))
+
+    def _explanations(self) -> QWidget:
+        self.tabs, panels = QTabBar(expanding=False), QStackedWidget()
+        self.tabs.setAccessibleName(_("Explanations"))
+        for title, panel in ((_("Merges"), self.merges),):
+            self.tabs.addTab(title)
+            panels.addWidget(panel)
+        tools = (self.merges.view.stepper, self.merges.view.export)
+        tools[0].setMinimumWidth(560)
+        self.tabs.currentChanged.connect(panels.setCurrentIndex)
+        for tool in tools:
+            self.tabs.currentChanged.connect(lambda index, tool=tool: tool.setVisible(index == 0))
+        return card(self.tabs, panels, *tools)
+
+    def _set_options(self) -> None:
+        self.document.set_options(self.add_special.isChecked(), self.parse_special.isChecked())
+
+    def _show_options(self) -> None:
+        self.add_special.setChecked(self.document.add_special)
+        self.parse_special.setChecked(self.document.parse_special)
+
+    def _show_result(self) -> None:
+        self.counts.show_result(self.document.tokens.result)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        if (result := self.document.tokens.result) is not None:
+            self.counts.show_selection(result, self.document.tokens.selection, *self.editor.selected_points())
+        self._inspect()
+
+    def _inspect(self) -> None:
+        tokens = self.document.tokens
+        if tokens.result and (shown := tokens.hover or tokens.selection):
+            self.inspector.show_token(tokens.result, shown.start)
+        else:
+            self.inspector.clear()
+
+    def _play_merges(self) -> None:
+        self.tabs.setCurrentIndex(0)
+        self.merges.view.stepper.go(0)
+        self.merges.view.tree.setFocus()
+
+    def _decode(self, pasted: str) -> None:
+        tokenizer = self.document.tokenizer
+        if tokenizer is None:
+            return
+
+        def work(_progress: Progress) -> tuple[str, bool]:
+            data = tokenizer.decode_bytes(parse_ids(pasted))
+            return readable(data), is_whole_text(data)
+
+        self._decoding.start(work, self._show_decoded)
+
+    def _show_decoded(self, decoded: tuple[str, bool]) -> None:
+        text, is_whole = decoded
+        self.document.set_text(text)
+        self.workspace.banner.hide()
+        if not is_whole:
+            message = _("Some of these IDs hold only part of a character. Those bytes are written out, as in \\xe4.")
+            self.workspace.banner.tell(message, level="warning")

@@ -1,0 +1,1 @@
+"""The Vocabulary page: every entry of the current tokenizer."""

@@ -1,0 +1,110 @@
+"""One run of the window, from the application object to the exit."""
+
+import gc
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, QSize, QTimer
+from PySide6.QtWidgets import QApplication
+
+from tokviz.core.errors import TokvizError
+from tokviz.formats import catalog
+from tokviz.paths import resource, write_file
+from tokviz.ui import jobs
+from tokviz.ui.settings import Settings
+from tokviz.ui.window import Window
+
+_SCREENSHOT_SIZE = QSize(1280, 820)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What the command line asked for. Whatever it leaves open comes from the settings."""
+
+    file: Path | None = None
+    text: str | None = None
+    tokenizer: str | None = None
+    page: str | None = None
+    encoding: str | None = None
+
+
+def open_window(start: Start, settings: Settings) -> Window:
+    window = Window(settings)
+    page = start.page or settings.get("page", "text")
+    window.show_page(page if page in window.page_names else "text")
+    document = window.workspace.document
+    if start.file:
+        window.opener.open_text(start.file, start.encoding)
+    elif start.text is not None:
+        document.set_text(start.text)
+    else:
+        document.set_text(resource("samples", "welcome.txt").read_text(encoding="utf-8"))
+    document.buffer.clearUndoRedoStacks()
+    window.show()
+    source = start.tokenizer or settings.get("tokenizer", catalog.DEFAULT)
+    QTimer.singleShot(0, window, lambda: window.workspace.open_tokenizer(source))
+    return window
+
+
+def run(start: Start) -> int:
+    application = _application()
+    window = open_window(start, Settings())
+    status = application.exec()
+    window.close()
+    if jobs.any_running():  # A thread inside an engine would abort an orderly shutdown.
+        os._exit(status)
+    return status
+
+
+def take_screenshot(start: Start, path: Path) -> int:
+    """The window as a new user would see it. Settings are neither read nor written."""
+    _application()
+    QLoggingCategory.setFilterRules("*=false")  # The offscreen platform lists what it cannot do for a window.
+    window = open_window(start, Settings(persistent=False))
+    window.resize(_SCREENSHOT_SIZE)
+    errors: list[TokvizError] = []
+    for job in (window.workspace.loading, window.opener.reading, window.workspace.document.job):
+        job.failed.connect(errors.append)
+    settle()
+    if errors:
+        raise errors[0]
+    buffer = QBuffer()
+    window.grab().save(buffer, "PNG")
+    write_file(path, bytes(buffer.data().data()))
+    window.close()
+    return 0
+
+
+def settle() -> None:
+    """Run the event loop until no work has been going on for a moment."""
+    quiet = 0
+    while quiet < 5:
+        loop = QEventLoop()
+        QTimer.singleShot(10, loop.quit)
+        loop.exec()
+        quiet = 0 if jobs.any_running() else quiet + 1
+
+
+def _application() -> QApplication:
+    application = QApplication.instance() or QApplication(["tokviz"])
+    assert isinstance(application, QApplication)
+    # Qt reports each font that it passes over on its way to one that has the script.
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")
+    application.setApplicationName("tokviz")
+    application.setDesktopFileName("tokviz")
+    sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
+    # A collection on a job's thread could destroy a widget there.
+    gc.disable()
+    collector = QTimer(application, interval=1000)
+    collector.timeout.connect(_collect)
+    collector.start()
+    return application
+
+
+def _collect() -> None:
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    due = [generation for generation in range(3) if counts[generation] > thresholds[generation]]
+    if due and not jobs.any_running():
+        gc.collect(due[-1])

@@ -1,0 +1,83 @@
+"""The user's exact text, in a form that a QTextDocument will not change.
+
+Qt turns CR and a few other characters into line breaks or drops them, which would change the count. In the
+document each is a visible stand-in. A stand-in that is really in the text is followed by `LITERAL`. Qt lays a
+line out whole at every key, so very long lines get breaks, which `SOFT` marks as no part of the text.
+"""
+
+import numpy as np
+import regex
+
+from tokviz.core.offsets import OffsetMap, positions
+
+CR = "␍"
+BREAK = "\u2029"  # How Qt holds a line feed.
+LITERAL = "\ufe0d"
+SOFT = "\u206f"
+STAND_INS = {
+    "\r": CR,
+    "\x00": "␀",
+    "\u2028": "␤",
+    "\u2029": "⁋",
+    "\ufeff": "␦",
+    "\ufffe": "⌧",
+    "\ufdd0": "⍰",
+    "\ufdd1": "⍁",
+    LITERAL: "␛",
+    SOFT: "␥",
+}
+_LONG_LINE = 4_000
+_SEGMENT = 2_000
+_TO_DOCUMENT = STAND_INS | {stand_in: stand_in + LITERAL for stand_in in STAND_INS.values()}
+_FROM_DOCUMENT = {written: character for character, written in _TO_DOCUMENT.items()}
+_RARE = [character for character in _TO_DOCUMENT if character not in ("\r", CR)]
+_NEEDS_STAND_IN = regex.compile("[" + "".join(_TO_DOCUMENT) + "]")
+_WRITTEN = regex.compile("[" + "".join(STAND_INS.values()) + f"]{LITERAL}?|{LITERAL}")
+_GOOD_CUT = regex.compile(r"(?r)(?<=[ ,;。，])(?=\w)")
+_FAIR_CUT = regex.compile(
+    rf"(?r)(?<![\p{{M}}\u200d\p{{Regional_Indicator}}{CR}])(?=[^\p{{M}}\u200d\p{{Emoji_Modifier}}])"
+)
+
+
+def to_document(text: str) -> str:
+    if CR in text or any(character in text for character in _RARE):
+        text = _NEEDS_STAND_IN.sub(lambda match: _TO_DOCUMENT[match[0]], text)
+    else:
+        text = text.replace("\r", CR)
+    if len(text) <= _LONG_LINE:
+        return text
+    return "\n".join(_with_soft_breaks(line) if len(line) > _LONG_LINE else line for line in text.split("\n"))
+
+
+def from_document(raw: str) -> str:
+    text = raw.replace(SOFT + BREAK, "").replace(SOFT, "").replace(BREAK, "\n")
+    if any(character in text for character in _RARE):
+        return _WRITTEN.sub(lambda match: _FROM_DOCUMENT.get(match[0], ""), text)
+    return text.replace(CR, "\r")
+
+
+def offset_map(utf16: bytes) -> OffsetMap:
+    """Between code points of the text and positions in the document."""
+    units = np.frombuffer(utf16, "<u2")
+    soft = units == ord(SOFT)
+    extra = soft | (units == ord(LITERAL)) | ((units & 0xFC00) == 0xDC00)
+    extra[1:] |= soft[:-1] & (units[1:] == ord(BREAK))
+    found = positions(extra)
+    return OffsetMap((found - np.arange(1, len(found) + 1)).astype(np.int32))
+
+
+def is_pair(first: str, second: str) -> bool:
+    """Whether the cursor must never come between two characters of the document."""
+    return second == LITERAL or (second == BREAK and first in (CR, SOFT))
+
+
+def _with_soft_breaks(line: str) -> str:
+    segments = []
+    start = 0
+    while len(line) - start > _SEGMENT + 1:
+        end = start + _SEGMENT
+        cut = _GOOD_CUT.search(line, end - 200, end) or _FAIR_CUT.search(line, end - 200, end)
+        end = cut.start() if cut else end + (line[end] == LITERAL)
+        segments.append(line[start:end])
+        start = end
+    return f"{SOFT}\n".join([*segments, line[start:]])

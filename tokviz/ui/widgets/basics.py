@@ -1,0 +1,140 @@
+"""Small builders that keep the pages short and alike. Looks come from `role` in resources/style.qss."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+#: In a row or a column, the space that is left over.
+STRETCH = None
+Item = QWidget | QLayout | None
+
+
+def label(text: str = "", role: str = "", wrap: bool = False, selectable: bool = False) -> QLabel:
+    """A label that never reads its text as markup."""
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    widget.setProperty("role", role.split())
+    if selectable:
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role.split():
+        widget.setProperty("role", role.split())
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def tooltip(text: str) -> str:
+    """Tooltips are always read as markup, so text is escaped; the paragraph makes long ones wrap."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>"
+
+
+def menu_text(text: str) -> str:
+    """Text for a button, tab or menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, clicked: Callable[[], object] | None = None, role: str = "", tip: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role.split())
+    widget.setAutoDefault(False)
+    if "link" in role:
+        widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    if tip:
+        widget.setToolTip(tooltip(tip))
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: int, grow: Item) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, int(item is grow))
+        else:
+            layout.addWidget(item, int(item is grow))
+
+
+def row(*items: Item, spacing: int = 8, margin: int = 0, grow: Item = None) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing, margin, grow)
+    return layout
+
+
+def column(*items: Item, spacing: int = 8, margin: int = 0, grow: Item = None) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing, margin, grow)
+    return layout
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def card(title: str | QWidget, body: QWidget, *tools: QWidget) -> QFrame:
+    """A titled panel, with small controls at the right of its title."""
+    heading = holder(row(label(title, "heading") if isinstance(title, str) else title, STRETCH, *tools, spacing=10))
+    heading.setContentsMargins(10, 2, 8, 0)
+    heading.setMinimumHeight(30)
+    frame = QFrame()
+    frame.setProperty("role", ["card"])
+    frame.setLayout(column(heading, body, spacing=0, margin=2, grow=body))
+    return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    """Parts with their shares of the space. The window remembers each splitter's sizes by its `name`."""
+    widget = QSplitter(orientation, handleWidth=8, childrenCollapsible=False)
+    widget.setObjectName(name)
+    for part, _share in parts:
+        widget.addWidget(part)
+    widget.setSizes([share * 100 for _part, share in parts])
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text that gives way, instead of widening the window."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role.split())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)

@@ -1,0 +1,159 @@
+"""Where tokens lie on a laid-out line of text.
+
+Colours are painted behind the text from these boxes. Character formats would be simpler, but they break the
+shaping of Indic scripts and emoji even when they set only a background.
+"""
+
+from bisect import bisect_right
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+from PySide6.QtGui import QTextBlock, QTextLine
+
+from tokviz.core.offsets import count_before
+from tokviz.ui import stand_ins
+from tokviz.ui.document import Placement
+
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\u202b\u202e\u2067]")
+_GRAPHEME_REACH = 64  # No real grapheme is longer; a pile of marks is cut there.
+_MOST_STRIPES = 12
+LINE_END_WIDTH = 0.55  # Of the line's height.
+LOSS_WIDTH = 3.0
+
+
+class Box(NamedTuple):
+    left: float
+    right: float
+    token: int
+    shared: bool  # One stripe of a character that several tokens hold.
+
+
+class LineBoxes(NamedTuple):
+    """What is painted on one line, in its layout's coordinates."""
+
+    boxes: list[Box]
+    lost: list[tuple[float, float]]  # Where characters were dropped or normalized away.
+    spaces: list[tuple[float, float, str]]
+
+
+def measure_line(placement: Placement, block: QTextBlock, line: QTextLine, white_space: bool) -> LineBoxes:
+    ruler = _Ruler(placement, block, line)
+    return LineBoxes(ruler.token_boxes(), ruler.losses(), ruler.white_space() if white_space else [])
+
+
+class _Ruler:
+    """Never kept: PySide 6.12 does not notice when Qt frees a QTextLayout, and would later hand out its
+    stale wrapper for whatever object takes the same address."""
+
+    def __init__(self, placement: Placement, block: QTextBlock, line: QTextLine) -> None:
+        self._layout, self._line, self._origin = block.layout(), line, block.position()
+        self._text = block.text()
+        self._length = block.length() - 1
+        self._mixed = bool(_RIGHT_TO_LEFT.search(self._text))
+        # An input method's pre-edit text is in the layout, but not in the block.
+        self._composing = len(self._layout.preeditAreaText().encode("utf-16-le")) // 2
+        self._composing_at = self._layout.preeditAreaPosition() if self._composing else self._length + 1
+        self._start = self._to_block(line.textStart())
+        self._end = self._to_block(line.textStart() + line.textLength())
+        is_last = line.lineNumber() == self._layout.lineCount() - 1
+        self._has_line_feed = is_last and block.next().isValid() and not self._text.endswith(stand_ins.SOFT)
+        self._placement = placement
+        self._points = (
+            placement.to_point(self._origin + self._start),
+            placement.to_point(self._origin + self._end + self._has_line_feed),
+        )
+
+    def losses(self) -> list[tuple[float, float]]:
+        found = []
+        for points in (self._placement.result.dropped, self._placement.result.erased):
+            for point in points[count_before(points, self._points[0]) : count_before(points, self._points[1])].tolist():
+                start, end = (self._placement.to_position(at) - self._origin for at in (point, point + 1))
+                for left, right in self._extents(self._snap(start, -1), self._snap(end, 1)):
+                    found.append((left, max(right, left + LOSS_WIDTH)))
+        return found
+
+    def white_space(self) -> list[tuple[float, float, str]]:
+        text = self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
+        found = []
+        for match in regex.finditer(r"\s", text):
+            at = self._start + len(text[: match.start()].encode("utf-16-le")) // 2
+            found += [(left, right, match[0]) for left, right in self._extents(at, at + 1)]
+        if self._has_line_feed:
+            found += [(left, right, "\n") for left, right in self._extents(self._end, self._end + 1)]
+        return found
+
+    def token_boxes(self) -> list[Box]:
+        placement, result = self._placement, self._placement.result
+        tokens = result.overlapping(*self._points)
+        starts, ends = (
+            [placement.shifted(at) - self._origin for at in placement.offsets.all_to_units(points).tolist()]
+            for points in (result.starts[tokens.start : tokens.stop], result.ends[tokens.start : tokens.stop])
+        )
+        spans = [
+            (self._snap(start, -1), self._snap(end, 1), token)
+            for start, end, token in zip(starts, ends, tokens, strict=True)
+            if start < end
+        ]
+        edges = sorted({edge for start, end, _token in spans for edge in (start, end)})
+        holders: list[list[int]] = [[] for _edge in edges]
+        for start, end, token in spans:
+            for cell in range(bisect_right(edges, start) - 1, bisect_right(edges, end) - 1):
+                holders[cell].append(token)
+        boxes = []
+        for (start, end), held in zip(pairwise(edges), holders, strict=False):
+            stripes = held[:_MOST_STRIPES]
+            for left, right in self._extents(start, end) if held else []:
+                width = (right - left) / len(stripes)
+                boxes += [
+                    Box(left + n * width, left + (n + 1) * width, t, len(held) > 1) for n, t in enumerate(stripes)
+                ]
+        return boxes
+
+    def _snap(self, position: int, direction: int) -> int:
+        """The nearest edge of a grapheme, within this line."""
+        position = min(max(position, self._start), self._end + self._has_line_feed)
+        for _step in range(_GRAPHEME_REACH):
+            if not self._start < position < self._end or self._layout.isValidCursorPosition(self._to_layout(position)):
+                break
+            position += direction
+        return position
+
+    def _extents(self, start: int, end: int) -> list[tuple[float, float]]:
+        line = self._line
+        extents = []
+        if end > self._end:
+            width, drawn = line.height() * LINE_END_WIDTH, line.naturalTextRect()
+            leftwards = self._mixed and self._x(self._end) <= drawn.left() + 1 < drawn.right()
+            extents.append(
+                (drawn.left() - width, drawn.left()) if leftwards else (drawn.right(), drawn.right() + width)
+            )
+            end = self._end
+        if start >= end:
+            return extents
+        low, high = self._to_layout(start), self._to_layout(end - 1) + 1
+        # cursorToX is ambiguous where the direction changes; glyph runs are slower, and have nothing for tabs.
+        if self._mixed and (runs := line.glyphRuns(low, high - low)):
+            return _joined([(run.boundingRect().left(), run.boundingRect().right()) for run in runs]) + extents
+        left, right = sorted((self._x(low), self._x(high)))
+        return [(left, right), *extents]
+
+    def _x(self, position: int) -> float:
+        x: float = self._line.cursorToX(position)[0]  # type: ignore[index]
+        return x
+
+    def _to_layout(self, position: int) -> int:
+        return position + self._composing if position >= self._composing_at else position
+
+    def _to_block(self, position: int) -> int:
+        return max(position - self._composing, self._composing_at) if position > self._composing_at else position
+
+
+def _joined(extents: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for left, right in sorted(extents):
+        if joined and left <= joined[-1][1] + 0.5:
+            joined[-1] = joined[-1][0], max(right, joined[-1][1])
+        else:
+            joined.append((left, right))
+    return joined

@@ -1,0 +1,141 @@
+"""The main window: the picker, the tabs, and the page that is showing."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QIcon, QWheelEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
+
+from tokviz.i18n import N_, _, ngettext
+from tokviz.paths import resource
+from tokviz.ui.jobs import Job
+from tokviz.ui.menus import build_menus
+from tokviz.ui.opening import Opener
+from tokviz.ui.settings import Settings
+from tokviz.ui.theme import theme
+from tokviz.ui.widgets.banner import ProgressStrip
+from tokviz.ui.widgets.basics import STRETCH, column, holder, row
+from tokviz.ui.widgets.picker import Picker
+from tokviz.ui.workspace import Page, Workspace
+
+_TITLES = {"text": N_("Text"), "vocabulary": N_("Vocabulary")}
+
+
+def _page_class(name: str) -> Callable[[Workspace], Page]:
+    """Pages are imported and built when first shown, which keeps the start quick."""
+    if name == "vocabulary":
+        from tokviz.ui.pages.vocabulary.page import VocabularyPage
+
+        return VocabularyPage
+    from tokviz.ui.pages.text.page import TextPage
+
+    return TextPage
+
+
+class Window(QMainWindow):
+    page_names = tuple(_TITLES)
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        theme().apply(settings.get("theme", "system"), settings.get("zoom", 1.0))
+        self.workspace = workspace = Workspace(self, settings)
+        self.opener = Opener(self, workspace)
+        self.picker = Picker(workspace.library, _("Loading…"))
+        self.tabs = QTabBar(expanding=False)
+        self.tabs.setAccessibleName(_("Pages"))
+        for title in _TITLES.values():
+            self.tabs.addTab(_(title))
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        strips = (
+            ProgressStrip(workspace.loading, _("Loading…")),
+            ProgressStrip(self.opener.reading, _("Reading…")),
+        )
+        header = row(self.picker, *strips, STRETCH, self.tabs)
+        central = holder(column(header, workspace.banner, self._stack, grow=self._stack))
+        central.setContentsMargins(10, 2, 10, 10)
+        self.setCentralWidget(central)
+        self.setWindowTitle("tokviz")
+        self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)))
+        self.restoreGeometry(_from_text(settings.get("geometry", "")))
+        build_menus(self)
+
+        document = workspace.document
+        document.set_options(settings.get("add_special", True), settings.get("parse_special", True))
+        self.picker.chosen.connect(self.opener.choose_tokenizer)
+        self.tabs.currentChanged.connect(lambda index: self.show_page(self.page_names[index]))
+        workspace.page_requested.connect(self.show_page)
+        workspace.loading.busy_changed.connect(self._show_tokenizer)
+        document.tokenizer_changed.connect(self._show_tokenizer)
+        document.options_changed.connect(self._save_options)
+        document.job.failed.connect(workspace.banner.fail)
+        document.buffer.surrogates_replaced.connect(self._tell_surrogates)
+        settings.failed.connect(workspace.banner.fail)
+
+    def page(self, name: str) -> Page:
+        if name not in self._pages:
+            page = self._pages[name] = _page_class(name)(self.workspace)
+            self._stack.addWidget(page)
+            for splitter in page.findChildren(QSplitter):
+                key = f"splitter.{splitter.objectName()}"
+                splitter.restoreState(_from_text(self._settings.get(key, "")))
+                splitter.splitterMoved.connect(
+                    lambda _at, _index, key=key, moved=splitter: self._settings.set(key, _to_text(moved.saveState()))
+                )
+        return self._pages[name]
+
+    def show_page(self, name: str, request: object = None) -> None:
+        page = self.page(name)
+        self._stack.setCurrentWidget(page)
+        self.tabs.setCurrentIndex(self.page_names.index(name))
+        if not self.tabs.hasFocus():
+            page.setFocus()
+        self._settings.set("page", name)
+        if request is not None:
+            page.receive(request)
+
+    def set_look(self, mode: str, zoom: float) -> None:
+        theme().apply(mode, zoom)
+        self._settings.set("theme", mode)
+        self._settings.set("zoom", theme().zoom)
+
+    def zoom_by(self, steps: int) -> None:
+        self.set_look(theme().mode, round(theme().zoom * 1.12**steps, 3))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():
+            self.zoom_by(1 if event.angleDelta().y() > 0 else -1)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for job in self.findChildren(Job):
+            job.cancel()
+        self._settings.set("geometry", _to_text(self.saveGeometry()))
+        self._settings.save()
+
+    def _show_tokenizer(self) -> None:
+        if tokenizer := self.workspace.document.tokenizer:
+            self.picker.show_name(tokenizer.about.name)
+        else:
+            self.picker.show_name(_("Loading…") if self.workspace.loading.busy else _("Choose a tokenizer"))
+
+    def _save_options(self) -> None:
+        self._settings.set("add_special", self.workspace.document.add_special)
+        self._settings.set("parse_special", self.workspace.document.parse_special)
+
+    def _tell_surrogates(self, count: int) -> None:
+        message = ngettext(
+            "{count} lone surrogate, which no tokenizer accepts, was replaced with U+FFFD.",
+            "{count} lone surrogates, which no tokenizer accepts, were replaced with U+FFFD.",
+            count,
+        )
+        self.workspace.banner.tell(message.format(count=count), level="warning")
+
+
+def _to_text(state: QByteArray) -> str:
+    return bytes(state.toBase64().data()).decode()
+
+
+def _from_text(text: str) -> QByteArray:
+    return QByteArray.fromBase64(text.encode(errors="replace"))

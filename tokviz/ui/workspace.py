@@ -1,0 +1,69 @@
+"""What a page may know of the rest of the window."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.ui.document import Document
+from tokviz.ui.jobs import Job
+from tokviz.ui.library import Library
+from tokviz.ui.settings import Settings
+from tokviz.ui.widgets.banner import Banner
+
+
+class Workspace(QObject):
+    page_requested = Signal(str, object)
+
+    def __init__(self, parent: QObject, settings: Settings) -> None:
+        super().__init__(parent)
+        self.settings = settings
+        self.document = Document(self)
+        self.library = Library(settings)
+        self.banner = Banner()
+        self.loading = Job(self, overlap=True)
+        self.requested_source = ""
+
+    def go(self, page: str, request: object = None) -> None:
+        """Show a page, and hand `request` to its `receive`."""
+        self.page_requested.emit(page, request)
+
+    def open_tokenizer(self, source: str, afresh: bool = False) -> None:
+        """The current tokenizer stays until the new one is ready."""
+        self.requested_source, library = source, self.library
+        self.loading.start(lambda progress: library.load(source, progress, afresh), self.use_tokenizer)
+
+    def use_tokenizer(self, tokenizer: Tokenizer) -> None:
+        self.loading.cancel()
+        self.library.remember(self.library.keep(tokenizer))
+        self.settings.set("tokenizer", tokenizer.about.source)
+        self.document.set_tokenizer(tokenizer)
+
+
+class Lazy(QWidget):
+    """A view that computes only while it can be seen."""
+
+    _stale = False
+
+    def refresh(self) -> None:
+        """Bring the view up to date."""
+
+    def invalidate(self) -> None:
+        self._stale = not self.isVisible()
+        if not self._stale:
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()
+
+
+class Page(Lazy):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.document = workspace.document
+
+    def receive(self, request: object) -> None:
+        """Act on what another page asked for through `Workspace.go`."""
