@@ -30,6 +30,7 @@ class About:
     algorithm: str = ""
     approximate: str = ""  # Why its IDs may differ from the reference's; empty when they are exact.
     config: dict[str, Any] = field(default_factory=dict)  # In the terms of tokenizer_config.json.
+    switched_off: dict[str, Any] = field(default_factory=dict)  # The file's truncation, padding and dropout.
 
 
 class Tokenizer(ABC):

@@ -32,6 +32,8 @@ class JsonTokenizer(Tokenizer):
         self.definition = definition
         self._settings: Json = definition["model"]
         _refuse_absurd_ids(about, definition)
+        baked = {key: (definition | self._settings).get(key) for key in ("truncation", "padding", "dropout")}
+        about = replace(about, switched_off={key: value for key, value in baked.items() if value})
         if self._settings.get("dropout"):  # It makes the IDs random, and is meant for training alone.
             text, definition = None, definition | {"model": self._settings | {"dropout": None}}
         try:
