@@ -190,9 +190,7 @@ def make_environment() -> None:
     else:
         say(f"Making {ENVIRONMENT}")
     if not succeeds(sys.executable, "-m", "venv", "--clear", ENVIRONMENT):
-        raise SetupError(
-            f"Could not make {ENVIRONMENT}. Check that you can write there and that the disk has room."
-        )
+        raise SetupError(f"Could not make {ENVIRONMENT}. Check that you can write there and that the disk has room.")
 
 
 def environment_works() -> bool:

@@ -25,9 +25,7 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--tokenizers", metavar="VERSION", help="stop unless tokenizers is this version, as 0.23"
-    )
+    parser.addoption("--tokenizers", metavar="VERSION", help="stop unless tokenizers is this version, as 0.23")
 
 
 def pytest_configure(config):

@@ -21,10 +21,7 @@ RUN_BY_TOKENIZERS = ("deepseek-", "hub-", "gguf-")
 
 pytestmark = pytest.mark.parametrize(
     "name",
-    [
-        pytest.param(name, marks=[pytest.mark.engine] if name.startswith(RUN_BY_TOKENIZERS) else [])
-        for name in NAMES
-    ],
+    [pytest.param(name, marks=[pytest.mark.engine] if name.startswith(RUN_BY_TOKENIZERS) else []) for name in NAMES],
 )
 
 

@@ -3,6 +3,16 @@
 import gettext
 
 _translations: gettext.NullTranslations = gettext.NullTranslations()
+_language = "en"
+
+
+def language() -> str:
+    return _language
+
+
+def set_language(code: str) -> None:
+    global _language
+    _language = code
 
 
 def _(message: str) -> str:

@@ -39,9 +39,7 @@ def write_file(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        message = _(
-            "Could not write {path}: {reason}. Free some space, or use a folder that you can write to."
-        )
+        message = _("Could not write {path}: {reason}. Free some space, or use a folder that you can write to.")
         raise TokvizError(message.format(path=path, reason=error.strerror or error)) from error
     finally:
         with contextlib.suppress(OSError):

@@ -15,13 +15,9 @@ WINDOWS_PIPE = {"PYTHONIOENCODING": "cp1252"}
 @pytest.mark.parametrize("variables", [ASCII, WINDOWS_PIPE], ids=["ascii", "cp1252"])
 def test_text_is_utf8_in_any_locale(variables, tmp_path):
     def run(*arguments):
-        return subprocess.run(
-            [*TOKVIZ, *arguments], env=os.environ | variables, capture_output=True, cwd=tmp_path
-        )
+        return subprocess.run([*TOKVIZ, *arguments], env=os.environ | variables, capture_output=True, cwd=tmp_path)
 
-    assert (
-        run("merges", "-t", "gpt2", "--text", "你").stdout.decode().startswith("你  [\\xe4] [\\xbd] [\\xa0]")
-    )
+    assert run("merges", "-t", "gpt2", "--text", "你").stdout.decode().startswith("你  [\\xe4] [\\xbd] [\\xa0]")
     (tmp_path / "诗.txt").write_bytes(b"Hello")
     result = run("count", "-t", "gpt2", "诗.txt", "无.txt")
     assert result.stdout.decode() == "1\t诗.txt\n1\ttotal\n"
@@ -29,9 +25,7 @@ def test_text_is_utf8_in_any_locale(variables, tmp_path):
 
 
 def test_a_reader_may_stop_early():
-    with subprocess.Popen(
-        [*TOKVIZ, "vocab", "-t", "gpt2"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    with subprocess.Popen([*TOKVIZ, "vocab", "-t", "gpt2"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         assert child.stdout.readline() == b"0\t!\t!\t21\tbyte\n"
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 0)

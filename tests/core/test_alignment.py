@@ -34,9 +34,7 @@ def tokenizer_of(name):
 
 
 def cut(name, text):
-    return [
-        (token.entry.stored, text[token.start : token.end]) for token in tokenizer_of(name).tokenize(text)
-    ]
+    return [(token.entry.stored, text[token.start : token.end]) for token in tokenizer_of(name).tokenize(text)]
 
 
 def fuzzed_texts(count):

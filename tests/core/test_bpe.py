@@ -22,9 +22,7 @@ def vocabulary_of(stored, scores=None):
 def naive_merge(word, rank):
     """The definition: look at every pair, merge the best and leftmost, and begin again."""
     pieces, steps = list(word), []
-    while ranked := [
-        (rank(*pair), at) for at, pair in enumerate(pairwise(pieces)) if rank(*pair) is not None
-    ]:
+    while ranked := [(rank(*pair), at) for at, pair in enumerate(pairwise(pieces)) if rank(*pair) is not None]:
         best, at = min(ranked)
         steps.append((at, pieces[at].encode(), pieces[at + 1].encode(), best))
         pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
@@ -42,9 +40,7 @@ def assert_same_as_naive(bpe, word, rank):
     assert bpe.queue(bpe.symbols_after(merged, len(steps))) == []
 
 
-@given(
-    words, st.permutations([(p[:at], p[at:]) for p in PIECES for at in range(1, len(p))]), st.integers(0, 60)
-)
+@given(words, st.permutations([(p[:at], p[at:]) for p in PIECES for at in range(1, len(p))]), st.integers(0, 60))
 def test_a_merge_list_ranks_pairs(word, pairs, count):
     pairs = pairs[:count]
     bpe = MergeListBpe(vocabulary_of(PIECES), lambda: pairs, Leftovers())

@@ -58,9 +58,7 @@ def test_characters_start_where_python_says(text):
 @given(hard_text, st.sampled_from([utf16_length, lambda text: len(text.encode())]))
 def test_offset_map_agrees_with_encoding_each_prefix(text, length):
     owners = [index for index, character in enumerate(text) for _unit in range(length(character))]
-    offsets = OffsetMap(
-        ints([i for i, character in enumerate(text) for _extra in range(length(character) - 1)])
-    )
+    offsets = OffsetMap(ints([i for i, character in enumerate(text) for _extra in range(length(character) - 1)]))
     units = [length(text[:point]) for point in range(len(text) + 1)]
     assert [offsets.to_units(point) for point in range(len(text) + 1)] == units
     assert offsets.all_to_units(ints(range(len(text) + 1))).tolist() == units

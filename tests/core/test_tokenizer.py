@@ -99,8 +99,6 @@ def test_results_cannot_be_changed(tokenizer):
 @both_engines
 def test_decode_takes_any_integers_and_names_the_first_missing_one(tokenizer):
     ids = tokenizer.tokenize("a b").ids
-    assert {tokenizer.decode(form) for form in (list(ids), iter(ids.tolist()), ids.astype(np.uint64))} == {
-        "a b"
-    }
+    assert {tokenizer.decode(form) for form in (list(ids), iter(ids.tolist()), ids.astype(np.uint64))} == {"a b"}
     with pytest.raises(TokvizError, match="ID -1 does not exist"):
         tokenizer.decode([5, -1, 10**12])

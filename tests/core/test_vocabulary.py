@@ -26,9 +26,7 @@ def test_gaps_are_no_entries(vocabulary):
     assert [key in vocabulary for key in (0, np.int64(2), 1, -1, 6, "a")] == [True] * 2 + [False] * 4
 
 
-@pytest.mark.parametrize(
-    ("token_id", "reason"), [(1, "unassigned"), (6, "0 to 5"), (-1, "0 to 5"), (10**30, "0 to 5")]
-)
+@pytest.mark.parametrize(("token_id", "reason"), [(1, "unassigned"), (6, "0 to 5"), (-1, "0 to 5"), (10**30, "0 to 5")])
 def test_a_missing_id_is_named(vocabulary, token_id, reason):
     with pytest.raises(UnknownIdError, match=f"ID {token_id} does not exist.*{reason}"):
         vocabulary[token_id]
@@ -54,8 +52,6 @@ def test_the_tables_behind_spans(vocabulary):
 
 def test_sentencepiece_spelling():
     kinds = [Kind.BYTE, Kind.NORMAL, Kind.SPECIAL]
-    vocabulary = Vocabulary.from_stored(
-        ["<0xE4>", "▁a", "<a▁b>"], kinds, Spelling(space_mark="▁"), [0, -2, 0]
-    )
+    vocabulary = Vocabulary.from_stored(["<0xE4>", "▁a", "<a▁b>"], kinds, Spelling(space_mark="▁"), [0, -2, 0])
     assert vocabulary.pieces == [b"\xe4", b" a", "<a▁b>".encode()]
     assert vocabulary[1].score == -2

@@ -26,9 +26,7 @@ def test_ids_are_tiktokens(load, name):
 
     @given(hard_text, st.booleans())
     def check(text, parse_special):
-        ids = (
-            expected.encode(text, allowed_special="all") if parse_special else expected.encode_ordinary(text)
-        )
+        ids = expected.encode(text, allowed_special="all") if parse_special else expected.encode_ordinary(text)
         assert tokenizer.tokenize(text, parse_special=parse_special).ids.tolist() == ids
 
     check()

@@ -163,9 +163,7 @@ SHAPES = {
         ),
         pre_tokenizer=WHITESPACE,
     ),
-    "whole words": lambda: build(
-        bpe([*BYTE_ALPHABET, "Hello"], ignore_merges=True), pre_tokenizer=BYTE_LEVEL
-    ),
+    "whole words": lambda: build(bpe([*BYTE_ALPHABET, "Hello"], ignore_merges=True), pre_tokenizer=BYTE_LEVEL),
     "prefix space": lambda: build(
         bpe(BYTE_ALPHABET), normalizer={"type": "NFC"}, pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True}
     ),

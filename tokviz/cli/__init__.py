@@ -5,6 +5,7 @@ import click
 import tokviz
 from tokviz.cli.download import download
 from tokviz.cli.gui import gui
+from tokviz.cli.inspect import inspect
 from tokviz.cli.options import Group
 from tokviz.cli.streams import prepare_streams
 from tokviz.cli.text import count, decode, encode, merges
@@ -14,7 +15,7 @@ from tokviz.i18n import N_
 
 @click.group(
     cls=Group,
-    commands=[gui, count, encode, decode, vocab, merges, download],
+    commands=[gui, count, encode, decode, vocab, merges, inspect, download],
     help=N_("See how a tokenizer cuts text. With no command, open the window."),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},

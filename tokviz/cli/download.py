@@ -13,9 +13,7 @@ from tokviz.i18n import N_, _
 
 @click.command(cls=options.Command, help=N_("Store vocabularies for offline use. With no NAME, all of them."))
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option(
-    "--from", "file", type=options.PATH, metavar="FILE", help=N_("Take the vocabulary from this file.")
-)
+@click.option("--from", "file", type=options.PATH, metavar="FILE", help=N_("Take the vocabulary from this file."))
 def download(names: tuple[str, ...], file: Path | None) -> None:
     from tokviz.formats import openai
     from tokviz.formats.loading import catalog_entry

@@ -61,9 +61,7 @@ TOKENIZER_HELP = N_("A tokenizer or a model, such as o200k_base or gpt-4o.")
 tokenizer_option = click.option(
     "-t", "--tokenizer", "source", default=DEFAULT, show_default=True, metavar="NAME", help=TOKENIZER_HELP
 )
-text_option = click.option(
-    "--text", type=as_typed, metavar="TEXT", help=N_("Use this text instead of a file.")
-)
+text_option = click.option("--text", type=as_typed, metavar="TEXT", help=N_("Use this text instead of a file."))
 encoding_option = click.option(
     "--encoding", metavar="NAME", help=N_("The input's encoding, such as GB18030. Detected if not given.")
 )

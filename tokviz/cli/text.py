@@ -66,9 +66,7 @@ def expand_patterns(files: tuple[Path, ...]) -> tuple[Path, ...]:
     """Windows's shells leave `*.txt` to the program."""
     matches = ([] if os.path.exists(file) else glob.glob(str(file)) for file in files)  # noqa: PTH110, PTH207
     return tuple(
-        Path(name)
-        for file, found in zip(files, matches, strict=True)
-        for name in sorted(found) or [str(file)]
+        Path(name) for file, found in zip(files, matches, strict=True) for name in sorted(found) or [str(file)]
     )
 
 
@@ -127,9 +125,7 @@ def decode(ids: tuple[str, ...], source: str) -> None:
     listed = options.read_file(None, None) if ids in ((), ("-",)) else as_typed(" ".join(ids))
     data = tokenizer.decode_bytes(parse_ids(listed))
     if not is_whole_text(data):
-        notice(
-            _("These IDs hold only a part of some character, which is shown as U+FFFD. Some may be missing.")
-        )
+        notice(_("These IDs hold only a part of some character, which is shown as U+FFFD. Some may be missing."))
         data = data.decode(errors="replace").encode()
     # A pipe or a file gets exactly the text; on a terminal the prompt gets a line of its own.
     write_bytes(data + b"\n" if sys.stdout and sys.stdout.isatty() and not data.endswith(b"\n") else data)

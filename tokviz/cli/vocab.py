@@ -7,9 +7,7 @@ from tokviz.i18n import N_, _
 
 @click.command(cls=options.Command, help=N_("List or search a vocabulary."))
 @options.tokenizer_option
-@click.option(
-    "--search", type=as_typed, metavar="QUERY", help=N_("A text, a stored form or an ID. Best match first.")
-)
+@click.option("--search", type=as_typed, metavar="QUERY", help=N_("A text, a stored form or an ID. Best match first."))
 @options.json_option
 def vocab(source: str, search: str | None, as_json: bool) -> None:
     from tokviz.analysis.search import find_entries

@@ -57,9 +57,7 @@ class _Source(NamedTuple):
 
 
 class Aligner:
-    def __init__(
-        self, vocabulary: Vocabulary, normalize: Callable[[str], str] | None, unknown: Unknown
-    ) -> None:
+    def __init__(self, vocabulary: Vocabulary, normalize: Callable[[str], str] | None, unknown: Unknown) -> None:
         self._vocabulary = vocabulary
         self._normalize = normalize
         self._unknown = unknown
@@ -167,9 +165,7 @@ class Aligner:
                 form_index[start], form_index[start + 1 : end], ends[start] = index, empty, end
 
 
-def _place_spaces(
-    source: Bytes, target: Bytes, solid: Ints, first: Ints, last: Ints
-) -> tuple[Ints, Ints, Mask]:
+def _place_spaces(source: Bytes, target: Bytes, solid: Ints, first: Ints, last: Ints) -> tuple[Ints, Ints, Mask]:
     """Pair the tokens' white space with the source's, from each gap's right, where a word's own space is.
 
     Returns its positions in the target, those in the source, and whether the source really has each.

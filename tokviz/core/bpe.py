@@ -147,9 +147,7 @@ class Bpe(Model):
 
     def _first_symbols(self, stored: str, continues: bool = False, ends_word: bool = True) -> list[str]:
         spelling, id_of, leftovers = self.vocabulary.spelling, self.vocabulary.id_of, self.leftovers
-        symbols = [
-            spelling.prefix + part if index or continues else part for index, part in enumerate(stored)
-        ]
+        symbols = [spelling.prefix + part if index or continues else part for index, part in enumerate(stored)]
         if symbols and ends_word:
             symbols[-1] += spelling.suffix
         if leftovers.dropped_first and leftovers.unknown_id is None:

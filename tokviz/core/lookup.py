@@ -55,8 +55,6 @@ class WordPiece(WordLevel):
                 rejected.append(candidate)
             else:
                 return self._unknown(word, tuple(rejected[-_REJECTED_SHOWN:]), Method.LONGEST_MATCH)
-            choices.append(
-                Choice(spelling.read(candidate), id_of[candidate], tuple(rejected[-_REJECTED_SHOWN:]))
-            )
+            choices.append(Choice(spelling.read(candidate), id_of[candidate], tuple(rejected[-_REJECTED_SHOWN:])))
             start = end
         return word_of(self.vocabulary, choices, Method.LONGEST_MATCH)

@@ -38,9 +38,7 @@ class LiteralTokens:
 
     def cut(self, text: str) -> list[Piece]:
         parts = self._pattern.split(text) if self._pattern else [text]
-        return [
-            Piece(part, self._ids[part] if index % 2 else None) for index, part in enumerate(parts) if part
-        ]
+        return [Piece(part, self._ids[part] if index % 2 else None) for index, part in enumerate(parts) if part]
 
 
 def words_stay_apart(stored: Iterable[str], mark: str) -> bool:

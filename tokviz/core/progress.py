@@ -1,13 +1,17 @@
+import time
 from collections.abc import Callable
 from threading import Event
 
 from tokviz.core.errors import Cancelled
 
+Listener = Callable[[str, int, int], None]
+_INTERVAL = 0.05
+
 
 class Progress:
     """The link between long work and whoever waits for it: reports go out, a cancellation comes in."""
 
-    def __init__(self, listener: Callable[[str, int, int], None] | None = None) -> None:
+    def __init__(self, listener: Listener | None = None) -> None:
         self._listener = listener
         self._cancelled = Event()
 
@@ -23,3 +27,16 @@ class Progress:
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+
+def throttled(listener: Listener) -> Listener:
+    """Pass on each new activity, and otherwise a few reports a second."""
+    last = ("", 0.0)
+
+    def listen(activity: str, done: int, total: int) -> None:
+        nonlocal last
+        if activity != last[0] or time.monotonic() - last[1] > _INTERVAL:
+            last = activity, time.monotonic()
+            listener(activity, done, total)
+
+    return listen

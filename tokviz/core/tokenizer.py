@@ -75,9 +75,7 @@ class Tokenizer(ABC):
             ids = np.concatenate([np.array(leading, np.int32), ids, np.array(trailing, np.int32)])
             padding, edges = (len(leading), len(trailing)), (0, len(text))
             starts, ends = (np.pad(offsets, padding, constant_values=edges) for offsets in (starts, ends))
-        return Tokenization(
-            text, self, ids, starts, ends, parse_special, body, len(data), dropped, erased, replaced
-        )
+        return Tokenization(text, self, ids, starts, ends, parse_special, body, len(data), dropped, erased, replaced)
 
     def count(self, text: str, add_special: bool = True, parse_special: bool = True) -> int:
         """`len(tokenize(...))` without the cost of spans."""

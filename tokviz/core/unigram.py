@@ -35,9 +35,7 @@ class Unigram(Model):
     def settle_tie(self, word: str, engine_ids: Sequence[int]) -> Word | None:
         # The engines add scores up along the whole text, in which rounding breaks ties its own way.
         paths = self._best_paths(word, 64)
-        tied = (
-            self._word(path) for path in paths if paths[0].score - path.score < _TIE * abs(paths[0].score)
-        )
+        tied = (self._word(path) for path in paths if paths[0].score - path.score < _TIE * abs(paths[0].score))
         found = next((tie for tie in tied if tie.ids == list(engine_ids[: len(tie.ids)])), None)
         return found or self._follow(word, engine_ids)
 

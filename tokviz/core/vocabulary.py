@@ -153,6 +153,4 @@ class Vocabulary:
     @cached_property
     def is_fragment(self) -> Mask:
         """Whether each entry holds bytes that are no whole character."""
-        return np.array(
-            [len(piece.decode(errors="ignore").encode()) != len(piece) for piece in self.pieces], bool
-        )
+        return np.array([len(piece.decode(errors="ignore").encode()) != len(piece) for piece in self.pieces], bool)

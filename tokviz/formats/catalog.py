@@ -46,9 +46,7 @@ _OTHER_MODELS = {
         code-search-ada-code-001""",
 }
 _BY_NAME = {
-    name: entry
-    for entry in ENTRIES
-    for name in (entry.name, *entry.models, *_OTHER_MODELS.get(entry.name, "").split())
+    name: entry for entry in ENTRIES for name in (entry.name, *entry.models, *_OTHER_MODELS.get(entry.name, "").split())
 }
 
 # A family's variants share its encoding. Only known words and dates may follow, so that a slip such as

@@ -16,7 +16,5 @@ def parse_json(data: bytes | str, name: str) -> dict[str, Any]:
         message = _("{name} is not valid JSON: {reason}. Get a fresh copy of the file.")
         raise TokvizError(message.format(name=name, reason=error)) from error
     if not isinstance(value, dict):
-        raise TokvizError(
-            _("{name} holds no JSON object. Check that it is the right file.").format(name=name)
-        )
+        raise TokvizError(_("{name} holds no JSON object. Check that it is the right file.").format(name=name))
     return value

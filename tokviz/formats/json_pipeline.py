@@ -41,9 +41,7 @@ def components(component: Json | None) -> Iterator[Json]:
     if component.get("type") != "Sequence":
         yield component
         return
-    for part in (
-        component.get("normalizers") or component.get("pretokenizers") or component.get("decoders") or []
-    ):
+    for part in component.get("normalizers") or component.get("pretokenizers") or component.get("decoders") or []:
         yield from components(part)
 
 
@@ -109,9 +107,7 @@ class JsonPipeline:
 
 
 class _Probe:
-    def __init__(
-        self, added: list[Json], real_ids: dict[str, int], normalizers: list[Json], splitters: list[Json]
-    ):
+    def __init__(self, added: list[Json], real_ids: dict[str, int], normalizers: list[Json], splitters: list[Json]):
         byte_level = any(part.get("type") == "ByteLevel" for part in splitters)
         if byte_level:
             stored = [*BYTE_ALPHABET, *(character + _WORD_END for character in BYTE_ALPHABET)]
@@ -133,8 +129,7 @@ class _Probe:
             }
         )
         self._literals = {
-            probe_id: Piece(content, real_ids[content])
-            for content, probe_id in self._engine.added_ids.items()
+            probe_id: Piece(content, real_ids[content]) for content, probe_id in self._engine.added_ids.items()
         }
 
     def run(self, text: str, parse_special: bool) -> list[Piece]:

@@ -52,9 +52,7 @@ def import_file(path: Path) -> list[str]:
     ranks = _read_ranks(_unpack(read_bytes(path, _LIMIT), path.name), path.name)
     rebuilt = {file: data for file in RANK_FILES if (data := _rebuild(file, ranks))}
     if not rebuilt:
-        message = _(
-            "{name} is none of OpenAI's vocabularies, or it is incomplete. Import one of these: {files}."
-        )
+        message = _("{name} is none of OpenAI's vocabularies, or it is incomplete. Import one of these: {files}.")
         raise TokvizError(message.format(name=path.name, files=", ".join(file.name for file in RANK_FILES)))
     for file, data in rebuilt.items():
         write_file(file.cache_path, data)
@@ -91,9 +89,7 @@ def _obtain(file: RankFile, progress: Progress) -> bytes:
         "Could not download {name} ({reasons}). Check the connection and try again, or fetch {address} "
         'some other way and give it to "Import a file…" or to: tokviz download --from FILE'
     )
-    raise DownloadError(
-        message.format(name=file.name, reasons="; ".join(failures), address=file.address), file.address
-    )
+    raise DownloadError(message.format(name=file.name, reasons="; ".join(failures), address=file.address), file.address)
 
 
 def _from_openai(file: RankFile, activity: str, progress: Progress) -> bytes:
@@ -149,9 +145,7 @@ def _read_ranks(data: bytes, name: str) -> dict[bytes, int]:
     if isinstance(model := vocabulary.get("model"), dict) and isinstance(model.get("vocab"), dict):
         vocabulary = model["vocab"]
     return {
-        piece: rank
-        for stored, rank in vocabulary.items()
-        if isinstance(rank, int) and (piece := from_stored(stored))
+        piece: rank for stored, rank in vocabulary.items() if isinstance(rank, int) and (piece := from_stored(stored))
     }
 
 

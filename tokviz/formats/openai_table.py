@@ -38,9 +38,7 @@ class RankFile:
         if folder == "":  # tiktoken's way to switch its cache off.
             return []
         cache = Path(folder) if folder else Path(tempfile.gettempdir(), "data-gym-cache")
-        return [
-            cache / hashlib.sha1(address.encode(), usedforsecurity=False).hexdigest() for address in addresses
-        ]
+        return [cache / hashlib.sha1(address.encode(), usedforsecurity=False).hexdigest() for address in addresses]
 
 
 @dataclass(frozen=True)
@@ -67,9 +65,7 @@ P50K = RankFile(
     50280,
     _GPT2_COPY,
 )
-CL100K = RankFile(
-    "cl100k_base.tiktoken", "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7", 100256
-)
+CL100K = RankFile("cl100k_base.tiktoken", "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7", 100256)
 O200K = RankFile(
     "o200k_base.tiktoken",
     "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
@@ -98,9 +94,7 @@ ENCODINGS = {
     "cl100k_base": Encoding(
         CL100K,
         CL100K_PATTERN,
-        _special(
-            endoftext=100257, fim_prefix=100258, fim_middle=100259, fim_suffix=100260, endofprompt=100276
-        ),
+        _special(endoftext=100257, fim_prefix=100258, fim_middle=100259, fim_suffix=100260, endofprompt=100276),
     ),
     "p50k_base": Encoding(P50K, R50K_PATTERN, _GPT2_IDS),
     "p50k_edit": Encoding(

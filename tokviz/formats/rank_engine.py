@@ -21,9 +21,7 @@ from tokviz.i18n import _
 
 
 class RankTokenizer(Tokenizer):
-    def __init__(
-        self, about: About, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]
-    ) -> None:
+    def __init__(self, about: About, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]) -> None:
         """`ranks` holds all 256 bytes. Where two special tokens share an ID, it decodes to the first."""
         size = max(max(ranks.values()), max(special_ids.values(), default=0)) + 1
         stored, pieces, kinds = [""] * size, [b""] * size, [Kind.UNASSIGNED] * size
@@ -36,16 +34,12 @@ class RankTokenizer(Tokenizer):
         self._verbatim = True
         self._pattern = pattern
         self._special_ids = special_ids
-        self._engine = tiktoken.Encoding(
-            about.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_ids
-        )
+        self._engine = tiktoken.Encoding(about.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_ids)
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
         allowed = set(self._special_ids) if parse_special else set()
         try:
-            return self._engine.encode_to_numpy(text, allowed_special=allowed, disallowed_special=()).astype(
-                np.int32
-            )
+            return self._engine.encode_to_numpy(text, allowed_special=allowed, disallowed_special=()).astype(np.int32)
         except (KeyboardInterrupt, SystemExit, MemoryError):
             raise
         except BaseException:
@@ -60,18 +54,14 @@ class RankTokenizer(Tokenizer):
 
     def stages(self, text: str, parse_special: bool) -> list[Stage]:
         cut = self._literals.cut(text) if parse_special else [Piece(text)]
-        words = [
-            word for piece in cut for word in (self._split(piece.text) if piece.token_id is None else [piece])
-        ]
+        words = [word for piece in cut for word in (self._split(piece.text) if piece.token_id is None else [piece])]
         return [
             Stage(Phase.SPECIAL, _("Cut out special and added tokens"), cut),
             Stage(Phase.SPLIT, describe_pattern(self._pattern), words, self._pattern),
         ]
 
     def _split(self, text: str) -> list[Piece]:
-        return [
-            Piece(text[slice(*match.span())]) for match in self._splitter.finditer(_as_tiktoken_sees(text))
-        ]
+        return [Piece(text[slice(*match.span())]) for match in self._splitter.finditer(_as_tiktoken_sees(text))]
 
     @cached_property
     def _splitter(self) -> regex.Pattern[str]:

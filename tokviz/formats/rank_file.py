@@ -21,9 +21,7 @@ def parse_ranks(data: bytes, name: str) -> dict[bytes, int]:
             encoded, digits = fields
             piece, rank = binascii.a2b_base64(encoded, strict_mode=True), int(digits)
         except ValueError as error:
-            message = _(
-                "Line {line} of {name} is not a token in base64 and its rank. Check that it is a rank file."
-            )
+            message = _("Line {line} of {name} is not a token in base64 and its rank. Check that it is a rank file.")
             raise TokvizError(message.format(line=number, name=name)) from error
         if piece in ranks or rank in taken or not 0 <= rank < MAX_IDS:
             message = _(

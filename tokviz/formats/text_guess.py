@@ -43,13 +43,9 @@ def guess_encoding(data: bytes, name: str) -> str:
         if best := _best(sample, scores):
             return best
     if suspect or b"\0" in head:
-        message = _(
-            "{name} is a binary file, not text. Choose a text file, or name its encoding (--encoding)."
-        )
+        message = _("{name} is a binary file, not text. Choose a text file, or name its encoding (--encoding).")
     else:
-        message = _(
-            "The encoding of {name} could not be told. Name it (--encoding), or save the file again as UTF-8."
-        )
+        message = _("The encoding of {name} could not be told. Name it (--encoding), or save the file again as UTF-8.")
     raise TokvizError(message.format(name=name))
 
 
@@ -100,9 +96,7 @@ def _likely_characters(match: re.Match[str], codec: str) -> float:
         return sum(character != "\ufffd" and character.isprintable() for character in run)
     if codec == "cp1252":
         # Accents come singly or in twos. A long run is another script, and Ã© is UTF-8.
-        weight = (
-            0 if run[0] in "ÂÃ" and run[1:2] and run[1] < "À" else {1: 0.9, 2: 0.8, 3: 0.6}.get(len(run), 0)
-        )
+        weight = 0 if run[0] in "ÂÃ" and run[1:2] and run[1] < "À" else {1: 0.9, 2: 0.8, 3: 0.6}.get(len(run), 0)
         return weight * sum(character in _WESTERN for character in run)
     neighbours = text[match.start() - 1 : match.start()] + text[match.end() : match.end() + 1]
     in_latin_word = len(run) == 1 and any(map(str.isalpha, neighbours))  # As It’s becomes It痴.

@@ -43,9 +43,7 @@ class JsonTokenizer(Tokenizer):
                 "{name} was refused by tokenizers {version}: {reason}. Get a fresh copy of the file, or "
                 "install the version of tokenizers that wrote it."
             )
-            raise TokvizError(
-                message.format(name=about.name, version=json_engine.VERSION, reason=error)
-            ) from error
+            raise TokvizError(message.format(name=about.name, version=json_engine.VERSION, reason=error)) from error
         self._pipeline = JsonPipeline(definition, self._engine.added_ids)
         self._type = _model_type(self._settings)
         super().__init__(
@@ -56,8 +54,7 @@ class JsonTokenizer(Tokenizer):
             self._pipeline.byte_level
             and not self._pipeline.normalizers
             and not any(
-                part["type"] == "Metaspace" or part.get("add_prefix_space")
-                for part in self._pipeline.splitters
+                part["type"] == "Metaspace" or part.get("add_prefix_space") for part in self._pipeline.splitters
             )
         )
         self._find_added_around()
@@ -66,9 +63,7 @@ class JsonTokenizer(Tokenizer):
         try:
             return self._engine.encode(text, parse_special)
         except EngineError as error:
-            message = _(
-                "{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text."
-            )
+            message = _("{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text.")
             raise TokvizError(message.format(name=self.about.name, reason=error)) from error
 
     def _decode(self, ids: list[int]) -> bytes:
@@ -93,9 +88,7 @@ class JsonTokenizer(Tokenizer):
             self._type in ("BPE", "Unigram")
             and mark in self.vocabulary.id_of
             and not (
-                settings.get("ignore_merges")
-                or self.vocabulary.spelling.prefix
-                or self.vocabulary.spelling.suffix
+                settings.get("ignore_merges") or self.vocabulary.spelling.prefix or self.vocabulary.spelling.suffix
             )
             and bool(mark)
             and words_stay_apart(self._model_ids, mark)
@@ -105,9 +98,7 @@ class JsonTokenizer(Tokenizer):
         settings, vocabulary = self._settings, self.vocabulary
         fallback = bool(settings.get("byte_fallback"))
         if self._type == "BPE":
-            leftovers = Leftovers(
-                fallback, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True
-            )
+            leftovers = Leftovers(fallback, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True)
             return MergeListBpe(vocabulary, self._merge_pairs, leftovers, bool(settings.get("ignore_merges")))
         if self._type == "Unigram":
             return Unigram(vocabulary, dict(settings["vocab"]), Leftovers(fallback, self._unknown_id, True))
@@ -119,17 +110,11 @@ class JsonTokenizer(Tokenizer):
         if self._type in ("WordPiece", "WordLevel"):
             unknown = Unknown.WORD
         else:
-            unknown = (
-                Unknown.RUN
-                if self._type == "Unigram" or self._settings.get("fuse_unk")
-                else Unknown.CHARACTER
-            )
+            unknown = Unknown.RUN if self._type == "Unigram" or self._settings.get("fuse_unk") else Unknown.CHARACTER
         pipeline = self._pipeline
         if any(part["type"] in _DROP_WHITE_SPACE for part in pipeline.splitters):
             # The aligner knows only ASCII white space, and would give the rest to an unknown token.
-            return Aligner(
-                self.vocabulary, lambda text: _WHITE_SPACE.sub(" ", pipeline.normalize(text)), unknown
-            )
+            return Aligner(self.vocabulary, lambda text: _WHITE_SPACE.sub(" ", pipeline.normalize(text)), unknown)
         return Aligner(self.vocabulary, pipeline.normalize if pipeline.normalizers else None, unknown)
 
     def _merge_pairs(self) -> Iterator[tuple[str, str]]:
@@ -140,11 +125,7 @@ class JsonTokenizer(Tokenizer):
     @cached_property
     def _model_ids(self) -> dict[str, int]:
         vocab = self._settings["vocab"]
-        return (
-            vocab
-            if isinstance(vocab, dict)
-            else {piece: index for index, (piece, _score) in enumerate(vocab)}
-        )
+        return vocab if isinstance(vocab, dict) else {piece: index for index, (piece, _score) in enumerate(vocab)}
 
     @cached_property
     def _unknown_id(self) -> int | None:
@@ -172,9 +153,7 @@ class JsonTokenizer(Tokenizer):
                 kinds[added_id] = Kind.SPECIAL if token.get("special") else Kind.ADDED
         spelling = self._spelling()
         # Some byte-level files name their end token as the unknown one, which they can never need.
-        if self._unknown_id is not None and not (
-            spelling.byte_level and kinds[self._unknown_id] is Kind.SPECIAL
-        ):
+        if self._unknown_id is not None and not (spelling.byte_level and kinds[self._unknown_id] is Kind.SPECIAL):
             kinds[self._unknown_id] = Kind.UNKNOWN
         return Vocabulary.from_stored(stored, kinds, spelling, scores)
 
@@ -183,9 +162,7 @@ class JsonTokenizer(Tokenizer):
         parts = [*pipeline.normalizers, *pipeline.splitters]
         marks = [part.get("replacement", SPACE_MARK) for part in parts if part["type"] == "Metaspace"]
         marks += [SPACE_MARK for part in parts if SPACE_MARK in (part.get("content"), part.get("prepend"))]
-        decodes_bytes = any(
-            part.get("type") == "ByteLevel" for part in components(self.definition.get("decoder"))
-        )
+        decodes_bytes = any(part.get("type") == "ByteLevel" for part in components(self.definition.get("decoder")))
         return Spelling(
             byte_level=pipeline.byte_level or (decodes_bytes and bool(marks)),
             space_mark=marks[0] if marks else "",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,10 +12,9 @@ import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
 from tokviz.core.errors import Cancelled, TokvizError
-from tokviz.core.progress import Progress
+from tokviz.core.progress import Progress, throttled
 
 T = TypeVar("T")
-_REPORT_INTERVAL = 0.05
 
 
 @dataclass(eq=False)
@@ -93,13 +91,9 @@ class Job(QObject):
         request, courier = self._latest, _courier()
         if request is None or request.thread:
             return
-        last = ("", 0.0)
 
         def listen(activity: str, done: int, total: int) -> None:
-            nonlocal last
-            if activity != last[0] or time.monotonic() - last[1] > _REPORT_INTERVAL:
-                last = activity, time.monotonic()
-                courier.posted.emit(lambda: self._report(request, activity, done / total if total else -1.0))
+            courier.posted.emit(lambda: self._report(request, activity, done / total if total else -1.0))
 
         def run() -> None:
             try:
@@ -108,7 +102,7 @@ class Job(QObject):
                 request.error = error
             courier.posted.emit(lambda: self._finish(request))
 
-        request.progress = Progress(listen)
+        request.progress = Progress(throttled(listen))
         request.thread = Thread(target=run, daemon=True, name="tokviz-job")
         self._running += 1
         courier.running.add(request)

@@ -60,6 +60,8 @@ class Lazy(QWidget):
 
 
 class Page(Lazy):
+    draft_changed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
@@ -67,3 +69,10 @@ class Page(Lazy):
 
     def receive(self, request: object) -> None:
         """Act on what another page asked for through `Workspace.go`."""
+
+    def draft(self) -> object:
+        """What the user wrote on this page, as JSON values, to be kept over a restart."""
+        return None
+
+    def restore(self, draft: object) -> None:
+        """Take back an earlier `draft`, which may be damaged."""

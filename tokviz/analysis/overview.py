@@ -1,0 +1,84 @@
+"""What a tokenizer is made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import positions
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.vocabulary import Entry, Kind
+from tokviz.i18n import N_, _
+
+_PARTS = {
+    "special": N_("{count:,} special"),
+    "bytes": N_("{count:,} bytes"),
+    "characters": N_("{count:,} characters"),
+    "merges": N_("{count:,} merges"),
+    "pieces": N_("{count:,} pieces"),
+    "unused": N_("{count:,} unused"),
+    "added": N_("{count:,} added"),
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    phase: str
+    description: str
+    pattern: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    algorithm: str
+    make_up: dict[str, int]  # By the keys of _PARTS; they add up to the number of entries.
+    pipeline: list[Rule]
+    literal_tokens: list[Entry]
+
+    @property
+    def make_up_text(self) -> str:
+        parts = " + ".join(_(_PARTS[part]).format(count=count) for part, count in self.make_up.items())
+        return f"{sum(self.make_up.values()):,} = {parts}"
+
+
+def overview(tokenizer: Tokenizer) -> Overview:
+    vocabulary, algorithm = tokenizer.vocabulary, tokenizer.about.algorithm
+    literal = positions(vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN))
+    if algorithm == "BPE" and vocabulary.spelling.byte_level:
+        algorithm = _("byte-level BPE")
+    entries = [vocabulary[token_id] for token_id in literal.tolist()]
+    return Overview(algorithm, _make_up(tokenizer), _pipeline(tokenizer, algorithm), entries)
+
+
+def _make_up(tokenizer: Tokenizer) -> dict[str, int]:
+    """Special tokens among the model's own entries are told from those that were added after them."""
+    vocabulary = tokenizer.vocabulary
+    normal, literal = vocabulary.of_kind(Kind.NORMAL), vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN)
+    model_end = int(positions(vocabulary.of_kind(Kind.NORMAL, Kind.BYTE)).max(initial=0))
+    masks = {"special": literal[:model_end], "bytes": vocabulary.of_kind(Kind.BYTE)}
+    if tokenizer.about.algorithm == "BPE":
+        single = normal & (vocabulary.characters_begun == 1) & (not vocabulary.spelling.byte_level)
+        masks |= {"characters": single, "merges": normal & ~single}
+    else:
+        masks["pieces"] = normal
+    masks |= {"unused": vocabulary.of_kind(Kind.UNUSED), "added": literal[model_end:]}
+    return {part: count for part, mask in masks.items() if (count := int(np.count_nonzero(mask)))}
+
+
+def _pipeline(tokenizer: Tokenizer, algorithm: str) -> list[Rule]:
+    try:
+        stages = tokenizer.stages("a", True)
+    except TokvizError:  # A vocabulary that can only be browsed.
+        return []
+    vocabulary = tokenizer.vocabulary
+    rules = [Rule(stage.phase.value, stage.rule, stage.pattern) for stage in stages]
+    if vocabulary.spelling.byte_level:
+        rules.append(Rule("bytes", _("Write each word as UTF-8 bytes, one stored character a byte")))
+    rules.append(Rule("model", _("Cut each word into entries, by {algorithm}").format(algorithm=algorithm)))
+    for message, ids in (
+        (_("Add {tokens} in front"), tokenizer.leading_ids),
+        (_("Add {tokens} at the end"), tokenizer.trailing_ids),
+    ):
+        if ids:
+            rules.append(Rule("add", message.format(tokens=" ".join(vocabulary.stored[each] for each in ids))))
+    return rules

@@ -1,0 +1,82 @@
+"""Running a function in a child process, which Cancel ends.
+
+For long work in pure Python, which would starve the UI thread, and for library calls that cannot be interrupted.
+"""
+
+import multiprocessing
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from threading import Thread
+from typing import Any, TypeVar
+
+from tokviz import i18n
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress, throttled
+from tokviz.i18n import _
+
+T = TypeVar("T")
+_INTERVAL = 0.05
+
+
+def run_in_child(work: Callable[[Progress], T], progress: Progress) -> T:
+    """`work` and its result must pickle: use a module's function, with `functools.partial` for its arguments."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs, i18n.language()), daemon=True)
+    process.start()
+    theirs.close()
+    try:
+        ours.send(work)
+        while True:
+            progress.check()
+            if ours.poll(_INTERVAL):
+                kind, content = ours.recv()
+                if kind == "done":
+                    return content  # type: ignore[no-any-return]
+                if kind == "failed":
+                    raise content
+                progress.report(*content)
+    except (EOFError, ConnectionError) as error:
+        raise TokvizError(_died()) from error
+    finally:
+        process.kill()
+        process.join()
+        process.close()
+        ours.close()
+
+
+def _died() -> str:
+    return _("The process doing this work ended early, most likely for lack of memory. Try again with less text.")
+
+
+def _serve(parent: "Connection[Any, Any]", language: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
+    i18n.set_language(language)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+    def relay(activity: str, done: int, total: int) -> None:
+        parent.send(("progress", (activity, done, total)))
+
+    try:
+        parent.send(("done", parent.recv()(Progress(throttled(relay)))))
+    except TokvizError as error:
+        parent.send(("failed", TokvizError(str(error))))
+    except MemoryError:
+        parent.send(("failed", TokvizError(_died())))
+    except Exception as error:
+        # Where it happened, but not its message, which may quote the user's text.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        parent.send(("failed", ChildFault(f"{type(error).__name__}\n{where}")))
+
+
+class ChildFault(Exception):
+    """A fault of ours in the child process."""
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
