@@ -1,0 +1,1 @@
+"""Adding a language's tokens to a vocabulary, with no old ID moved."""
