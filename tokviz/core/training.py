@@ -1,0 +1,147 @@
+"""Learning BPE merges over integer symbols, with pair counts that are updated rather than recounted.
+
+>>> trainer = Trainer([(b"aaabdaaabac", 1)], first_id=256)
+>>> next(trainer), next(trainer)
+(Merge(left=97, right=97, uses=4, token_id=256), Merge(left=256, right=97, uses=2, token_id=257))
+"""
+
+import heapq
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_GAP = -1  # Stands between words, and where a symbol was merged into the one before it.
+_SHIFT = 32  # A pair is one integer, `left << _SHIFT | right`, which hashes faster than a tuple.
+_MASK = (1 << _SHIFT) - 1
+
+
+class Pair(NamedTuple):
+    left: int
+    right: int
+    uses: int  # Overlapping ones too: `aaa` holds `aa` twice.
+
+
+class Merge(NamedTuple):
+    left: int
+    right: int
+    uses: int
+    token_id: int
+
+
+class Trainer(Iterator[Merge]):
+    """Yields merges until no pair is left: the most frequent first, and on ties the one seen first.
+
+    `words` are IDs with their counts, in the order in which the corpus first shows them. New tokens take IDs from
+    `first_id` up, unless `existing(left, right)` gives one that already spells the two. A pair for which
+    `allowed(left, right)` is false is dropped for good. Both are called only from `next` and `leaders`, so they can
+    rely on the caller having seen every earlier merge.
+    """
+
+    def __init__(
+        self,
+        words: Iterable[tuple[Sequence[int], int]],
+        first_id: int,
+        allowed: Callable[[int, int], bool] | None = None,
+        existing: Callable[[int, int], int | None] | None = None,
+    ) -> None:
+        self._next_id, self._allowed, self._existing = first_id, allowed, existing
+        #: How many tokens the corpus has under the merges so far.
+        self.tokens = 0
+        # All words end to end, as a linked list. A lower position is seen earlier, which settles ties.
+        self._symbols, self._weights = array("i", [_GAP]), array("q", [0])
+        for word, count in words:
+            if count > 0:
+                self._symbols.extend([*word, _GAP])
+                self._weights.extend(array("q", [count]) * (len(word) + 1))
+                self.tokens += len(word) * count
+        self._after = array("i", range(1, len(self._symbols) + 1))
+        self._before = array("i", range(-1, len(self._symbols) - 1))
+        self._uses: dict[int, int] = {}
+        self._places: dict[int, array[int]] = {}  # Ascending. A place may no longer hold the pair.
+        self._count_pairs()
+        # Items are (-uses, first place, pair). One may flatter its pair, but each pair has one that is no worse.
+        self._queue = [(-uses, self._places[pair][0], pair) for pair, uses in self._uses.items()]
+        heapq.heapify(self._queue)
+
+    def __next__(self) -> Merge:
+        if not (leaders := self.leaders(1)):
+            raise StopIteration
+        left, right, uses = leaders[0]
+        token_id = self._existing(left, right) if self._existing else None
+        if token_id is None:
+            token_id, self._next_id = self._next_id, self._next_id + 1
+        self._merge(left, right, token_id)
+        return Merge(left, right, uses, token_id)
+
+    def leaders(self, limit: int) -> list[Pair]:
+        """The best pairs as they stand, the next winner first."""
+        best: dict[int, tuple[int, int, int]] = {}
+        while self._queue and len(best) < limit:
+            item = heapq.heappop(self._queue)
+            pair = item[2]
+            if pair not in self._uses or pair in best:
+                continue
+            if item != (current := self._standing(pair)):
+                heapq.heappush(self._queue, current)
+            elif not self._allowed or self._allowed(pair >> _SHIFT, pair & _MASK):
+                best[pair] = item
+        for item in best.values():
+            heapq.heappush(self._queue, item)
+        return [Pair(pair >> _SHIFT, pair & _MASK, -negated) for negated, _place, pair in best.values()]
+
+    def _count_pairs(self) -> None:
+        symbols = np.frombuffer(self._symbols, np.intc)
+        places = np.flatnonzero((symbols[:-1] != _GAP) & (symbols[1:] != _GAP)).astype(np.intc)
+        if not len(places):
+            return
+        pairs = symbols[places].astype(np.int64) << _SHIFT | symbols[places + 1]
+        order = np.argsort(pairs, kind="stable")
+        pairs, places = pairs[order], places[order]
+        starts = [0, *(np.flatnonzero(pairs[1:] != pairs[:-1]) + 1).tolist()]
+        uses = np.add.reduceat(np.frombuffer(self._weights, np.int64)[places], starts)
+        self._uses = dict(zip(pairs[starts].tolist(), uses.tolist(), strict=True))
+        for pair, start, end in zip(self._uses, starts, [*starts[1:], len(places)], strict=True):
+            self._places[pair] = array("i", places[start:end].tobytes())
+
+    def _standing(self, pair: int) -> tuple[int, int, int]:
+        symbols, after, places = self._symbols, self._after, self._places[pair]
+        left, right, stale = pair >> _SHIFT, pair & _MASK, 0
+        while symbols[places[stale]] != left or symbols[after[places[stale]]] != right:
+            stale += 1
+        del places[:stale]
+        return -self._uses[pair], places[0], pair
+
+    def _merge(self, left: int, right: int, token_id: int) -> None:
+        symbols, before, after, weights = self._symbols, self._before, self._after, self._weights
+        uses, places = self._uses, self._places
+        gained: dict[int, list[int]] = {}
+
+        def replace(old: int, new: int, place: int, weight: int) -> None:
+            uses[old] -= weight
+            if not uses[old]:
+                del uses[old]
+                places.pop(old, None)
+            uses[new] = uses.get(new, 0) + weight
+            gained.setdefault(new, []).append(place)
+
+        winner = left << _SHIFT | right
+        for place in places[winner]:
+            second = after[place]
+            if symbols[place] != left or symbols[second] != right:
+                continue
+            weight, previous, following = weights[place], before[place], after[second]
+            if (other := symbols[previous]) != _GAP:
+                replace(other << _SHIFT | left, other << _SHIFT | token_id, previous, weight)
+            if (other := symbols[following]) != _GAP:
+                replace(right << _SHIFT | other, token_id << _SHIFT | other, place, weight)
+            symbols[place], symbols[second] = token_id, _GAP
+            after[place], before[following] = following, place
+            self.tokens -= weight
+        del uses[winner], places[winner]
+        for pair, found in gained.items():
+            if pair in uses:
+                # A pair has earlier places only when the token's ID was in use before.
+                places[pair] = array("i", sorted([*places.get(pair, ()), *found]))
+                heapq.heappush(self._queue, self._standing(pair))
