@@ -82,11 +82,13 @@ class Settings:
     def config(self) -> dict[str, Any]:
         """In the terms of tokenizer_config.json."""
         config: dict[str, Any] = {}
-        for role, name in _CONFIG_NAMES.items():
-            if f"{PREFIX}{role}_token_id" in self.metadata and (token_id := self.token_id(role)) is not None:
-                config[f"{name}_token"] = self.tokens[token_id]
         if template := self.get("chat_template", "", "tokenizer."):
             config["chat_template"] = template
+        for role, name in _CONFIG_NAMES.items():
+            # llama.cpp hands a template its default tokens too.
+            wanted = f"{PREFIX}{role}_token_id" in self.metadata or (template and role in ("bos", "eos"))
+            if wanted and (token_id := self.token_id(role)) is not None:
+                config[f"{name}_token"] = self.tokens[token_id]
         length = self.metadata.get(self.get("architecture", "", "general.") + ".context_length")
         if isinstance(length, int) and length > 0:
             config["model_max_length"] = length

@@ -42,7 +42,7 @@ class PreTokenizer:
 
 @cache
 def pre_tokenizers() -> dict[str, PreTokenizer]:
-    table = {}
+    table: dict[str, PreTokenizer] = {}
     for row in json.loads(resource("gguf-pre-tokenizers.json").read_bytes())["pre_tokenizers"]:
         names = row.pop("names")
         table |= dict.fromkeys(names, PreTokenizer(**row))
