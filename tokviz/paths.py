@@ -28,6 +28,12 @@ def resource(*parts: str) -> Path:
     return (installed if installed.is_dir() else package.parent / "resources").joinpath(*parts)
 
 
+def set_aside(path: Path) -> None:
+    """Move a damaged file of ours out of the way, where its owner can still find it."""
+    with contextlib.suppress(OSError):
+        path.replace(path.with_name(f"{path.name}.damaged"))
+
+
 def write_file(path: Path, data: bytes) -> None:
     """Write by rename, so that `path` holds either all of the old content or all of the new."""
     partial = path.with_name(f".{uuid.uuid4().hex}.part")

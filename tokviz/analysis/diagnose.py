@@ -14,6 +14,8 @@ from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
+from tokviz.formats.config import token_text
+from tokviz.formats.loading import load_tokenizer
 from tokviz.i18n import N_, _
 
 _PROBES = {
@@ -46,6 +48,10 @@ class Finding:
     remedy: str
 
     @property
+    def is_fault(self) -> bool:
+        return self.severity is not Severity.INFO
+
+    @property
     def message(self) -> str:
         return f"{self.problem} {self.remedy}"
 
@@ -71,6 +77,11 @@ def all_findings(tokenizer: Tokenizer, progress: Progress) -> list[Finding]:
     return _by_severity(findings)
 
 
+def findings_of_source(source: str, progress: Progress) -> list[Finding]:
+    """For a child process, which has to open the tokenizer again."""
+    return all_findings(load_tokenizer(source, progress), progress)
+
+
 def corrected_config(tokenizer: Tokenizer) -> bytes:
     """The remedy for `class-mismatch`, as a tokenizer_config.json."""
     config = tokenizer.about.config | {"tokenizer_class": _SAFE_CLASS}
@@ -88,8 +99,9 @@ def _examples(tokenizer: Tokenizer, ids: list[int]) -> str:
 
 def _class_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
     named, vocabulary = str(tokenizer.about.config.get("tokenizer_class", "")), tokenizer.vocabulary
-    merges = tokenizer.model.merges
-    if not (named.startswith("LlamaTokenizer") and vocabulary.spelling.byte_level and merges):
+    if not (
+        named.startswith("LlamaTokenizer") and vocabulary.spelling.byte_level and (merges := tokenizer.model.merges)
+    ):
         return
     swapped = merges.merge([character for character in f"{SPACE_MARK}你好" if character in vocabulary.id_of]).ids
     problem = _(
@@ -167,9 +179,7 @@ def _file_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
         problem = _("The file skips merges at random, so other programs give different IDs each time.")
         yield Finding("baked-dropout", Severity.WARNING, problem, _('Set "dropout" to null, except for training.'))
     for key in ("bos_token", "eos_token", "pad_token", "unk_token"):
-        named = about.config.get(key)
-        name = named.get("content") if isinstance(named, dict) else named
-        if isinstance(name, str) and name and name not in tokenizer.vocabulary.id_of:
+        if (name := token_text(about.config.get(key))) and name not in tokenizer.vocabulary.id_of:
             problem = _("The config's {key}, {name}, is not in the vocabulary.").format(key=key, name=shorten(name, 40))
             remedy = _("transformers will add it beyond the model's embeddings. Name a token that exists.")
             yield Finding("missing-config-token", Severity.WARNING, problem, remedy)

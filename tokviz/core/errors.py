@@ -6,5 +6,9 @@ class UnknownIdError(TokvizError, LookupError):
     """An ID that the vocabulary does not assign."""
 
 
+class EncodingError(TokvizError):
+    """Bytes that might be read as text if their encoding were named."""
+
+
 class Cancelled(Exception):
     """Raised inside long work when nobody wants its result any more."""

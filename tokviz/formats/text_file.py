@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
 
-from tokviz.core.errors import TokvizError
+from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.formats.text_guess import guess_encoding
 from tokviz.i18n import _
 
@@ -83,7 +83,7 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile
             "save the file again as UTF-8."
         )
         position = getattr(error, "start", 0)
-        raise TokvizError(message.format(name=name, encoding=label, position=position)) from error
+        raise EncodingError(message.format(name=name, encoding=label, position=position)) from error
     if codec == marked:
         text = text[1:]
     return TextFile(text, label, guessed=not (encoding or marked or codec == "utf-8"))

@@ -8,7 +8,7 @@ import re
 from functools import cache
 
 from tokviz.core.display import is_whole_text
-from tokviz.core.errors import TokvizError
+from tokviz.core.errors import EncodingError
 from tokviz.i18n import _
 
 _SAMPLE = 1 << 15
@@ -46,7 +46,7 @@ def guess_encoding(data: bytes, name: str) -> str:
         message = _("{name} is a binary file, not text. Choose a text file, or name its encoding (--encoding).")
     else:
         message = _("The encoding of {name} could not be told. Name it (--encoding), or save the file again as UTF-8.")
-    raise TokvizError(message.format(name=name))
+    raise EncodingError(message.format(name=name))
 
 
 def _best(sample: bytes, scores: dict[str, float]) -> str | None:

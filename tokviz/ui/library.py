@@ -16,6 +16,7 @@ class Opened(NamedTuple):
     source: str
     name: str
     size: int
+    problems: int = 0
 
 
 class Library:
@@ -44,13 +45,16 @@ class Library:
     def opened(self) -> list[Opened]:
         """Tokenizers from outside the catalog, the latest first."""
         rows: list[object] = self._settings.get("opened", [])
-        return [Opened(*row) for row in rows if isinstance(row, list) and list(map(type, row)) == [str, str, int]]
+        return [Opened(*row) for row in rows if isinstance(row, list) and list(map(type, row)) == [str, str, int, int]]
 
     def remember(self, tokenizer: Tokenizer) -> None:
         about = tokenizer.about
         if not catalog.resolve(about.source):
             others = [row for row in self.opened if row.source != about.source]
             self._store([Opened(about.source, about.name, len(tokenizer.vocabulary)), *others])
+
+    def note_problems(self, source: str, count: int) -> None:
+        self._store([row._replace(problems=count) if row.source == source else row for row in self.opened])
 
     def forget(self, source: str) -> None:
         self._store([row for row in self.opened if row.source != source])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 import tokviz
 from tokviz.i18n import _
+from tokviz.ui.lessons import LESSONS
 from tokviz.ui.theme import theme
 
 if TYPE_CHECKING:
@@ -44,10 +46,19 @@ def build_menus(window: Window) -> None:
 
 
 def _fill_file(menu: QMenu, window: Window) -> None:
-    _add(menu, _("&Open a text…"), window.opener.ask_text, Key.Open)
+    _add(menu, _("&Open a text or a tokenizer…"), window.opener.ask_any, Key.Open)
+    _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
+    again = _add(menu, _("Open the text again in another &encoding…"), window.opener.ask_encoding)
+    menu.aboutToShow.connect(lambda: again.setEnabled(window.opener.text_path is not None))
     menu.addSeparator()
     _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
+    _add(menu, _("Tokenizer &details"), window.show_details, "Ctrl+I")
     _add(menu, _("&Import an OpenAI vocabulary…"), window.opener.ask_import)
+    menu.addSeparator()
+    keep = menu.addAction(_("&Keep my text between runs"))
+    keep.setCheckable(True)
+    keep.setChecked(window.drafts.enabled)
+    keep.toggled.connect(window.drafts.set_enabled)
     menu.addSeparator()
     _add(menu, _("&Quit"), window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -82,6 +93,10 @@ def _fill_view(menu: QMenu, window: Window) -> None:
 
 
 def _fill_help(menu: QMenu, window: Window) -> None:
+    menu.addSection(_("Lessons"))
+    for lesson in LESSONS:
+        _add(menu, _(lesson.title), partial(window.lesson.begin, lesson))
+    menu.addSeparator()
     about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this machine.\n\nMIT licence.")
     text = about.format(version=tokviz.__version__)
     _add(menu, _("&About tokviz"), lambda: QMessageBox.about(window, "tokviz", text)).setMenuRole(

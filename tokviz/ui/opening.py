@@ -1,16 +1,18 @@
 """Bringing texts and tokenizers into the window, and saying why when that fails."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu, QWidget
 
-from tokviz.core.errors import TokvizError
+from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.formats import catalog
 from tokviz.formats.download import DownloadError
-from tokviz.formats.text_file import WINDOW_LIMIT, TextFile, read_text
+from tokviz.formats.text_file import ENCODINGS, WINDOW_LIMIT, TextFile, read_text
 from tokviz.i18n import _
 from tokviz.ui import files
 from tokviz.ui.jobs import Job
@@ -22,19 +24,56 @@ class Opener(QObject):
         super().__init__(window)
         self._window, self._workspace, self._banner = window, workspace, workspace.banner
         self.reading = Job(self)
-        self.reading.failed.connect(self._banner.fail)
+        self.reading.failed.connect(self._on_read_failed)
+        self.text_path: Path | None = None  # The file that was last opened as text, or tried.
         workspace.loading.failed.connect(self._on_load_failed)
 
     def choose_tokenizer(self, source: str) -> None:
         self._banner.hide()
         self._workspace.open_tokenizer(source, afresh=True)
 
-    def ask_text(self) -> None:
-        if path := files.ask_file(self._window, _("Open a text")):
-            self.open_text(path)
+    def ask_any(self) -> None:
+        if path := files.ask_file(self._window, _("Open a text or a tokenizer")):
+            self.open_any([path], self._workspace.settings.get("page", "text"))
+
+    def ask_folder(self) -> None:
+        if path := files.ask_folder(self._window, _("Open a model's folder")):
+            self.choose_tokenizer(str(path))
+
+    def open_any(self, paths: list[Path], page: str) -> None:
+        """Content decides whether a file is a tokenizer. On the Chat page, any other is a request."""
+
+        def work(_progress: Progress) -> list[Path]:
+            from tokviz.formats.loading import looks_like_tokenizer
+
+            return [path for path in paths if looks_like_tokenizer(path)]
+
+        def open_first(tokenizers: list[Path]) -> None:
+            path = (tokenizers or paths)[0]
+            if tokenizers:
+                self.choose_tokenizer(str(path))
+            elif page == "chat":
+                self._workspace.go("chat", path)
+            else:
+                self._workspace.go(page if page == "compare" else "text")
+                self.open_text(path)
+            if len(paths) > 1 and not tokenizers:
+                self._banner.tell(_("One file opens at a time. This is {name}.").format(name=path.name))
+
+        self.reading.start(work, open_first)
 
     def open_text(self, path: Path, encoding: str | None = None) -> None:
-        self.reading.start(lambda _progress: read_text(path, encoding, WINDOW_LIMIT), self._show_text)
+        self._banner.hide()
+        self.text_path = path
+        self.reading.start(lambda _progress: read_text(path, encoding, WINDOW_LIMIT), partial(self._show_text, path))
+
+    def ask_encoding(self) -> None:
+        if path := self.text_path:
+            menu = QMenu(self._window)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            for encoding in ENCODINGS:
+                menu.addAction(encoding, partial(self.open_text, path, encoding))
+            menu.popup(QCursor.pos())
 
     def ask_import(self) -> None:
         """Store an OpenAI vocabulary that was fetched some other way."""
@@ -49,8 +88,16 @@ class Opener(QObject):
 
         self.reading.start(work, self._on_imported)
 
-    def _show_text(self, file: TextFile) -> None:
+    def _show_text(self, path: Path, file: TextFile) -> None:
         self._workspace.document.set_text(file.text)
+        if file.guessed:
+            message = _("{name} was read as {encoding}, which is a guess.")
+            actions = {_("Choose another encoding"): self.ask_encoding}
+            self._banner.tell(message.format(name=path.name, encoding=file.encoding), actions, "warning")
+
+    def _on_read_failed(self, error: TokvizError) -> None:
+        retry = isinstance(error, EncodingError)
+        self._banner.fail(error, {_("Choose an encoding"): self.ask_encoding} if retry else None)
 
     def _on_imported(self, names: list[str]) -> None:
         wanted = catalog.resolve(self._workspace.requested_source)
@@ -58,12 +105,16 @@ class Opener(QObject):
         self._banner.tell(_("Ready offline: {names}.").format(names=", ".join(names)))
 
     def _on_load_failed(self, error: TokvizError) -> None:
+        from tokviz.formats.loading import PatternNeeded
+
         source = self._workspace.requested_source
         actions: dict[str, Callable[[], object]] = {}
         if isinstance(error, DownloadError):
             actions[_("Try again")] = lambda: self.choose_tokenizer(source)
             if catalog.resolve(source):
                 actions[_("Import a file…")] = self.ask_import
+        elif isinstance(error, PatternNeeded):
+            actions = {title: partial(self.choose_tokenizer, choice) for title, choice in error.choices.items()}
         self._banner.fail(error, actions)
         if self._workspace.document.tokenizer is None and source != catalog.DEFAULT:
             self._workspace.open_tokenizer(catalog.DEFAULT)

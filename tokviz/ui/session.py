@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, QSize, QTimer
@@ -13,6 +14,8 @@ from tokviz.core.errors import TokvizError
 from tokviz.formats import catalog
 from tokviz.paths import resource, write_file
 from tokviz.ui import jobs
+from tokviz.ui.drafts import Kept
+from tokviz.ui.faults import FaultReporter
 from tokviz.ui.settings import Settings
 from tokviz.ui.window import Window
 
@@ -34,23 +37,37 @@ def open_window(start: Start, settings: Settings) -> Window:
     window = Window(settings)
     page = start.page or settings.get("page", "text")
     window.show_page(page if page in window.page_names else "text")
-    document = window.workspace.document
-    if start.file:
-        window.opener.open_text(start.file, start.encoding)
-    elif start.text is not None:
-        document.set_text(start.text)
-    else:
-        document.set_text(resource("samples", "welcome.txt").read_text(encoding="utf-8"))
-    document.buffer.clearUndoRedoStacks()
     window.show()
+    window.drafts.restore(partial(_show_first_text, window, start))
     source = start.tokenizer or settings.get("tokenizer", catalog.DEFAULT)
     QTimer.singleShot(0, window, lambda: window.workspace.open_tokenizer(source))
     return window
 
 
+def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
+    """What the command line names goes over the kept text, to which Undo leads back."""
+    document = window.workspace.document
+    if kept:
+        window.restore_pages(kept.pages)
+        first = kept.text
+    elif start.file or start.text is not None:
+        first = start.text or ""
+    else:
+        first = resource("samples", "welcome.txt").read_text(encoding="utf-8")
+    untouched = document.buffer.isEmpty()
+    document.set_text(first)
+    if untouched:
+        document.buffer.clearUndoRedoStacks()
+    if start.file:
+        window.opener.open_text(start.file, start.encoding)
+    elif start.text not in (None, first):
+        document.set_text(start.text or "")
+
+
 def run(start: Start) -> int:
     application = _application()
     window = open_window(start, Settings())
+    FaultReporter(window).install()
     status = application.exec()
     window.close()
     if jobs.any_running():  # A thread inside an engine would abort an orderly shutdown.

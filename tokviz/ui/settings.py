@@ -1,13 +1,12 @@
 """The window's settings: one JSON object, written by rename."""
 
-import contextlib
 import json
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tokviz.core.errors import TokvizError
-from tokviz.paths import settings_dir, write_file
+from tokviz.paths import set_aside, settings_dir, write_file
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -61,6 +60,5 @@ class Settings(QObject):
             values = None
         if isinstance(values, dict):
             return values
-        with contextlib.suppress(OSError):
-            self._path.replace(self._path.with_suffix(".damaged"))
+        set_aside(self._path)
         return {}

@@ -1,35 +1,41 @@
 """The main window: the picker, the tabs, and the page that is showing."""
 
-from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QIcon, QWheelEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QWheelEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from tokviz.i18n import N_, _, ngettext
 from tokviz.paths import resource
+from tokviz.ui.drafts import Drafts
 from tokviz.ui.jobs import Job
+from tokviz.ui.lesson_strip import LessonStrip
 from tokviz.ui.menus import build_menus
 from tokviz.ui.opening import Opener
 from tokviz.ui.settings import Settings
+from tokviz.ui.text_buffer import Draft
 from tokviz.ui.theme import theme
 from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, column, holder, row
+from tokviz.ui.widgets.basics import STRETCH, button, column, holder, row
+from tokviz.ui.widgets.exact_edit import has_files
 from tokviz.ui.widgets.picker import Picker
 from tokviz.ui.workspace import Page, Workspace
 
-_TITLES = {"text": N_("Text"), "vocabulary": N_("Vocabulary")}
+_TITLES = {
+    "text": N_("Text"),
+    "vocabulary": N_("Vocabulary"),
+    "compare": N_("Compare"),
+    "chat": N_("Chat"),
+    "train": N_("Train"),
+}
 
 
-def _page_class(name: str) -> Callable[[Workspace], Page]:
+def _page_class(name: str) -> type[Page]:
     """Pages are imported and built when first shown, which keeps the start quick."""
-    if name == "vocabulary":
-        from tokviz.ui.pages.vocabulary.page import VocabularyPage
-
-        return VocabularyPage
-    from tokviz.ui.pages.text.page import TextPage
-
-    return TextPage
+    page_class: type[Page] = getattr(import_module(f"tokviz.ui.pages.{name}.page"), f"{name.title()}Page")
+    return page_class
 
 
 class Window(QMainWindow):
@@ -52,14 +58,20 @@ class Window(QMainWindow):
             ProgressStrip(workspace.loading, _("Loading…")),
             ProgressStrip(self.opener.reading, _("Reading…")),
         )
-        header = row(self.picker, *strips, STRETCH, self.tabs)
-        central = holder(column(header, workspace.banner, self._stack, grow=self._stack))
+        self._details: QWidget | None = None
+        details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and its faults"))
+        header = row(self.picker, details, *strips, STRETCH, self.tabs)
+        self.lesson = LessonStrip(workspace)
+        self._page_drafts: dict[str, object] = {}  # Of the pages that are not built yet.
+        self.drafts = Drafts(self, settings, self._gather_drafts)
+        central = holder(column(header, workspace.banner, self.lesson, self._stack, grow=self._stack))
         central.setContentsMargins(10, 2, 10, 10)
         self.setCentralWidget(central)
         self.setWindowTitle("tokviz")
         self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)))
         self.restoreGeometry(_from_text(settings.get("geometry", "")))
+        self.setAcceptDrops(True)
         build_menus(self)
 
         document = workspace.document
@@ -72,12 +84,18 @@ class Window(QMainWindow):
         document.options_changed.connect(self._save_options)
         document.job.failed.connect(workspace.banner.fail)
         document.buffer.surrogates_replaced.connect(self._tell_surrogates)
+        document.buffer.edited.connect(self.drafts.changed)
+        workspace.problems_changed.connect(self._show_tokenizer)
         settings.failed.connect(workspace.banner.fail)
+        self.drafts.failed.connect(workspace.banner.fail)
 
     def page(self, name: str) -> Page:
         if name not in self._pages:
             page = self._pages[name] = _page_class(name)(self.workspace)
             self._stack.addWidget(page)
+            if name in self._page_drafts:
+                page.restore(self._page_drafts.pop(name))
+            page.draft_changed.connect(self.drafts.changed)
             for splitter in page.findChildren(QSplitter):
                 key = f"splitter.{splitter.objectName()}"
                 splitter.restoreState(_from_text(self._settings.get(key, "")))
@@ -96,6 +114,18 @@ class Window(QMainWindow):
         if request is not None:
             page.receive(request)
 
+    def restore_pages(self, drafts: dict[str, object]) -> None:
+        self._page_drafts = drafts
+        for name in drafts.keys() & self._pages.keys():
+            self._pages[name].restore(drafts.pop(name))
+
+    def show_details(self) -> None:
+        from tokviz.ui.details import Details
+
+        self._details = self._details or Details(self, self.workspace)
+        self._details.show()
+        self._details.activateWindow()
+
     def set_look(self, mode: str, zoom: float) -> None:
         theme().apply(mode, zoom)
         self._settings.set("theme", mode)
@@ -108,15 +138,30 @@ class Window(QMainWindow):
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():
             self.zoom_by(1 if event.angleDelta().y() > 0 else -1)
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if has_files(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the file manager delete the file.
+        event.accept()
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        self.opener.open_any(paths, self.page_names[self.tabs.currentIndex()])
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.drafts.close()
         for job in self.findChildren(Job):
             job.cancel()
         self._settings.set("geometry", _to_text(self.saveGeometry()))
         self._settings.save()
 
+    def _gather_drafts(self) -> tuple[Draft, dict[str, object]]:
+        pages = {name: draft for name, page in self._pages.items() if (draft := page.draft()) is not None}
+        return self.lesson.own_text or self.workspace.document.buffer.draft, self._page_drafts | pages
+
     def _show_tokenizer(self) -> None:
         if tokenizer := self.workspace.document.tokenizer:
-            self.picker.show_name(tokenizer.about.name)
+            self.picker.show_name(tokenizer.about.name, self.workspace.problems)
         else:
             self.picker.show_name(_("Loading…") if self.workspace.loading.busy else _("Choose a tokenizer"))
 

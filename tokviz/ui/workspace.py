@@ -1,19 +1,30 @@
 """What a page may know of the rest of the window."""
 
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats import catalog
 from tokviz.ui.document import Document
 from tokviz.ui.jobs import Job
 from tokviz.ui.library import Library
 from tokviz.ui.settings import Settings
 from tokviz.ui.widgets.banner import Banner
 
+if TYPE_CHECKING:
+    from tokviz.analysis.diagnose import Finding
+
 
 class Workspace(QObject):
     page_requested = Signal(str, object)
+    problems_changed = Signal()
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
@@ -23,6 +34,8 @@ class Workspace(QObject):
         self.banner = Banner()
         self.loading = Job(self, overlap=True)
         self.requested_source = ""
+        self.problems = 0  # The current tokenizer's errors and warnings.
+        self._diagnosing = Job(self)
 
     def go(self, page: str, request: object = None) -> None:
         """Show a page, and hand `request` to its `receive`."""
@@ -37,7 +50,22 @@ class Workspace(QObject):
         self.loading.cancel()
         self.library.remember(self.library.keep(tokenizer))
         self.settings.set("tokenizer", tokenizer.about.source)
+        self.problems = 0
         self.document.set_tokenizer(tokenizer)
+        if not catalog.resolve(tokenizer.about.source):  # The catalog's have no faults, as a test shows.
+            self._diagnosing.start(partial(_diagnose, tokenizer), partial(self.note_findings, tokenizer))
+
+    def note_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
+        if tokenizer is self.document.tokenizer:
+            self.problems = sum(finding.is_fault for finding in findings)
+            self.library.note_problems(tokenizer.about.source, self.problems)
+            self.problems_changed.emit()
+
+
+def _diagnose(tokenizer: Tokenizer, _progress: Progress) -> list[Finding]:
+    from tokviz.analysis.diagnose import quick_findings
+
+    return quick_findings(tokenizer)
 
 
 class Lazy(QWidget):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar
 from tokviz.core.display import shorten
 from tokviz.i18n import _
 from tokviz.ui.jobs import Job
-from tokviz.ui.widgets.basics import ElidedLabel, button, label, row, set_role
+from tokviz.ui.widgets.basics import ElidedLabel, button, clear, label, row, set_role
 
 Actions = Mapping[str, Callable[[], object]]
 
@@ -27,10 +27,7 @@ class Banner(QFrame):
 
     def tell(self, message: str, actions: Actions | None = None, level: str = "info") -> None:
         """`level` is info, warning or error. Each action becomes a button that also dismisses the banner."""
-        while item := self._actions.takeAt(0):
-            if widget := item.widget():
-                widget.hide()
-                widget.deleteLater()
+        clear(self._actions)
         for text, action in (actions or {}).items():
             pressed = button(text, self.hide)
             pressed.clicked.connect(lambda _checked=False, action=action: action())

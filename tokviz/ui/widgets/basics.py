@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSplitter,
     QVBoxLayout,
     QWidget,
@@ -30,6 +31,15 @@ def label(text: str = "", role: str = "", wrap: bool = False, selectable: bool =
     widget.setProperty("role", role.split())
     if selectable:
         widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def paragraph(text: str = "", role: str = "") -> QLabel:
+    """A wrapping label that never widens its panel, however long a word in it is."""
+    widget = label(text, role, wrap=True, selectable=True)
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    policy.setHeightForWidth(True)
+    widget.setSizePolicy(policy)
     return widget
 
 
@@ -87,6 +97,13 @@ def column(*items: Item, spacing: int = 8, margin: int = 0, grow: Item = None) -
     return layout
 
 
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
 def holder(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
@@ -106,12 +123,16 @@ def card(title: str | QWidget, body: QWidget, *tools: QWidget) -> QFrame:
 
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
-    area.setWidget(content)
-    content.setAutoFillBackground(False)
+    fill(area, content)
     area.viewport().setAutoFillBackground(False)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return area
+
+
+def fill(area: QScrollArea, content: QWidget) -> None:
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
 
 
 def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:

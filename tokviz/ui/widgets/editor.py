@@ -7,12 +7,13 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTex
 
 from tokviz.i18n import _
 from tokviz.ui.document import Document
-from tokviz.ui.theme import theme
+from tokviz.ui.theme import theme, translucent
 from tokviz.ui.token_state import NOTHING, only
 from tokviz.ui.widgets.exact_edit import ExactEdit
 from tokviz.ui.widgets.token_boxes import Box, LineBoxes, measure_line
 
 _MARKS = {" ": "·", "\t": "→", "\n": "↵"}
+_BLOCK_REACH = 10_000  # More than any block holds. Beyond it, asking for a place would lay out all the text between.
 
 
 class Editor(ExactEdit):
@@ -23,6 +24,7 @@ class Editor(ExactEdit):
         self._laid_out_for: tuple[object, ...] = ()
         self._following = False  # True while the cursor follows a selection made elsewhere.
         self._shows_white_space = False
+        self._limit: int | None = None
         self.setAccessibleName(_("Text"))
         self.setPlaceholderText(_("Type or paste a text here, or drop a file."))
         self.viewport().setMouseTracking(True)
@@ -36,6 +38,11 @@ class Editor(ExactEdit):
 
     def show_white_space(self, shown: bool) -> None:
         self._shows_white_space = shown
+        self.viewport().update()
+
+    def mark_limit(self, point: int | None) -> None:
+        """Mark where the text stops fitting, and dim what follows."""
+        self._limit = point
         self.viewport().update()
 
     def selected_points(self) -> tuple[int, int]:
@@ -88,6 +95,28 @@ class Editor(ExactEdit):
         with QPainter(self.viewport()) as painter:
             for band, line in lines:
                 self._paint_marks(painter, band, line)
+            self._paint_limit(painter)
+
+    def _paint_limit(self, painter: QPainter) -> None:
+        placement, colours = self._document.placement, theme().colours
+        if self._limit is None or placement is None:
+            return
+        position = min(
+            placement.to_position(min(self._limit, len(placement.result.text))), self.buffer.characterCount() - 1
+        )
+        view, veil = QRectF(self.viewport().rect()), translucent(colours.surface, 150)
+        if position < self.firstVisibleBlock().position():
+            painter.fillRect(view, veil)
+        elif position <= self.cursorForPosition(self.viewport().rect().bottomRight()).block().position() + _BLOCK_REACH:
+            cursor = QTextCursor(self.buffer)
+            cursor.setPosition(position)
+            at = QRectF(self.cursorRect(cursor))
+            painter.fillRect(QRectF(at.topLeft(), QPointF(view.right(), at.bottom())), veil)
+            painter.fillRect(QRectF(0, at.bottom(), view.width(), view.height() - at.bottom()), veil)
+            painter.setPen(QPen(QColor(colours.danger), 2))
+            painter.drawPolyline(
+                [QPointF(0, at.bottom()), at.bottomLeft(), at.topLeft(), QPointF(view.right(), at.top())]
+            )
 
     def _paint_marks(self, painter: QPainter, band: QRectF, line: LineBoxes) -> None:
         colours, result = theme().colours, self._tokens.result

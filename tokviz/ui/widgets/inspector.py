@@ -3,13 +3,13 @@
 import unicodedata
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from tokviz.core.display import hex_bytes, is_whole_text, shorten, visible
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Entry, Kind, Vocabulary
 from tokviz.i18n import N_, _
-from tokviz.ui.widgets.basics import STRETCH, button, column, holder, label, row, scrolling
+from tokviz.ui.widgets.basics import STRETCH, button, column, holder, label, paragraph, row, scrolling
 from tokviz.ui.widgets.chips import token_label
 
 _MOST_CHARACTERS = 16
@@ -23,15 +23,6 @@ _KIND_NOTES = {
 }
 
 
-def _wrapping(role: str) -> QLabel:
-    widget = label(role=role, wrap=True, selectable=True)
-    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    policy = widget.sizePolicy()
-    policy.setHeightForWidth(True)
-    widget.setSizePolicy(policy)
-    return widget
-
-
 class Inspector(QWidget):
     entry_requested = Signal(int)
     merges_requested = Signal()
@@ -39,11 +30,11 @@ class Inspector(QWidget):
     def __init__(self, empty_text: str, links: bool = True) -> None:
         super().__init__()
         self.entry: Entry | None = None
-        self.title = _wrapping("huge")
-        self.note = _wrapping("muted zoomed")
-        self.characters = _wrapping("small")
-        self.fields = {name: _wrapping("zoomed code") for name in ("id", "stored", "bytes", "score")}
-        self.fields["kind"] = _wrapping("zoomed")
+        self.title = paragraph(role="huge")
+        self.note = paragraph(role="muted zoomed")
+        self.characters = paragraph(role="small")
+        self.fields = {name: paragraph(role="zoomed code") for name in ("id", "stored", "bytes", "score")}
+        self.fields["kind"] = paragraph(role="zoomed")
         self._form = QFormLayout(horizontalSpacing=12, verticalSpacing=3)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         captions = {

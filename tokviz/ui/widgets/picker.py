@@ -19,11 +19,11 @@ from PySide6.QtWidgets import (
 
 from tokviz.core.display import shorten
 from tokviz.formats import catalog
-from tokviz.i18n import _
+from tokviz.i18n import _, ngettext
 from tokviz.ui import files
-from tokviz.ui.library import Library
+from tokviz.ui.library import Library, Opened
 from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import STRETCH, button, column, label, menu_text, row
+from tokviz.ui.widgets.basics import STRETCH, button, column, label, menu_text, row, set_role
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -43,15 +43,16 @@ class Picker(QPushButton):
         super().__init__()
         self._library = library
         self.popup: _Popup | None = None
-        self.setProperty("role", ["picker"])
         self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # Puts the arrow after the text.
         self.setIcon(theme().icon("down"))
         self.show_name(text)
         self.clicked.connect(self.drop_down)
 
-    def show_name(self, name: str) -> None:
-        self.setText("\u200e" + menu_text(shorten(name, 36)) + " \u200e")
-        self.setAccessibleName(_("Tokenizer: {name}").format(name=name))
+    def show_name(self, name: str, problems: int = 0) -> None:
+        badge = f"  {_problems(problems)}" if problems else ""
+        self.setText(f"\u200e{menu_text(shorten(name, 30))}{badge} \u200e")
+        self.setAccessibleName(_("Tokenizer: {name}").format(name=name + badge))
+        set_role(self, "picker warning" if problems else "picker")
 
     def drop_down(self) -> None:
         if self.popup is None:
@@ -100,7 +101,7 @@ class _Popup(QFrame):
     def fill(self) -> None:
         query = self.search.text().strip()
         self.options = [_from_catalog(entry) for entry in catalog.search(query)] + [
-            Option(opened.source, opened.name, opened.source, _entries(opened.size), _("ready offline"))
+            _from_library(opened)
             for opened in self._library.opened
             if query.casefold() in f"{opened.name}\n{opened.source}".casefold()
         ]
@@ -149,6 +150,15 @@ class _Popup(QFrame):
 
 def _entries(size: int) -> str:
     return _("{count:,} entries").format(count=size)
+
+
+def _problems(count: int) -> str:
+    return "⚠\ufe0e " + ngettext("{count} problem", "{count} problems", count).format(count=count)
+
+
+def _from_library(opened: Opened) -> Option:
+    status = _problems(opened.problems) if opened.problems else _("ready offline")
+    return Option(opened.source, opened.name, opened.source, _entries(opened.size), status)
 
 
 def _from_catalog(entry: catalog.CatalogEntry) -> Option:

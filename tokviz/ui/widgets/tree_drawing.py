@@ -129,10 +129,12 @@ class TreeDrawing:
 
     def _paint_rank(self, painter: QPainter, rect: QRectF, node: Node) -> None:
         if node.rank is not None:
+            text, metrics = str(node.rank), QFontMetricsF(self._small)
+            beside = QRectF(rect.right() + 2, rect.top() + 2, metrics.horizontalAdvance(text) + 2, rect.height() - 4)
+            painter.fillRect(beside, QColor(theme().colours.surface))  # A neighbour's branch may pass behind.
             painter.setPen(QColor(theme().colours.muted))
             painter.setFont(self._small)
-            beside = QRectF(rect.right() + 3, rect.top(), 4 * self._column, rect.height())
-            painter.drawText(beside, Qt.AlignmentFlag.AlignVCenter, str(node.rank))
+            painter.drawText(beside, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
     def _label(self, node: Node, big: bool) -> tuple[str, QFont]:
         spelling = self.timeline.model.vocabulary.spelling

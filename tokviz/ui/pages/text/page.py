@@ -8,8 +8,13 @@ from tokviz.i18n import _
 from tokviz.ui import clipboard
 from tokviz.ui.jobs import Job
 from tokviz.ui.pages.text.counts import Counts
+from tokviz.ui.pages.text.line_ends import LineEnds
 from tokviz.ui.pages.text.merges import MergesPanel
-from tokviz.ui.widgets.basics import button, card, column, row, splitter, tooltip
+from tokviz.ui.pages.text.notices import Notices
+from tokviz.ui.pages.text.stages import StagesPanel
+from tokviz.ui.requests import Look
+from tokviz.ui.widgets.basics import button, card, column, holder, row, splitter, tooltip
+from tokviz.ui.widgets.budget import BudgetBar
 from tokviz.ui.widgets.chips import Chips
 from tokviz.ui.widgets.editor import Editor
 from tokviz.ui.widgets.id_grid import IdGrid
@@ -27,6 +32,11 @@ class TextPage(Page):
         self.ids = IdGrid(tokens)
         self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
         self.merges = MergesPanel(workspace)
+        self.stages = StagesPanel(workspace)
+        self.notices = Notices(tokens, lambda: self.editor.selected_points()[1])
+        self.line_ends = LineEnds(document)
+        self.budget = BudgetBar(workspace)
+        self._look: Look | None = None
         self.add_special = QCheckBox(_("Add special tokens"))
         self.add_special.setToolTip(
             tooltip(_("Add what the model puts around a text by itself, such as BOS or [CLS]."))
@@ -52,8 +62,16 @@ class TextPage(Page):
         self._decoding.failed.connect(workspace.banner.fail)
         self.inspector.entry_requested.connect(lambda token_id: workspace.go("vocabulary", token_id))
         self.inspector.merges_requested.connect(self._play_merges)
+        self.notices.place_requested.connect(self._show_place)
+        self.budget.limit_changed.connect(self.editor.mark_limit)
         self._show_options()
         self._show_result()
+
+    def receive(self, request: object) -> None:
+        if isinstance(request, Look):
+            self._look = request
+            if not self.document.job.busy:
+                self._show_result()
 
     def _lay_out(self) -> None:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -69,19 +87,27 @@ class TextPage(Page):
         views = splitter(
             "text.views",
             across,
-            (card(_("Text"), self.editor, self.white_space), 41),
+            (
+                card(
+                    _("Text"),
+                    holder(column(self.editor, self.notices, spacing=0, grow=self.editor)),
+                    self.line_ends,
+                    self.white_space,
+                ),
+                41,
+            ),
             (lists, 37),
             (card(_("Inspector"), self.inspector), 22),
         )
-        body = splitter("text.body", down, (views, 62), (self._explanations(), 38))
+        self._body = body = splitter("text.body", down, (views, 57), (self._explanations(), 43))
         top = row(self.counts, self.add_special, self.parse_special, spacing=14, grow=self.counts)
         top.setContentsMargins(4, 0, 4, 0)
-        self.setLayout(column(top, body, spacing=6, grow=body))
+        self.setLayout(column(top, body, self.budget, spacing=6, grow=body))
 
     def _explanations(self) -> QWidget:
         self.tabs, panels = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setAccessibleName(_("Explanations"))
-        for title, panel in ((_("Merges"), self.merges),):
+        for title, panel in ((_("Merges"), self.merges), (_("From text to IDs"), self.stages)):
             self.tabs.addTab(title)
             panels.addWidget(panel)
         tools = (self.merges.view.stepper, self.merges.view.export)
@@ -99,8 +125,22 @@ class TextPage(Page):
         self.parse_special.setChecked(self.document.parse_special)
 
     def _show_result(self) -> None:
-        self.counts.show_result(self.document.tokens.result)
+        result = self.document.tokens.result
+        self.counts.show_result(result)
+        if result is None:
+            self.budget.show_count(None)
+        else:
+            self.budget.show_count(len(result), bool(result.tokenizer.about.approximate), result)
+        if look := self._look:
+            self._look = None
+            self._body.setSizes([4_200, 5_800])  # The explanation is now the point.
+            self.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
+            self.editor.select_points(look.start, look.end)
         self._show_selection()
+
+    def _show_place(self, point: int) -> None:
+        self.editor.select_points(point, point + 1)
+        self.editor.setFocus()
 
     def _show_selection(self) -> None:
         if (result := self.document.tokens.result) is not None:
