@@ -94,6 +94,9 @@ class BarChart(QAbstractScrollArea):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self._bar_at(event.position()) if self.receivers("2clicked(int)") else None)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (index := self._bar_at(event.position())) is not None:
             self.current = index
