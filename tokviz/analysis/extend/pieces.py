@@ -1,0 +1,95 @@
+"""Extending a SentencePiece BPE model: learn or borrow pieces, and append those that are new."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import regex
+from sentencepiece import sentencepiece_model_pb2
+
+from tokviz.analysis.reachability import unreachable_ids
+from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
+from tokviz.core.progress import Progress
+from tokviz.core.vocabulary import Kind
+from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
+from tokviz.i18n import _
+
+_NORMAL, _CONTROL, _UNUSED = 1, 3, 5  # Types of piece.
+# LLaMA scores its runs of spaces -1e9. Below that, float32 could not tell one rank from the next.
+_LOWEST_ORDINARY_SCORE = -1e7
+# Where a new piece may begin and end, which the new pieces should share with the old.
+_SPLITTING = ("split_digits", "split_by_number", "split_by_unicode_script", "treat_whitespace_as_suffix")
+
+
+def _parse(proto: bytes) -> Any:
+    return sentencepiece_model_pb2.ModelProto.FromString(proto)  # type: ignore[attr-defined,unused-ignore]
+
+
+def pieces_of(proto: bytes) -> list[str]:
+    """A model's ordinary pieces, the best first."""
+    ordinary = [piece for piece in _parse(proto).pieces if piece.type == _NORMAL]
+    return [piece.piece for piece in sorted(ordinary, key=lambda piece: -piece.score)]
+
+
+def learn_pieces(base: SentencePieceTokenizer, text: str, size: int, score_zero: bool, progress: Progress) -> list[str]:
+    """The trainer's own normalizer would learn `,` for `，`, so it gets the text as the base's model sees it."""
+    progress.report(_("Learning pieces from the corpus"))
+    lines, settings = text.split("\n"), {}
+    if not score_zero:
+        import sentencepiece
+
+        model = _parse(base.proto)
+        rules = model.normalizer_spec
+        if rules.precompiled_charsmap:
+            normalizer = sentencepiece.SentencePieceNormalizer(model_proto=base.proto)
+            lines = [normalizer.normalize(line) for line in lines]
+        settings = {name: getattr(model.trainer_spec, name) for name in _SPLITTING} | {
+            "normalization_rule_name": "identity",
+            "add_dummy_prefix": rules.add_dummy_prefix,
+            "remove_extra_whitespaces": rules.remove_extra_whitespaces,
+        }
+    return pieces_of(train_sentencepiece(lines, SentencePieceOptions(size), hard_vocab_limit=False, **settings))
+
+
+def merge_at_zero(base: SentencePieceTokenizer, pieces: Sequence[str]) -> bytes:
+    """The usual recipe: every new piece, all with a score that beats the old pieces'."""
+    return _append(base, {piece: 0.0 for piece in pieces if piece not in base.vocabulary.id_of})
+
+
+def merge_safely(
+    base: SentencePieceTokenizer, pieces: Sequence[str], target: regex.Pattern[str], progress: Progress
+) -> bytes:
+    """Only pieces of the target scripts, in their own order, each merged after all of the old ones."""
+    vocabulary = base.vocabulary
+    wanted = [piece for piece in pieces if piece not in vocabulary.id_of and target.search(piece)]
+    # sentencepiece can merge a character that has no entry, but transformers cannot.
+    known = {*vocabulary.id_of, *wanted}
+    wanted = [piece for piece in wanted if known.issuperset(piece)]
+    scores = (entry.score or 0.0 for entry in vocabulary if entry.kind is Kind.NORMAL)
+    lowest = min((score for score in scores if score > _LOWEST_ORDINARY_SCORE), default=0.0)
+
+    def ranked(chosen: list[str]) -> bytes:
+        return _append(base, {piece: lowest - place for place, piece in enumerate(chosen, 1)})
+
+    # A piece that merging never forms is no step towards another either, so dropping it changes no text's cut.
+    trial = SentencePieceTokenizer(base.about, ranked(wanted))
+    assert trial.model.merges
+    first = vocabulary.id_limit
+    lost = set(unreachable_ids(trial.model.merges, progress, range(first, first + len(wanted))))
+    return ranked([piece for token_id, piece in enumerate(wanted, first) if token_id not in lost])
+
+
+def _append(base: SentencePieceTokenizer, scores: dict[str, float]) -> bytes:
+    model, vocabulary = _parse(base.proto), base.vocabulary
+    taken = {piece.piece for piece in model.pieces}
+    # A piece's ID is its place, so the config's tokens beyond the model's end get places first. As control pieces
+    # they are matched by the config alone, as before.
+    for token_id in range(len(model.pieces), vocabulary.id_limit):
+        stored = vocabulary.stored[token_id]
+        if stored and stored not in taken:
+            model.pieces.add(piece=stored, score=0, type=_CONTROL)
+        else:
+            model.pieces.add(piece=f"<unused_id_{token_id}>", score=0, type=_UNUSED)
+    for piece, score in scores.items():
+        model.pieces.add(piece=piece, score=score, type=_NORMAL)
+    model.trainer_spec.vocab_size = len(model.pieces)
+    return bytes(model.SerializeToString())

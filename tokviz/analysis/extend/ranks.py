@@ -1,0 +1,58 @@
+"""A table of ranks, written as a tokenizer.json that gives the same IDs."""
+
+from tokviz.core.offsets import positions
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.vocabulary import Kind
+from tokviz.formats.config import AddedToken
+from tokviz.formats.json_engine import Json
+from tokviz.formats.json_pipeline import sequence_of
+from tokviz.formats.patterns import GPT2_PATTERN, R50K_PATTERN
+from tokviz.i18n import _
+
+
+def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
+    """No merge crosses the edges of a token while it forms, so it always forms from the same two parents: those
+    that end its own replay. Listing these pairs by rank therefore merges exactly as the table does."""
+    vocabulary, rules = base.vocabulary, base.model.merges
+    assert rules
+    ids = positions(vocabulary.of_kind(Kind.NORMAL)).tolist()
+    merges = []
+    for done, token_id in enumerate(ids):
+        if done % 1000 == 0:
+            progress.report(_("Writing the ranks as merges"), done, len(ids))
+        word = rules.explain_entry(token_id)
+        if word.ids == [token_id]:
+            stored, cut = vocabulary.stored[token_id], len(word.steps[-1].left)
+            merges.append([stored[:cut], stored[cut:]])
+    return {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [
+            AddedToken(entry.id, entry.stored)._asdict() for entry in vocabulary if entry.kind is Kind.SPECIAL
+        ],
+        "normalizer": None,
+        "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
+        "post_processor": None,
+        "decoder": _byte_level(splits=True),
+        "model": {
+            "type": "BPE",
+            "ignore_merges": len(merges) < len(ids),  # tiktoken takes a whole word that no merge leads to.
+            "vocab": {entry.stored: entry.id for entry in vocabulary},
+            "merges": merges,
+        },
+    }
+
+
+def _pre_tokenizer(pattern: str) -> Json | None:
+    if pattern in (R50K_PATTERN, GPT2_PATTERN):
+        return _byte_level(splits=True)
+    # To Oniguruma, which tokenizers uses, `{1,3}+` is a repeat and `$` the end of any line.
+    pattern = pattern.replace("{1,3}+", "{1,3}").replace("+$", r"+\z")
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return sequence_of([split, _byte_level(splits=False)])
+
+
+def _byte_level(splits: bool) -> Json:
+    return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": splits}

@@ -1,0 +1,119 @@
+from functools import partial
+from pathlib import Path
+
+import click
+
+from tokviz.cli import options
+from tokviz.cli.streams import as_typed, notice, shown_progress, write_json, write_rows
+from tokviz.i18n import N_, _
+
+
+@click.command(
+    cls=options.Command,
+    help=N_("Add a language's tokens to the tokenizer BASE, keeping every old ID. CORPUS is files or folders."),
+)
+@click.argument("base")
+@click.argument("corpus", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--vocab-size",
+    type=click.IntRange(1, 1_000_000),
+    metavar="N",
+    help=N_("The pieces to learn for a SentencePiece base, or the most tokens to add to a byte-level one."),
+)
+@click.option("--pieces-from", metavar="MODEL", help=N_("Take the new pieces from this SentencePiece model instead."))
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FOLDER", help=N_("A new or empty folder to save to.")
+)
+@click.option(
+    "--script",
+    "scripts",
+    multiple=True,
+    metavar="NAME",
+    help=N_("A target script, such as Han. Detected if not given."),
+)
+@click.option(
+    "--drop",
+    "patterns",
+    type=as_typed,
+    multiple=True,
+    metavar="REGEX",
+    help=N_("Drop the lines that match, such as ^===.*===$."),
+)
+@click.option("--trim/--no-trim", default=True, help=N_("Trim white space from each line. On by default."))
+@click.option("--drop-blank/--no-drop-blank", default=True, help=N_("Drop blank lines. On by default."))
+@click.option(
+    "--hold-out",
+    type=click.IntRange(1, 50),
+    default=10,
+    show_default=True,
+    metavar="PERCENT",
+    help=N_("How much of the corpus to hold back for the report."),
+)
+@click.option(
+    "--score-zero", is_flag=True, help=N_("Merge by the usual recipe, every new piece at score 0, to compare.")
+)
+@options.encoding_option
+@options.json_option
+def extend(
+    base: str,
+    corpus: tuple[Path, ...],
+    vocab_size: int | None,
+    pieces_from: str | None,
+    output: Path,
+    scripts: tuple[str, ...],
+    patterns: tuple[str, ...],
+    trim: bool,
+    drop_blank: bool,
+    hold_out: int,
+    score_zero: bool,
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    if bool(vocab_size) == bool(pieces_from):
+        raise click.UsageError(_("Give either --vocab-size or --pieces-from."))
+    from tokviz.analysis.extend import run
+    from tokviz.analysis.extend.corpus import Cleaning, clean, hold_back, read_corpus, reading_notes
+    from tokviz.analysis.extend.output import refuse_taken, save_folder
+    from tokviz.analysis.extend.target import scripts_called
+    from tokviz.child import run_in_child
+
+    refuse_taken(output)
+    targets = tuple(scripts_called(scripts))
+    with shown_progress() as progress:
+        files = read_corpus(corpus, encoding, progress)
+        cleaned = clean(files, Cleaning(trim, drop_blank, patterns), progress)
+    for note in reading_notes(files):
+        notice(_("{note} To name the encoding, use --encoding.").format(note=note))
+    plan = run.Plan(base, *hold_back(cleaned.files, hold_out), vocab_size or 0, pieces_from or "", targets, score_zero)
+    with shown_progress() as progress:
+        result = run_in_child(partial(run.extend, plan), progress)
+    save_folder(result.files, output)
+
+    report = result.report
+    if as_json:
+        write_json(
+            {
+                "lines": {"kept": cleaned.kept, "blank": cleaned.blank, "matched": cleaned.matched},
+                "scripts": report.scripts,
+                "size": report.size._asdict(),
+                "held_out_characters": report.held_out_characters,
+                "tokens": report.tokens._asdict(),
+                "fragments": report.fragments._asdict(),
+                "unreachable": report.unreachable,
+                "english_unchanged": report.english_unchanged,
+                "code_unchanged": report.code_unchanged,
+                "round_trip": report.round_trip.value,
+            }
+        )
+        return
+    lines = [
+        cleaned.summary(),
+        report.basis(),
+        "",
+        *(f"{title}: {change} ({difference})" for title, change, difference in report.figures()),
+        "",
+        *(f"{'✓' if check.passed else '!'} {check.text}" for check in report.checks()),
+        "",
+        _("Saved {names} in {path}.").format(names=", ".join(result.files), path=as_typed(str(output))),
+    ]
+    write_rows([line] for line in lines)
