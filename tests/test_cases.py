@@ -8,7 +8,6 @@ import pytest
 from tests.support import assert_spans_are_ordered, trimmed_span
 
 CASES = Path(__file__).parent / "cases"
-PATTERNS = ["deepseek-*", "*k_base", "o200k_harmony"]
 NORMALIZING = {
     "gguf-bert-bge",
     "hub-all-minilm-l6-v2",
@@ -16,7 +15,7 @@ NORMALIZING = {
     "hub-t5-small",
     "hub-xlm-roberta-base",
 }
-NAMES = sorted({path.stem for pattern in PATTERNS for path in CASES.glob(f"{pattern}.jsonl")} - {"chat"})
+NAMES = sorted({path.stem for path in CASES.glob("*.jsonl")} - {"chat"})
 RUN_BY_TOKENIZERS = ("deepseek-", "hub-", "gguf-")
 
 pytestmark = pytest.mark.parametrize(

@@ -2,7 +2,10 @@
 
 import queue
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
@@ -12,6 +15,9 @@ from tokviz.i18n import _
 TIMEOUT = 15.0
 _CHUNK = 1 << 14
 _CANCEL_POLL = 0.05
+_T = TypeVar("_T")
+#: Takes the bytes done and the total. It raises `Cancelled` once nobody waits.
+Report = Callable[[int, int], None]
 
 
 class DownloadError(TokvizError):
@@ -30,62 +36,59 @@ def fetch(
     address: str, activity: str, limit: int, progress: Progress, headers: Mapping[str, str] | None = None
 ) -> bytes:
     """The body at `address`, of at most `limit` bytes."""
+    return detached(lambda report: _receive(address, limit, headers, report), activity, progress)
+
+
+def detached(work: Callable[[Report], _T], activity: str, progress: Progress) -> _T:
+    """Looking up a host, connecting and reading cannot be interrupted, so Cancel walks away from them."""
     progress.report(activity)
-    transfer = _Transfer(address, limit, headers)
-    transfer.start()
+    steps: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()  # (done, total), and None at the end.
+    outcome: Future[_T] = Future()
+    wanted = Progress(lambda _activity, done, total: steps.put((done, total)))
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(partial(wanted.report, activity)))
+        except Exception as error:
+            outcome.set_exception(error)
+        finally:
+            steps.put(None)
+
+    thread = threading.Thread(target=run, name="download", daemon=True)
+    thread.start()
     try:
         while True:
             try:
-                event = transfer.events.get(timeout=_CANCEL_POLL)
+                step = steps.get(timeout=_CANCEL_POLL)
             except queue.Empty:
                 progress.check()
                 continue
-            if isinstance(event, tuple):
-                progress.report(activity, *event)
-                continue
-            transfer.join()
-            if isinstance(event, Exception):
-                raise event
-            return event
+            if step is None:
+                thread.join()
+                return outcome.result(0)
+            progress.report(activity, *step)
     finally:
-        transfer.unwanted.set()
+        wanted.cancel()
 
 
-class _Transfer(threading.Thread):
-    """Looking up a host, connecting and reading cannot be interrupted, so Cancel walks away from them."""
+def _receive(address: str, limit: int, headers: Mapping[str, str] | None, report: Report) -> bytes:
+    import requests
 
-    def __init__(self, address: str, limit: int, headers: Mapping[str, str] | None) -> None:
-        super().__init__(name="download", daemon=True)
-        self._address, self._limit, self._headers = address, limit, headers
-        self.unwanted = threading.Event()
-        # Any number of (done, total), then the body or an error.
-        self.events: queue.SimpleQueue[tuple[int, int] | bytes | Exception] = queue.SimpleQueue()
-
-    def run(self) -> None:
-        try:
-            self.events.put(self._receive())
-        except (OSError, ValueError) as error:  # The errors of requests are OSErrors.
-            self.events.put(TransferFailed(_reason(error)))
-        except Exception as error:
-            self.events.put(error)
-
-    def _receive(self) -> bytes:
-        import requests
-
-        body = bytearray()
-        with requests.get(self._address, headers=self._headers, stream=True, timeout=TIMEOUT) as response:
+    body = bytearray()
+    try:
+        with requests.get(address, headers=headers, stream=True, timeout=TIMEOUT) as response:
             if response.status_code != requests.codes.ok:
                 raise TransferFailed(_("the server answered {status}").format(status=response.status_code))
             length = response.headers.get("Content-Length", "")
             total = int(length) if length.isdecimal() and "Content-Encoding" not in response.headers else 0
             for chunk in response.iter_content(_CHUNK):
                 body += chunk
-                if self.unwanted.is_set():
-                    break
-                if max(total, len(body)) > self._limit:
+                if max(total, len(body)) > limit:
                     raise TransferFailed(_("the server sent a far larger file than expected"))
-                self.events.put((len(body), total))
-        return bytes(body)
+                report(len(body), total)
+    except (OSError, ValueError) as error:  # The errors of requests are OSErrors.
+        raise TransferFailed(_reason(error)) from error
+    return bytes(body)
 
 
 def _reason(error: Exception) -> str:

@@ -13,7 +13,7 @@ def parse_json(data: bytes | str, name: str) -> dict[str, Any]:
         # A callback in Python lets other threads run: a 6 MB vocabulary stalls them for 42 ms, not 188.
         value = json.loads(data, parse_int=lambda digits: int(digits))
     except (ValueError, RecursionError) as error:
-        message = _("{name} is not valid JSON: {reason}. Get a fresh copy of the file.")
+        message = _("{name} is not valid JSON, and may be truncated: {reason}. Get a fresh copy of the file.")
         raise TokvizError(message.format(name=name, reason=error)) from error
     if not isinstance(value, dict):
         raise TokvizError(_("{name} holds no JSON object. Check that it is the right file.").format(name=name))

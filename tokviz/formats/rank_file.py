@@ -1,20 +1,18 @@
 """The rank format: one entry a line, as its bytes in base64 and then its rank."""
 
 import binascii
-import codecs
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.vocabulary import MAX_IDS
+from tokviz.formats.detection import as_utf8
 from tokviz.i18n import _
 
 
 def parse_ranks(data: bytes, name: str) -> dict[bytes, int]:
     """A table that tiktoken can run: no entry or rank twice, and all 256 bytes."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell's `>` writes it.
-        data = data.decode("utf-16", errors="replace").encode()
     ranks: dict[bytes, int] = {}
     taken: set[int] = set()
-    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+    for number, line in enumerate(as_utf8(data).splitlines(), 1):
         if not (fields := line.split()):
             continue
         try:

@@ -180,7 +180,8 @@ class SentencePieceTokenizer(Tokenizer):
         """A run of unknown words is one unknown token."""
         fused: list[Piece] = []
         for unknown, run in groupby(words, self._is_unknown):
-            fused += [Piece("".join(word.text for word in run))] if unknown else run
+            alike = list(run)
+            fused += [Piece("".join(word.text for word in alike))] if unknown else alike
         return fused
 
     @cached_property

@@ -1,0 +1,178 @@
+"""A model's tokenizer files on the Hugging Face Hub, kept in the Hub client's own cache."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.formats.detection import check_size
+from tokviz.formats.download import DownloadError, Report, detached
+from tokviz.formats.folders import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder
+from tokviz.i18n import _
+
+_ID = r"\w[\w.-]{0,95}/\w[\w.-]{0,95}"
+_ADDRESS = re.compile(
+    rf"(?:(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)/|hf://)(?P<repository>{_ID})"
+    r"(?:/(?P<view>tree|blob|resolve|raw)/(?P<revision>[^/?#]+)(?:/(?P<path>[^?#]*))?)?/?(?:[?#].*)?",
+    re.ASCII,
+)
+_FILE_SUFFIXES = (".json", ".txt", ".zip", *TOKENIZER_SUFFIXES, *WEIGHT_SUFFIXES)
+
+
+class HubSource(NamedTuple):
+    repository: str
+    revision: str = "main"
+    folder: str = ""
+    file: str = ""
+
+    @property
+    def address(self) -> str:
+        if self == HubSource(self.repository):
+            return f"https://huggingface.co/{self.repository}"
+        inside = "/".join(filter(None, [quote(self.revision, safe=""), quote(self.folder), quote(self.file)]))
+        return f"https://huggingface.co/{self.repository}/{'blob' if self.file else 'tree'}/{inside}"
+
+    @property
+    def source(self) -> str:
+        return self.repository if self == HubSource(self.repository) else self.address
+
+
+def parse(source: str) -> HubSource | None:
+    """A Hub id or address. What looks like a mistyped path is neither, and is never sent anywhere."""
+    if match := _ADDRESS.fullmatch(source):
+        folder, file = unquote(match["path"] or "").strip("/"), ""
+        if match["view"] not in (None, "tree"):
+            folder, _slash, file = folder.rpartition("/")
+        return HubSource(match["repository"], unquote(match["revision"] or "main"), folder, file)
+    return HubSource(source) if re.fullmatch(_ID, source, re.ASCII) and not source.endswith(_FILE_SUFFIXES) else None
+
+
+class HubFolder(Folder):
+    """Files are fetched as they are asked for. One that is cached is never asked about again."""
+
+    def __init__(self, source: HubSource, progress: Progress) -> None:
+        super().__init__(source.repository)
+        self._source, self._progress = source, progress
+        self._paths: dict[str, Path | None] = {}
+        self._answered = self._offline = False
+        if source.file.endswith((".gguf", *WEIGHT_SUFFIXES)):
+            message = _("{name} is a whole model, and only tokenizer files are downloaded. Download it and open it.")
+            raise TokvizError(message.format(name=source.file))
+
+    def has(self, name: str) -> bool:
+        return self.path(name) is not None
+
+    def names(self) -> list[str]:
+        return []
+
+    def path(self, name: str) -> Path | None:
+        if name not in self._paths:
+            try:
+                self._paths[name] = self._find(name)
+            except (OSError, ValueError) as error:  # Such as a cache that cannot be read, or an invalid id.
+                raise self._explain(error) from error
+        return self._paths[name]
+
+    def _find(self, name: str) -> Path | None:
+        cached = self._cached(name)
+        if cached is not None or self._offline:
+            return Path(cached) if isinstance(cached, str) else None
+        activity = _("Downloading {name} from {host}").format(name=name, host=self.label)
+        try:
+            return detached(lambda report: self._download(name, report), activity, self._progress)
+        except TokvizError:
+            mains = [self._source.file] if self._source.file else MAIN_FILES
+            self._offline = not self._answered and any(isinstance(self._cached(main), str) for main in mains)
+            if not self._offline:
+                raise
+            return None
+
+    def _inside(self, name: str) -> str:
+        return f"{self._source.folder}/{name}".lstrip("/")
+
+    def _cached(self, name: str) -> object:
+        """A path, None if nothing is known, or the client's mark for a file that does not exist."""
+        from huggingface_hub import try_to_load_from_cache
+
+        return try_to_load_from_cache(self._source.repository, self._inside(name), revision=self._source.revision)
+
+    def _download(self, name: str, report: Report) -> Path | None:
+        from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+        repository, revision, inside = self._source.repository, self._source.revision, self._inside(name)
+        try:
+            if not self._answered:
+                # One quick question first: a download retries for minutes before it calls a server unreachable.
+                with suppress(errors.RemoteEntryNotFoundError):
+                    address = hf_hub_url(repository, inside, revision=revision)
+                    get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+                self._answered = True
+            return Path(hf_hub_download(repository, inside, revision=revision, tqdm_class=_bar(name, report)))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except TokvizError:
+            raise
+        except Exception as error:  # The client's HTTP library, and so its errors, differ by version.
+            raise self._explain(error) from error
+
+    def _explain(self, error: Exception) -> TokvizError:
+        from huggingface_hub import constants, errors
+
+        cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__ else error
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        source = self._source
+        details = {"name": source.repository, "address": source.address, "revision": source.revision}
+        if isinstance(cause, errors.GatedRepoError):
+            message = _("{name} is gated. Accept its terms at {address}, then set HF_TOKEN or run: hf auth login")
+        elif isinstance(cause, errors.RevisionNotFoundError):
+            message = _('{name} has no branch, tag or commit called "{revision}". Check the address.')
+        elif isinstance(cause, errors.RepositoryNotFoundError | errors.HFValidationError) or status in (401, 404):
+            message = _(
+                "{name} was not found, either as a path or on the Hub. Check the spelling; for a private model, "
+                "set HF_TOKEN."
+            )
+        elif isinstance(cause, OSError) and cause.errno and cause.filename:
+            message = _("Could not keep {name} in the Hub's cache: {reason}. Free some space, or set HF_HOME.")
+            details["reason"] = str(cause.strerror)
+        else:
+            if constants.HF_HUB_OFFLINE:
+                reason = _("HF_HUB_OFFLINE is set")
+            elif status:
+                reason = _("the server answered {status}").format(status=status)
+            else:
+                reason = _("the server could not be reached")
+            message = _(
+                "Could not download {name} ({reason}). Check the connection and try again, set HF_ENDPOINT to a "
+                "mirror, or fetch its tokenizer files from {address} some other way and open their folder."
+            )
+            return DownloadError(message.format(reason=reason, **details), source.address)
+        return TokvizError(message.format(**details))
+
+
+def _bar(name: str, report: Report) -> Any:
+    """The client tells of its progress only to a progress bar."""
+
+    class Bar:
+        def __init__(self, total: int | None = None, initial: int = 0, **_looks: object) -> None:
+            self.total, self.n = total or 0, initial
+
+        def __enter__(self) -> "Bar":
+            self.update(0)
+            return self
+
+        def __exit__(self, *_error: object) -> None:
+            return None
+
+        def __getattr__(self, _name: str) -> Callable[..., None]:
+            return lambda *_arguments, **_options: None
+
+        def update(self, count: float = 1) -> None:
+            self.n += int(count)
+            check_size(max(self.n, self.total), name)
+            report(self.n, self.total)
+
+    return Bar
