@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -107,23 +106,27 @@ class HubFolder(Folder):
         try:
             if not self._answered:
                 # One quick question first: a download retries for minutes before it calls a server unreachable.
-                with suppress(errors.RemoteEntryNotFoundError):
-                    address = hf_hub_url(repository, inside, revision=revision)
-                    get_hf_file_metadata(address, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+                get_hf_file_metadata(
+                    hf_hub_url(repository, inside, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT
+                )
                 self._answered = True
             return Path(hf_hub_download(repository, inside, revision=revision, tqdm_class=_bar(name, report)))
-        except errors.RemoteEntryNotFoundError:
-            return None
         except TokvizError:
             raise
         except Exception as error:  # The client's HTTP library, and so its errors, differ by version.
-            raise self._explain(error) from error
+            # A mirror may answer a bare 404, without saying whether it is the file or the model that it lacks.
+            if _status(error) != 404 or isinstance(
+                error, errors.RepositoryNotFoundError | errors.RevisionNotFoundError
+            ):
+                raise self._explain(error) from error
+            self._answered = True
+            return None
 
     def _explain(self, error: Exception) -> TokvizError:
         from huggingface_hub import constants, errors
 
         cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__ else error
-        status = getattr(getattr(cause, "response", None), "status_code", None)
+        status = _status(error)
         source = self._source
         details = {"name": source.repository, "address": source.address, "revision": source.revision}
         if isinstance(cause, errors.GatedRepoError):
@@ -151,6 +154,12 @@ class HubFolder(Folder):
             )
             return DownloadError(message.format(reason=reason, **details), source.address)
         return TokvizError(message.format(**details))
+
+
+def _status(error: BaseException | None) -> int | None:
+    if error is None:
+        return None
+    return getattr(getattr(error, "response", None), "status_code", None) or _status(error.__cause__)
 
 
 def _bar(name: str, report: Report) -> Any:

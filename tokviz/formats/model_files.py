@@ -75,9 +75,8 @@ def read_config(folder: Folder) -> dict[str, Any]:
             config["added_tokens_decoder"] = {str(token_id): {"content": text} for text, token_id in added.items()}
     if folder.has("chat_template.jinja"):
         config["chat_template"] = _read_text(folder, "chat_template.jinja").replace("\r\n", "\n")
-    elif not config.get("chat_template"):
-        if template := _optional_json(folder, "chat_template.json").get("chat_template"):
-            config["chat_template"] = template
+    elif not config.get("chat_template") and (legacy := _optional_json(folder, "chat_template.json")):
+        config["chat_template"] = legacy.get("chat_template")
     return config
 
 
