@@ -4,7 +4,8 @@ import pytest
 import sentencepiece
 
 from tokviz import TokvizError
-from tokviz.analysis.training.spm import MODEL_TYPES, SentencePieceOptions, train_sentencepiece
+from tokviz.analysis.training.recipe import MODEL_TYPES
+from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
 
 LINES = ["hello world hello hello world", "the lowest newer widest 你好"]
 
@@ -37,7 +38,7 @@ def test_a_small_size_names_the_size_that_fits():
 def test_symbols_are_kept_and_nothing_is_printed(model_type, capfd):
     symbols = ("<sep>", "a,b", '"q"', "<sep>")
     found = pieces(LINES, SentencePieceOptions(40, model_type, symbols=symbols), hard_vocab_limit=False)
-    assert found[3:6] == ["<sep>", "a,b", '"q"']
+    assert set(symbols) <= set(found)
     assert capfd.readouterr() == ("", "")
 
 

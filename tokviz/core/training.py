@@ -51,11 +51,15 @@ class Trainer(Iterator[Merge]):
         self.tokens = 0
         # All words end to end, as a linked list. A lower position is seen earlier, which settles ties.
         self._symbols, self._weights = array("i", [_GAP]), array("q", [0])
+        self._starts = array("i")
         for word, count in words:
+            self._starts.append(len(self._symbols))
             if count > 0:
                 self._symbols.extend([*word, _GAP])
                 self._weights.extend(array("q", [count]) * (len(word) + 1))
                 self.tokens += len(word) * count
+        self._starts.append(len(self._symbols))
+        self._joins, self._round = array("i", [0]) * len(self._symbols), 0
         self._after = array("i", range(1, len(self._symbols) + 1))
         self._before = array("i", range(-1, len(self._symbols) - 1))
         self._uses: dict[int, int] = {}
@@ -91,6 +95,10 @@ class Trainer(Iterator[Merge]):
             heapq.heappush(self._queue, item)
         return [Pair(pair >> _SHIFT, pair & _MASK, -negated) for negated, _place, pair in best.values()]
 
+    def joins(self, word: int) -> Sequence[int]:
+        """For each symbol of a word, the round (from 1) that joined it to the one before, or 0 if none has."""
+        return self._joins[self._starts[word] : self._starts[word + 1] - 1]
+
     def _count_pairs(self) -> None:
         symbols = np.frombuffer(self._symbols, np.intc)
         places = np.flatnonzero((symbols[:-1] != _GAP) & (symbols[1:] != _GAP)).astype(np.intc)
@@ -117,6 +125,7 @@ class Trainer(Iterator[Merge]):
         symbols, before, after, weights = self._symbols, self._before, self._after, self._weights
         uses, places = self._uses, self._places
         gained: dict[int, list[int]] = {}
+        self._round += 1
 
         def replace(old: int, new: int, place: int, weight: int) -> None:
             uses[old] -= weight
@@ -138,6 +147,7 @@ class Trainer(Iterator[Merge]):
                 replace(right << _SHIFT | other, token_id << _SHIFT | other, place, weight)
             symbols[place], symbols[second] = token_id, _GAP
             after[place], before[following] = following, place
+            self._joins[second] = self._round
             self.tokens -= weight
         del uses[winner], places[winner]
         for pair, found in gained.items():

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tokviz.analysis.training.recipe import DEFAULT_COVERAGE, LEAST_COVERAGE
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 
-MODEL_TYPES = ("bpe", "unigram", "char", "word")
-LEAST_COVERAGE = 0.98  # The library's own bound.
-MOST_ENTRIES = 1_000_000
 _OWN_PIECES = ("<unk>", "<s>", "</s>")
 # Its BPE trainer aborts on a word of 65,536 characters, and normalizing can make a word several times longer.
 _LONGEST_LINE = 4000
@@ -21,7 +19,7 @@ _RESERVED = "\u2585"  # It skips a line that holds this.
 class SentencePieceOptions:
     vocab_size: int
     model_type: str = "bpe"
-    coverage: float = 0.9995
+    coverage: float = DEFAULT_COVERAGE
     symbols: tuple[str, ...] = ()  # User-defined: each is always one token.
 
 
@@ -64,8 +62,8 @@ def _check(options: SentencePieceOptions) -> None:
     for symbol in options.symbols:
         if symbol in _OWN_PIECES:
             raise TokvizError(_("Every model has {symbol} already. Take it out of the symbols.").format(symbol=symbol))
-        if symbol.split() != [symbol]:
-            message = _('The symbol "{symbol}" is empty or holds white space. Write a space as ▁.')
+        if not re.fullmatch(r"[^\s\x00-\x1f\ud800-\udfff]+", symbol):
+            message = _('The symbol "{symbol}" is empty, or holds white space or a control code. Write a space as ▁.')
             raise TokvizError(message.format(symbol=symbol))
     if options.vocab_size <= (fixed := len({*_OWN_PIECES, *options.symbols})):
         message = _("The special tokens and symbols alone take {count:,} entries. Ask for a larger vocabulary.")
