@@ -2,8 +2,16 @@
 
 import time
 
-from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QInputMethodEvent, QMouseEvent
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import (
+    QAction,
+    QDragEnterEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QGuiApplication,
+    QInputMethodEvent,
+    QMouseEvent,
+)
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
@@ -98,3 +106,14 @@ def shown_text(parent):
 
 def result_of(window):
     return window.workspace.document.tokens.result
+
+
+def drop(window, *paths):
+    """Drag files in from a file manager."""
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    details = (Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    point = QPointF(window.width() / 4, window.height() / 3)
+    for event in (QDragEnterEvent(point, *details), QDragMoveEvent(point, *details), QDropEvent(point, *details)):
+        QApplication.sendEvent(window.windowHandle(), event)
+    settle()

@@ -16,6 +16,7 @@ from tokviz.formats.text_file import ENCODINGS, WINDOW_LIMIT, TextFile, read_tex
 from tokviz.i18n import _
 from tokviz.ui import files
 from tokviz.ui.jobs import Job
+from tokviz.ui.widgets.banner import Actions
 from tokviz.ui.workspace import Workspace
 
 
@@ -69,11 +70,7 @@ class Opener(QObject):
 
     def ask_encoding(self) -> None:
         if path := self.text_path:
-            menu = QMenu(self._window)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for encoding in ENCODINGS:
-                menu.addAction(encoding, partial(self.open_text, path, encoding))
-            menu.popup(QCursor.pos())
+            self._offer({encoding: partial(self.open_text, path, encoding) for encoding in ENCODINGS})
 
     def ask_import(self) -> None:
         """Store an OpenAI vocabulary that was fetched some other way."""
@@ -87,6 +84,13 @@ class Opener(QObject):
             return import_file(path)
 
         self.reading.start(work, self._on_imported)
+
+    def _offer(self, choices: Actions) -> None:
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for title, act in choices.items():
+            menu.addAction(title, act)
+        menu.popup(QCursor.pos())
 
     def _show_text(self, path: Path, file: TextFile) -> None:
         self._workspace.document.set_text(file.text)
@@ -114,7 +118,8 @@ class Opener(QObject):
             if catalog.resolve(source):
                 actions[_("Import a file…")] = self.ask_import
         elif isinstance(error, PatternNeeded):
-            actions = {title: partial(self.choose_tokenizer, choice) for title, choice in error.choices.items()}
+            patterns = {title: partial(self.choose_tokenizer, choice) for title, choice in error.choices.items()}
+            actions[_("Choose a pattern")] = partial(self._offer, patterns)
         self._banner.fail(error, actions)
         if self._workspace.document.tokenizer is None and source != catalog.DEFAULT:
             self._workspace.open_tokenizer(catalog.DEFAULT)

@@ -1,0 +1,128 @@
+import base64
+import json
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from tests.faulty import METASPACE, write_tokenizer
+from tests.ui.driver import choose, click, drop, paste, pick, result_of, settle, shown_text
+from tokviz.ui import files
+from tokviz.ui.details import Details
+
+POEM = "白日依山尽，黄河入海流。\r\n欲穷千里目，更上一层楼。"
+
+
+def test_a_dropped_file_is_a_text_or_a_tokenizer_by_its_content(window, tmp_path):
+    (tmp_path / "model.json").write_text('{"prompt": "hello"}', encoding="utf-8")
+    drop(window, tmp_path / "model.json")
+    assert result_of(window).text == '{"prompt": "hello"}'
+    renamed = (write_tokenizer(tmp_path / "model") / "tokenizer.json").rename(tmp_path / "notes.txt")
+    drop(window, renamed)
+    assert len(result_of(window).tokenizer.vocabulary) == 257
+    assert result_of(window).text == '{"prompt": "hello"}'
+
+
+def test_an_opened_tokenizer_stays_in_the_picker_with_its_badge(launch, tmp_path, monkeypatch):
+    folder = write_tokenizer(tmp_path / "broken", pre_tokenizer=METASPACE)
+    monkeypatch.setattr(files, "ask_folder", lambda *_: folder)
+    window = launch(text="")
+    choose(window, "Open a model's folder…")
+    assert "1 problem" in window.picker.text()
+    window.close()
+    window = launch(tokenizer="deepseek-v4")
+    window.picker.click()
+    assert [option.status[-9:] for option in window.picker.popup.options if option.title == "broken"] == ["1 problem"]
+    window.picker.popup.hide()
+
+
+def test_a_bad_tokenizer_leaves_the_current_one(window, tmp_path):
+    (tmp_path / "tokenizer.json").write_text(
+        "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "utf-8"
+    )
+    pick(window.picker, str(tmp_path / "tokenizer.json"))
+    assert "lfs" in shown_text(window.workspace.banner).lower()
+    assert result_of(window).tokenizer.about.source == "deepseek-v4"
+
+
+def test_an_unknown_rank_file_asks_for_its_pattern(window, tmp_path):
+    pieces = [*(bytes([byte]) for byte in range(256)), b"he"]
+    path = tmp_path / "ranks.tiktoken"
+    path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(piece), rank) for rank, piece in enumerate(pieces)))
+    window.workspace.document.set_text("hey")
+    drop(window, path)
+    assert "pattern" in shown_text(window.workspace.banner)
+    click(window.workspace.banner, "Choose a pattern")
+    QApplication.activePopupWidget().actions()[0].trigger()
+    QApplication.activePopupWidget().close()
+    settle()
+    assert result_of(window).ids.tolist() == [256, ord("y")]
+
+
+def test_details_offers_a_corrected_config_as_a_copy(window, tmp_path, monkeypatch):
+    folder = write_tokenizer(tmp_path / "model", config={"tokenizer_class": "LlamaTokenizerFast"})
+    drop(window, folder)
+    click(window, "Details")
+    details = window.findChild(Details)
+    assert "你好 would become []" in shown_text(details)
+    assert "257 = 256 bytes + 1 merges" in shown_text(details)
+    monkeypatch.setattr(files, "ask_save", lambda _parent, suggestion: folder / suggestion)
+    click(details, "Save a corrected config…")
+    classes = {path.name: json.loads(path.read_bytes())["tokenizer_class"] for path in folder.glob("*config*")}
+    assert classes == {
+        "tokenizer_config.json": "LlamaTokenizerFast",
+        "tokenizer_config.corrected.json": "PreTrainedTokenizerFast",
+    }
+
+
+def test_a_guessed_encoding_is_shown_and_can_be_changed(window, tmp_path):
+    (tmp_path / "poem.txt").write_bytes(POEM.encode("gb18030"))
+    drop(window, tmp_path / "poem.txt")
+    assert result_of(window).text == POEM
+    assert "GB18030, which is a guess" in shown_text(window.workspace.banner)
+    click(window, "Choose another encoding")
+    choose(window, "Windows-1252")
+    QApplication.activePopupWidget().close()
+    assert result_of(window).text == POEM.encode("gb18030").decode("cp1252")
+
+
+def test_opening_a_file_can_be_undone_and_a_binary_one_is_named(window, page, tmp_path):
+    paste(page.editor, "mine")
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9)
+    drop(window, tmp_path / "a.png")
+    assert "binary file" in shown_text(window.workspace.banner)
+    (tmp_path / "a.txt").write_bytes(b"theirs")
+    drop(window, tmp_path / "a.txt")
+    assert result_of(window).text == "theirs"
+    choose(window, "Undo")
+    assert result_of(window).text == "mine"
+
+
+def test_line_ends_are_shown_and_converted_on_request(window, page):
+    paste(page.editor, "a\r\nb\nc\rd")
+    assert page.line_ends.text() == "LF + CRLF + CR"
+    choose(page, "Convert line ends to CRLF (Windows)")
+    assert (result_of(window).text, page.line_ends.text()) == ("a\r\nb\r\nc\r\nd", "CRLF")
+
+
+@pytest.mark.parametrize(
+    ("text", "notice", "place"),
+    [("ab 🦙", "1 unknown token", 3), ("a\u200bb\u200b", "2 characters normalized away", 1)],
+)
+def test_losses_are_counted_and_lead_to_their_place(launch, text, notice, place):
+    page = launch(text=text, tokenizer="google-bert/bert-base-uncased").page("text")
+    click(page, notice)
+    assert page.editor.selected_points() == (place, place + 1)
+
+
+def test_dropped_text_is_counted(launch, tmp_path):
+    page = launch(text="he你好", tokenizer=str(write_tokenizer(tmp_path, pre_tokenizer=METASPACE))).page("text")
+    click(page, "2 characters dropped")
+    assert page.editor.selected_points() == (2, 3)
+
+
+def test_says_where_the_deepseek_package_differs(launch, qtbot):
+    page = launch(text="a  b").page("text")
+    qtbot.waitUntil(lambda: page.notices.layout().count() == 1, timeout=60_000)
+    link = page.notices.layout().itemAt(0).widget()
+    assert "from token 2 on" in link.text()
+    assert "[262, 68] there" in link.accessibleDescription()
