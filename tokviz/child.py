@@ -16,6 +16,7 @@ from tokviz import i18n
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress, throttled
 from tokviz.i18n import _
+from tokviz.language import use_language
 
 T = TypeVar("T")
 _INTERVAL = 0.05
@@ -54,7 +55,7 @@ def _died() -> str:
 
 def _serve(parent: "Connection[Any, Any]", language: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
-    i18n.set_language(language)
+    use_language(language)
     Thread(target=_end_with_parent, daemon=True).start()
 
     def relay(activity: str, done: int, total: int) -> None:

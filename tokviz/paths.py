@@ -16,6 +16,10 @@ def settings_dir() -> Path:
     return Path(home) / "settings" if home else platformdirs.user_config_path("tokviz", appauthor=False)
 
 
+def settings_file() -> Path:
+    return settings_dir() / "settings.json"
+
+
 def cache_dir() -> Path:
     home = os.environ.get("TOKVIZ_HOME")
     return Path(home) / "cache" if home else platformdirs.user_cache_path("tokviz", appauthor=False)

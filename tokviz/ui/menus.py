@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 import tokviz
-from tokviz.i18n import _
+from tokviz.i18n import LANGUAGES, _
 from tokviz.ui.lessons import LESSONS
 from tokviz.ui.theme import theme
 
@@ -90,6 +90,8 @@ def _fill_view(menu: QMenu, window: Window) -> None:
     menu.addSeparator()
     modes = {"system": _("As the system"), "light": _("Light"), "dark": _("Dark")}
     _add_choices(menu.addMenu(_("&Theme")), modes, theme().mode, lambda mode: window.set_look(mode, theme().zoom))
+    languages, chosen = {"system": _("As the system")} | LANGUAGES, window.workspace.settings.get("language", "system")
+    _add_choices(menu.addMenu("&Language · 语言"), languages, chosen, window.choose_language)
 
 
 def _fill_help(menu: QMenu, window: Window) -> None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QEventLoop, QLoggingCategory, QSize, QTimer
+from PySide6.QtCore import QBuffer, QEventLoop, QLibraryInfo, QLoggingCategory, QProcess, QSize, QTimer, QTranslator
 from PySide6.QtWidgets import QApplication
 
 from tokviz.core.errors import TokvizError
 from tokviz.formats import catalog
+from tokviz.i18n import language
 from tokviz.paths import resource, write_file
 from tokviz.ui import jobs
 from tokviz.ui.drafts import Kept
@@ -70,6 +71,8 @@ def run(start: Start) -> int:
     FaultReporter(window).install()
     status = application.exec()
     window.close()
+    if window.restarts:
+        QProcess.startDetached(sys.executable, [] if getattr(sys, "frozen", False) else ["-m", "tokviz"])
     if jobs.any_running():  # A thread inside an engine would abort an orderly shutdown.
         os._exit(status)
     return status
@@ -111,6 +114,9 @@ def _application() -> QApplication:
     QLoggingCategory.setFilterRules("qt.text.font.db=false")
     application.setApplicationName("tokviz")
     application.setDesktopFileName("tokviz")
+    qt_words = QTranslator(application)  # For Qt's own dialogs and context menus.
+    if qt_words.load(f"qtbase_{language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(qt_words)
     sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
     # A collection on a job's thread could destroy a widget there.
     gc.disable()

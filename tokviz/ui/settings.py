@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tokviz.core.errors import TokvizError
-from tokviz.paths import set_aside, settings_dir, write_file
+from tokviz.paths import set_aside, settings_file, write_file
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ class Settings(QObject):
     def __init__(self, persistent: bool = True) -> None:
         super().__init__()
         self.persistent = persistent
-        self._path = settings_dir() / "settings.json"
+        self._path = settings_file()
         self._values = self._read() if persistent else {}
         self._changed: dict[str, Any] = {}
         self._timer = QTimer(self, singleShot=True, interval=500)

@@ -40,6 +40,7 @@ def _page_class(name: str) -> type[Page]:
 
 class Window(QMainWindow):
     page_names = tuple(_TITLES)
+    restarts = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -130,6 +131,16 @@ class Window(QMainWindow):
         theme().apply(mode, zoom)
         self._settings.set("theme", mode)
         self._settings.set("zoom", theme().zoom)
+
+    def choose_language(self, code: str) -> None:
+        self._settings.set("language", code)
+        # Whoever asks for a language may not read the current one.
+        message = "The language changes at the next start. 语言将在下次启动时更改。"
+        self.workspace.banner.tell(message, {"Restart · 重启": self._restart} if self.drafts.enabled else None)
+
+    def _restart(self) -> None:
+        self.restarts = True
+        self.close()
 
     def zoom_by(self, steps: int) -> None:
         self.set_look(theme().mode, round(theme().zoom * 1.12**steps, 3))
