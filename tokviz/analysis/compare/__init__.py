@@ -1,0 +1,1 @@
+"""Tokenizers against each other: on one text, on several, and by their vocabularies."""

@@ -1,0 +1,177 @@
+"""Texts against tokenizers, or one vocabulary against another."""
+
+from __future__ import annotations
+
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tokviz.cli import options
+from tokviz.cli.options import Command, open_tokenizer, read_input
+from tokviz.cli.streams import as_typed, write_json, write_parts, write_rows
+from tokviz.cli.text import expand_patterns
+from tokviz.core.errors import TokvizError
+from tokviz.export import KINDS, Column, table_bytes
+from tokviz.formats.catalog import DEFAULT
+from tokviz.i18n import N_, _
+from tokviz.paths import write_file
+
+if TYPE_CHECKING:
+    from tokviz.analysis.compare.measures import Measure
+    from tokviz.core.tokenizer import Tokenizer
+
+    Measured = list[tuple[str, list[Measure | None]]]  # Each text's name, with a measure for each tokenizer.
+
+
+@click.command(
+    cls=Command, help=N_("Compare tokenizers on texts. The first tokenizer and the first text are the baselines.")
+)
+@click.argument("files", type=options.PATH, nargs=-1, metavar="[FILE]...")
+@click.option(
+    "-t",
+    "--tokenizer",
+    "sources",
+    multiple=True,
+    default=[DEFAULT],
+    metavar="NAME",
+    help=N_("A tokenizer or a model. Give it once for each."),
+)
+@options.text_option
+@options.encoding_option
+@options.add_special_option
+@options.parse_special_option
+@click.option("--vocabularies", is_flag=True, help=N_("Compare the entries of two tokenizers, instead of texts."))
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help=N_("Also save the table as .csv, .json or .md.")
+)
+@options.json_option
+def compare(
+    files: tuple[Path, ...],
+    sources: tuple[str, ...],
+    text: str | None,
+    encoding: str | None,
+    add_special: bool,
+    parse_special: bool,
+    vocabularies: bool,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    from tokviz.analysis.compare.measures import Profile, distinct_names, measure
+
+    files = expand_patterns(files) if os.name == "nt" else files
+    options.refuse_both(files[0] if files else None, text)
+    if output and _kind(output) not in KINDS:
+        raise click.UsageError(_("The name after --output must end in .csv, .json or .md."))
+    if vocabularies and (len(sources) != 2 or files or text is not None):
+        raise click.UsageError(_("--vocabularies takes two tokenizers and no text."))
+    tokenizers = [open_tokenizer(source) for source in sources]
+    names = distinct_names(tokenizer.about.name for tokenizer in tokenizers)
+    if vocabularies:
+        _compare_vocabularies(tokenizers, names, output, as_json)
+        return
+
+    measured: Measured = []
+    for file in files or [None]:
+        name = as_typed(str(file or "-"))
+        measured.append((name, [None] * len(tokenizers)))
+        try:
+            content = read_input(file, text, encoding)
+        except TokvizError as error:  # One picture among the files should not cost the other rows.
+            options.report_error(error)
+            continue
+        profile = Profile.of(content)
+        for index, tokenizer in enumerate(tokenizers):
+            try:
+                measured[-1][1][index] = measure(tokenizer.tokenize(content, add_special, parse_special), profile)
+            except TokvizError as error:
+                options.report_error(TokvizError(f"{name}, {names[index]}: {error}"))
+    _report(measured, names, output, as_json)
+    if not all(all(measures) for _name, measures in measured):
+        sys.exit(1)
+
+
+def _report(measured: Measured, names: list[str], output: Path | None, as_json: bool) -> None:
+    from tokviz.analysis.compare.measures import FIELDS, records
+
+    rows = [row for text, measures in measured for row in records(text, names, measures, measured[0][1])]
+    if not rows:
+        return
+    if output:
+        _save(output, {key: _(FIELDS[key]) for key in rows[0]}, (list(row.values()) for row in rows))
+    if as_json:
+        write_json({"rows": rows})
+    else:
+        _write_aligned(_table(measured, names))
+
+
+def _table(measured: Measured, names: list[str]) -> list[list[str]]:
+    from tokviz.analysis.compare import measures as figures
+    from tokviz.analysis.difference import difference_text
+
+    titles = [_("Text"), _("Tokenizer"), _("Tokens"), _("Premium"), _("Difference"), _("Chars/token")]
+    table = [[*titles, _("Bytes/token"), _("Tokens/word"), _("Fragments"), _("Unknown"), ""]]
+    for text, measures in measured:
+        best, baseline = figures.winners(measures), measures[0]
+        for index, each in enumerate(measures):
+            if each is None:
+                continue
+            ratios = (each.characters_per_token, each.bytes_per_token, each.tokens_per_word)
+            table.append(
+                [
+                    text,
+                    names[index],
+                    figures.count_text(each),
+                    figures.premium_text(each, measured[0][1][index]),
+                    difference_text(each.tokens, baseline.tokens) if index and baseline else "–",
+                    *map(figures.figure_text, ratios),
+                    *map(figures.share_text, (each.fragment_share, each.unknown_share)),
+                    figures.winner_text(measures) if index in best else "; ".join(each.losses()),
+                ]
+            )
+    return table if len(measured) > 1 else [[*row[1:3], *row[4:]] for row in table]
+
+
+def _write_aligned(table: list[list[str]]) -> None:
+    from tokviz.core.display import terminal_safe
+
+    table = [[terminal_safe(cell) for cell in row] for row in table]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    figures = range(table[0].index(_("Tokens")), len(widths) - 1)
+
+    def padded(index: int, cell: str) -> str:
+        padding = " " * (widths[index] - _width(cell))
+        return padding + cell if index in figures else cell + padding
+
+    write_parts("  ".join(padded(*item) for item in enumerate(row)).rstrip() + "\n" for row in table)
+
+
+def _width(text: str) -> int:
+    """A terminal gives a Chinese character two columns, and a combining mark none."""
+    spacing = [character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf")]
+    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)
+
+
+def _compare_vocabularies(tokenizers: list[Tokenizer], names: list[str], output: Path | None, as_json: bool) -> None:
+    from tokviz.analysis.compare.vocabularies import entry_fields, entry_row, overlap, part_titles
+
+    first, second = (tokenizer.vocabulary for tokenizer in tokenizers)
+    parts = overlap(first, second)
+    if output:
+        _save(output, entry_fields(*names), (entry_row(first, second, pair) for part in parts for pair in part))
+    if as_json:
+        write_json({key: len(part) for key, part in parts._asdict().items()})
+    else:
+        write_rows(zip(map(len, parts), part_titles(*names), strict=True))
+
+
+def _kind(path: Path) -> str:
+    return path.suffix[1:].lower()
+
+
+def _save(path: Path, fields: dict[str, str], rows: Iterable[Sequence[object]]) -> None:
+    write_file(path, table_bytes(_kind(path), [Column(*field) for field in fields.items()], rows))
