@@ -1,6 +1,8 @@
 """JSON in, IDs out: the only module that calls `tokenizers`, whose 0.23 and 1.0 have different APIs."""
 
+import contextlib
 import json
+from collections.abc import Iterable
 from threading import Lock
 from typing import Any
 
@@ -40,6 +42,20 @@ class JsonEngine:
         self.added_ids: dict[str, int] = {token.content: token_id for token_id, token in added.items()}
 
     def encode(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ints:
+        return self._run(text, parse_special, add_special)
+
+    def added_around(self, samples: Iterable[str]) -> tuple[list[int], list[int]]:
+        """A post-processor puts fixed IDs around a text; a sample shows which go on which side."""
+        around = self._run("", add_special=True).tolist()
+        for sample in samples if around else []:
+            with contextlib.suppress(EngineError):
+                body = self._run(sample).tolist()
+                if body and not set(body) & set(around):
+                    split = self._run(sample, add_special=True).tolist().index(body[0])
+                    return around[:split], around[split:]
+        return around, []
+
+    def _run(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ints:
         with _Guard():
             if COMPILES:
                 encoding = self._engine.encode(

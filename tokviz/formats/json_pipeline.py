@@ -1,19 +1,15 @@
-"""The stages of a tokenizer.json, as the library itself runs them.
+"""The stages of a tokenizer.json, as the library itself runs them."""
 
-tokenizers 1.0 cannot show its normalizer's or pre-tokenizer's output. So each is put in front of a probe:
-a model with one token a byte and no merges, whose IDs spell out exactly what reached it.
-"""
-
-from collections.abc import Iterator
 from functools import cached_property
 
-from tokviz.core.alphabet import BYTE_ALPHABET, byte_piece
 from tokviz.core.pipeline import Phase, Piece, Stage
-from tokviz.formats.json_engine import Json, JsonEngine
+from tokviz.formats.json_engine import Json
+from tokviz.formats.json_stages import Probe, components, sequence_of
 from tokviz.formats.patterns import GPT2_PATTERN, describe_pattern
 from tokviz.i18n import N_, _
 
-_WORD_END = "\U0010fffe\U0010ffff"  # Noncharacters.
+__all__ = ["JsonPipeline", "components", "sequence_of"]
+
 _RULES = {
     "BertNormalizer": N_("Clean up, and set Chinese characters apart"),
     "Lowercase": N_("Lower case"),
@@ -34,17 +30,6 @@ _RULES = {
 }
 
 
-def components(component: Json | None) -> Iterator[Json]:
-    """The parts of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
-    if not component:
-        return
-    if component.get("type") != "Sequence":
-        yield component
-        return
-    for part in component.get("normalizers") or component.get("pretokenizers") or component.get("decoders") or []:
-        yield from components(part)
-
-
 def _pattern(component: Json) -> str:
     if component.get("type") == "ByteLevel":
         return GPT2_PATTERN if component.get("use_regex", True) else ""
@@ -59,7 +44,7 @@ def _describe(component: Json) -> str:
         return _("Put “{text}” in front").format(text=component["prepend"])
     if _pattern(component):
         return describe_pattern(_pattern(component))
-    if kind == "ByteLevel":
+    if kind == "ByteLevel" or component.get("replacement") == " ":
         return _("Put “{text}” in front").format(text=" ")
     rule = _(_RULES[kind]) if kind in _RULES else str(kind)
     return f"{rule}; {_(_RULES['Lowercase'])}" if component.get("lowercase") else rule
@@ -73,7 +58,7 @@ class JsonPipeline:
         self.splitters = list(components(definition.get("pre_tokenizer")))
         self.byte_level = any(part.get("type") == "ByteLevel" for part in self.normalizers + self.splitters)
         self.normalizers = [part for part in self.normalizers if part.get("type") != "ByteLevel"]
-        self._probes: dict[tuple[bool, int], _Probe] = {}
+        self._probes: dict[tuple[bool, int], Probe] = {}
 
     def normalize(self, text: str) -> str:
         return "".join(piece.text for piece in self._normalizer_probe.run(text, False))
@@ -94,61 +79,11 @@ class JsonPipeline:
         return stages
 
     @cached_property
-    def _normalizer_probe(self) -> "_Probe":
-        return _Probe([], {}, self.normalizers, [])
+    def _normalizer_probe(self) -> Probe:
+        return Probe([], {}, self.normalizers, [])
 
-    def _probe(self, normalized: bool, splits: int) -> "_Probe":
+    def _probe(self, normalized: bool, splits: int) -> Probe:
         if (normalized, splits) not in self._probes:
             normalizers = self.normalizers if normalized else []
-            self._probes[normalized, splits] = _Probe(
-                self._added, self._added_ids, normalizers, self.splitters[:splits]
-            )
+            self._probes[normalized, splits] = Probe(self._added, self._added_ids, normalizers, self.splitters[:splits])
         return self._probes[normalized, splits]
-
-
-class _Probe:
-    def __init__(self, added: list[Json], real_ids: dict[str, int], normalizers: list[Json], splitters: list[Json]):
-        byte_level = any(part.get("type") == "ByteLevel" for part in splitters)
-        if byte_level:
-            stored = [*BYTE_ALPHABET, *(character + _WORD_END for character in BYTE_ALPHABET)]
-        else:
-            stored = [byte_piece(byte) for byte in range(256)]
-        self._engine = JsonEngine(
-            {
-                "version": "1.0",
-                "added_tokens": [token | {"id": len(stored) + index} for index, token in enumerate(added)],
-                "normalizer": {"type": "Sequence", "normalizers": normalizers} if normalizers else None,
-                "pre_tokenizer": sequence_of(splitters),
-                "model": {
-                    "type": "BPE",
-                    "vocab": {piece: index for index, piece in enumerate(stored)},
-                    "merges": [],
-                    "byte_fallback": not byte_level,
-                    "end_of_word_suffix": _WORD_END,
-                },
-            }
-        )
-        self._literals = {
-            probe_id: Piece(content, real_ids[content]) for content, probe_id in self._engine.added_ids.items()
-        }
-
-    def run(self, text: str, parse_special: bool) -> list[Piece]:
-        pieces: list[Piece] = []
-        word = bytearray()
-        marker = _WORD_END.encode()
-        for token_id in self._engine.encode(text, parse_special).tolist():
-            if token_id in self._literals:
-                pieces.append(self._literals[token_id])
-                continue
-            word.append(token_id & 0xFF)
-            if token_id > 0xFF or word.endswith(marker):
-                pieces.append(Piece(word.removesuffix(marker).decode(errors="replace")))
-                word.clear()
-        return pieces
-
-
-def sequence_of(splitters: list[Json]) -> Json | None:
-    """tokenizers 1.0 refuses some pre-tokenizers inside a sequence that it takes alone."""
-    if len(splitters) > 1:
-        return {"type": "Sequence", "pretokenizers": splitters}
-    return splitters[0] if splitters else None

@@ -18,8 +18,10 @@ from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.unigram import Unigram
 from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
 from tokviz.formats import json_engine
-from tokviz.formats.json_engine import EngineError, Json, JsonEngine
-from tokviz.formats.json_pipeline import JsonPipeline, components
+from tokviz.formats.json_engine import EngineError, Json
+from tokviz.formats.json_pipeline import JsonPipeline
+from tokviz.formats.json_stages import components, open_engine
+from tokviz.formats.json_version2 import downgrade
 from tokviz.i18n import _
 
 _DROP_WHITE_SPACE = ("Whitespace", "WhitespaceSplit", "BertPreTokenizer")
@@ -28,7 +30,27 @@ _WHITE_SPACE = regex.compile(r"\p{White_Space}")
 
 class JsonTokenizer(Tokenizer):
     def __init__(self, about: About, definition: Json, text: str | None = None) -> None:
-        """`definition` is a parsed version 1.0 file, and `text` the JSON for the engine, if it is at hand."""
+        """`definition` is a parsed file, and `text` the JSON for the engine, if it is at hand."""
+        version = definition.get("version") or "1.0"
+        if version not in ("1.0", "2.0"):
+            message = _("{name} is version {version} of the format; only 1.0 and 2.0 can be read. Update tokviz.")
+            raise TokvizError(message.format(name=about.name, version=version))
+        try:
+            if version == "2.0":
+                definition, text = downgrade(definition), None
+            self._open(about, definition, text)
+        except EngineError as error:
+            message = _(
+                "{name} was refused by tokenizers {version}: {reason}. Get a fresh copy of the file, or "
+                "install the version of tokenizers that wrote it."
+            )
+            raise TokvizError(message.format(name=about.name, version=json_engine.VERSION, reason=error)) from error
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+            # The file may have any shape, and the engine checks only the parts that it needs.
+            message = _("{name} is damaged: a part is missing or of the wrong kind. Get a fresh copy of the file.")
+            raise TokvizError(message.format(name=about.name)) from error
+
+    def _open(self, about: About, definition: Json, text: str | None) -> None:
         self.definition = definition
         self._settings: Json = definition["model"]
         _refuse_absurd_ids(about, definition)
@@ -36,14 +58,7 @@ class JsonTokenizer(Tokenizer):
         about = replace(about, switched_off={key: value for key, value in baked.items() if value})
         if self._settings.get("dropout"):  # It makes the IDs random, and is meant for training alone.
             text, definition = None, definition | {"model": self._settings | {"dropout": None}}
-        try:
-            self._engine = JsonEngine(text or definition)
-        except EngineError as error:
-            message = _(
-                "{name} was refused by tokenizers {version}: {reason}. Get a fresh copy of the file, or "
-                "install the version of tokenizers that wrote it."
-            )
-            raise TokvizError(message.format(name=about.name, version=json_engine.VERSION, reason=error)) from error
+        self._engine = open_engine(definition, text)
         self._pipeline = JsonPipeline(definition, self._engine.added_ids)
         self._type = _model_type(self._settings)
         super().__init__(
@@ -57,7 +72,11 @@ class JsonTokenizer(Tokenizer):
                 part["type"] == "Metaspace" or part.get("add_prefix_space") for part in self._pipeline.splitters
             )
         )
-        self._find_added_around()
+        self.leading_ids, self.trailing_ids = self._engine.added_around(entry.text for entry in self.vocabulary)
+        for token_id in self.leading_ids + self.trailing_ids:
+            if token_id not in self.vocabulary:
+                message = _("{name} adds the ID {id} to texts, but has no such entry. Get a fresh copy of the file.")
+                raise TokvizError(message.format(name=about.name, id=token_id))
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
         try:
@@ -162,6 +181,7 @@ class JsonTokenizer(Tokenizer):
         parts = [*pipeline.normalizers, *pipeline.splitters]
         marks = [part.get("replacement", SPACE_MARK) for part in parts if part["type"] == "Metaspace"]
         marks += [SPACE_MARK for part in parts if SPACE_MARK in (part.get("content"), part.get("prepend"))]
+        marks = [mark for mark in marks if mark != " "]
         decodes_bytes = any(part.get("type") == "ByteLevel" for part in components(self.definition.get("decoder")))
         return Spelling(
             byte_level=pipeline.byte_level or (decodes_bytes and bool(marks)),
@@ -169,20 +189,6 @@ class JsonTokenizer(Tokenizer):
             prefix=settings.get("continuing_subword_prefix") or "",
             suffix=settings.get("end_of_word_suffix") or "",
         )
-
-    def _find_added_around(self) -> None:
-        """A post-processor puts fixed IDs around a text; a sample shows which go on which side."""
-        around = self._engine.encode("", add_special=True).tolist()
-        self.leading_ids = around
-        for entry in self.vocabulary if around else []:
-            try:
-                body = self._engine.encode(entry.text).tolist()
-            except EngineError:
-                continue
-            if body and not set(body) & set(around):
-                split = self._engine.encode(entry.text, add_special=True).tolist().index(body[0])
-                self.leading_ids, self.trailing_ids = around[:split], around[split:]
-                return
 
 
 def _refuse_absurd_ids(about: About, definition: Json) -> None:
