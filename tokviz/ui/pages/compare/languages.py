@@ -1,0 +1,266 @@
+"""Several texts under each tokenizer, as a heat map of their premiums over one of them."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHeaderView
+
+from tokviz.analysis.compare.measures import (
+    Measure,
+    Profile,
+    count_text,
+    distinct_names,
+    measure,
+    premium_text,
+    records,
+    token_ratio,
+)
+from tokviz.analysis.compare.sample import parallel_sample
+from tokviz.analysis.difference import difference_text
+from tokviz.core.display import shorten, visible
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats.text_file import WINDOW_LIMIT, read_text
+from tokviz.i18n import _
+from tokviz.ui import files
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.compare.figures import loss_tip
+from tokviz.ui.pages.compare.lineup import Lineup, Member
+from tokviz.ui.pages.compare.table import WARNING_SIGN, Cell, Heading, Table
+from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
+from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, paragraph, row
+from tokviz.ui.workspace import Workspace
+
+_HOTTEST = 8  # The premium that gets the strongest tint.
+_EXCERPT = 300
+_LONGEST_DRAFT = 100_000
+Options = tuple[bool, bool]
+
+
+@dataclass(eq=False)
+class Passage:
+    """A text, or a file. A file's text is not kept, so many large ones fit."""
+
+    name: str
+    source: str | Path
+    excerpt: str = ""
+    error: str = ""
+    guessed: str = ""  # The encoding, if it is a guess.
+    measures: dict[tuple[Tokenizer, Options], Measure | str] = field(default_factory=dict)  # Or an error.
+
+    def read(self) -> str:
+        if isinstance(self.source, str):
+            return self.source
+        file = read_text(self.source, None, WINDOW_LIMIT)
+        self.guessed = file.encoding if file.guessed else ""
+        return file.text
+
+    def complete(self, tokenizers: list[Tokenizer], options: Options, progress: Progress) -> None:
+        """For a job's thread."""
+        wanted = [(tokenizer, options) for tokenizer in tokenizers]
+        self.measures = {key: self.measures[key] for key in wanted if key in self.measures}
+        if len(self.measures) == len(wanted):
+            return
+        try:
+            text = self.read()
+        except TokvizError as error:
+            self.error, self.measures = str(error), {}
+            return
+        profile, self.excerpt, self.error = Profile.of(text), shorten(text, _EXCERPT), ""
+        for key in wanted:
+            progress.check()
+            try:
+                self.measures[key] = self.measures.get(key) or measure(key[0].tokenize(text, *options), profile)
+            except TokvizError as error:
+                self.measures[key] = str(error)
+
+
+class LanguagesView(View):
+    draft_changed = Signal()
+    text_requested = Signal(str)
+
+    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
+        super().__init__(workspace, lineup)
+        self._sample = [Passage(name, text) for name, text in parallel_sample().items()]
+        self._own: list[Passage] = []
+        self._shown: list[Passage] = []
+        self._base: Passage | None = None
+        self._records: list[dict[str, object]] = []
+        self._reading = Job(self)
+        self.table = Table(_("Premiums"))
+        self.baseline = Choice(_("Baseline"), _("Baseline text"))
+        self.title, self.note, self.excerpt = ElidedLabel("heading"), paragraph(role="muted"), paragraph(role="zoomed")
+        self._remove = button(_("Remove"), self._remove_current, "link")
+        self._open = button(_("See its tokens"), self._open_current, "link", _("Put it in place of the current text"))
+        self._back = button(_("Back to the sample"), lambda: self._set_own([]), "link")
+        self._lay_out()
+        self.baseline.activated.connect(self._set_baseline)
+        self.table.selectionModel().currentRowChanged.connect(self._show_current)
+        self.table.activated.connect(self._open_current)
+        self.document.options_changed.connect(self.invalidate)
+        self._reading.failed.connect(workspace.banner.fail)
+
+    def _lay_out(self) -> None:
+        self.tools = self.baseline.captioned()
+        current = row(self.excerpt, self._open, self._remove, grow=self.excerpt)
+        body = holder(column(self.note, self.table, current, grow=self.table))
+        body.setContentsMargins(10, 0, 10, 8)
+        add_files = button(_("Add files…"), lambda: self.add_files(files.ask_files(self, _("Add texts"))), "link")
+        add_text = button(_("Add the current text"), self._add_current, "link")
+        self.setLayout(column(card(self.title, body, self._back, add_text, add_files)))
+
+    def export(self) -> Export | None:
+        return export_of("premiums", self._records)
+
+    def add_files(self, paths: list[Path]) -> None:
+        """A file that is there already is read again."""
+        fresh: dict[str | Path, Passage] = {path: Passage(path.name, path) for path in paths}
+        self._set_own([*(fresh.pop(passage.source, passage) for passage in self._own), *fresh.values()])
+
+    def draft(self) -> object:
+        return [
+            {"file": str(source)} if isinstance(source, Path) else {"text": source}
+            for source in (passage.source for passage in self._own)
+            if isinstance(source, Path) or len(source) <= _LONGEST_DRAFT
+        ]
+
+    def restore(self, draft: object) -> None:
+        self._own = []
+        for item in draft if isinstance(draft, list) else []:
+            match item:
+                case {"file": str(path)}:
+                    self._own.append(Passage(Path(path).name, Path(path)))
+                case {"text": str(text)}:
+                    self._own.append(_typed(text.encode(errors="replace").decode()))
+        self.invalidate()
+
+    def refresh(self) -> None:
+        passages, members = self._own or self._sample, list(self.lineup.members)
+        options = self.document.add_special, self.document.parse_special
+        tokenizers = [member.tokenizer for member in members if member.tokenizer]
+
+        def work(progress: Progress) -> None:
+            for done, passage in enumerate(passages):
+                progress.report(_("Counting {name}").format(name=passage.name), done, len(passages))
+                passage.complete(tokenizers, options, progress)
+
+        self.job.start(work, lambda _nothing: self._show(passages, members, options))
+
+    def clear(self) -> None:
+        self._shown, self._records = [], []
+        self.table.show_rows([], [])
+        self._show_current()
+
+    def _show(self, passages: list[Passage], members: list[Member], options: Options) -> None:
+        self._shown = passages
+        names = distinct_names(passage.name for passage in passages)
+        base = passages.index(self._base) if self._base in passages else 0
+        found = [
+            [passage.measures.get((member.tokenizer, options)) if member.tokenizer else None for member in members]
+            for passage in passages
+        ]
+        measures = [[each if isinstance(each, Measure) else None for each in line] for line in found]
+        headings = [Heading(_("Text")), *(Heading(member.name, figures=True) for member in members)]
+        cells = [
+            [
+                _name_cell(name, passage),
+                *(_cell(*cell, names[base]) for cell in zip(members, line, measures[base], strict=True)),
+            ]
+            for name, passage, line in zip(names, passages, found, strict=True)
+        ]
+        self.table.show_rows(headings, cells)
+        header = self.table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        header.setMinimumSectionSize(7 * self.table.fontMetrics().height())
+        self.baseline.offer(names, base)
+        tokenizers = [member.name for member in members]
+        chosen = members.index(self.lineup.baseline) if self.lineup.baseline in members else 0
+        self._records = [
+            record
+            for name, line in zip(names, measures, strict=True)
+            for record in records(name, tokenizers, line, measures[base], chosen)
+        ]
+        self._describe(names[base], any(each and each.loses_text for line in measures for each in line))
+        self._show_current()
+
+    def _describe(self, baseline: str, lossy: bool) -> None:
+        self._back.setVisible(bool(self._own))
+        self.title.setText(_("Your texts") if self._own else _("One text in twelve languages (model-written)"))
+        meaning = _("Each cell is a text's tokens as a multiple of those of “{name}”, and then their number.")
+        fairness = _("This is fair only if the texts say the same thing.")
+        sample = _("The sample is short, so take its figures as a rough guide.")
+        loss = _("{sign} marks a tokenizer that loses some of the text.").format(sign=WARNING_SIGN)
+        sentences = [meaning.format(name=shorten(baseline, 40)), fairness if self._own else sample, *[loss] * lossy]
+        self.note.setText(" ".join(sentences))
+
+    def _current(self) -> Passage | None:
+        at = self.table.currentIndex().row()
+        return self._shown[at] if 0 <= at < len(self._shown) else None
+
+    def _show_current(self) -> None:
+        passage = self._current()
+        self._open.setVisible(bool(passage and not passage.error))
+        self._remove.setVisible(passage in self._own)
+        if passage:
+            self.excerpt.setText(_problem(passage) or " ".join(passage.excerpt.split()))
+        else:
+            self.excerpt.setText(_("Select a row to read its text."))
+
+    def _set_baseline(self, index: int) -> None:
+        self._base = self._shown[index] if index < len(self._shown) else None
+        self.invalidate()
+
+    def _set_own(self, passages: list[Passage]) -> None:
+        self._own = passages
+        self.draft_changed.emit()
+        self.invalidate()
+
+    def _add_current(self) -> None:
+        draft = self.document.buffer.draft
+        self._reading.start(lambda _progress: draft.text(), lambda text: self._set_own([*self._own, _typed(text)]))
+
+    def _remove_current(self) -> None:
+        self._set_own([passage for passage in self._own if passage is not self._current()])
+
+    def _open_current(self) -> None:
+        if passage := self._current():
+            self._reading.start(lambda _progress: passage.read(), self.text_requested.emit)
+
+
+def _typed(text: str) -> Passage:
+    return Passage(shorten(" ".join(map(visible, text[:80].split())), 24) or _("(no text)"), text)
+
+
+def _problem(passage: Passage) -> str:
+    guess = _("This was read as {encoding}, which is a guess. If it is wrong, save the file as UTF-8. {excerpt}")
+    if passage.guessed and not passage.error:
+        return guess.format(encoding=passage.guessed, excerpt=" ".join(passage.excerpt[:80].split()))
+    return passage.error
+
+
+def _name_cell(name: str, passage: Passage) -> Cell:
+    if passage.error:
+        return Cell(f"{WARNING_SIGN} {name}", _("not read"), passage.error, "danger")
+    if passage.guessed:
+        return Cell(name, f"{passage.guessed}?", _problem(passage), "warning")
+    return Cell(name, tip=str(passage.source) if isinstance(passage.source, Path) else "")
+
+
+def _cell(member: Member, measured: Measure | str | None, baseline: Measure | None, baseline_name: str) -> Cell:
+    if member.tokenizer is None:
+        return Cell(_("Loading…") if member.job.busy else _("not loaded"), tip=member.status, ink="muted")
+    if not isinstance(measured, Measure):
+        return Cell(_("failed") if measured else "–", tip=measured or "", ink="danger" if measured else "muted")
+    premium, text = token_ratio(measured, baseline), premium_text(measured, baseline)
+    tip = [loss_tip(measured), member.tokenizer.about.approximate]
+    if baseline:
+        difference = difference_text(measured.tokens, baseline.tokens)
+        tip.insert(0, _("Tokens against “{name}”: {difference}").format(name=baseline_name, difference=difference))
+    if measured.loses_text:  # A cool tint would make the loss look like a bargain.
+        return Cell(f"{WARNING_SIGN} {text}", count_text(measured), "\n".join(filter(None, tip)), "warning")
+    heat = math.log(premium, _HOTTEST) if premium else 0
+    return Cell(text, count_text(measured), "\n".join(filter(None, tip)), strong=True, heat=heat)

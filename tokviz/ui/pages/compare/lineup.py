@@ -1,0 +1,197 @@
+"""The tokenizers being compared, each of which loads, or fails, by itself."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from tokviz.analysis.compare.measures import distinct_names
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats import catalog
+from tokviz.i18n import _
+from tokviz.ui.jobs import Job
+from tokviz.ui.workspace import Workspace
+
+MOST = 6
+_PARTNERS = ("o200k_base", "cl100k_base", catalog.DEFAULT, "r50k_base", "p50k_base")
+_SOURCES, _BASELINE = "compare.sources", "compare.baseline"
+
+
+@dataclass(eq=False)
+class Member:
+    source: str
+    job: Job
+    name: str = ""  # Differs from every other member's.
+    tokenizer: Tokenizer | None = None
+    error: str = ""
+    needs_download: bool = False
+
+    @property
+    def status(self) -> str:
+        """Why there is no tokenizer."""
+        if self.job.busy:
+            return _("Loading…")
+        return self.error or (_("Not on this computer yet.") if self.needs_download else _("Loading was cancelled."))
+
+
+class Lineup(QObject):
+    """Until the user chooses, it is the window's tokenizer and another that is ready offline."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._workspace, self._settings, self._document = workspace, workspace.settings, workspace.document
+        self.members: list[Member] = []
+        self._baseline = self._settings.get(_BASELINE, "")
+
+    @property
+    def baseline(self) -> Member | None:
+        """The chosen one if it has loaded, or else the first that has."""
+        loaded = self.loaded
+        return next((member for member in loaded if member.source == self._baseline), loaded[0] if loaded else None)
+
+    @property
+    def loaded(self) -> list[Member]:
+        return [member for member in self.members if member.tokenizer]
+
+    @property
+    def is_chosen(self) -> bool:
+        return bool(self._settings.strings(_SOURCES))
+
+    def wake(self) -> None:
+        """Load what can be had without a download. Nothing loads until the page is shown."""
+        current = self._document.tokenizer
+        if self.is_chosen:
+            self._arrange(self._settings.strings(_SOURCES))
+        elif current:
+            partners = (entry for entry in map(catalog.resolve, _PARTNERS) if entry and catalog.is_ready(entry))
+            self._arrange(list(dict.fromkeys([current.about.source, *(entry.name for entry in partners)]))[:2])
+
+    def replace(self, sources: list[str]) -> None:
+        """The first is the baseline. Files are read again, in case they have changed."""
+        self._arrange(sources)
+        self.set_baseline(self.members[0])
+        for member in self.members:
+            if not catalog.resolve(member.source):
+                self._start(member, asked=False, afresh=True)
+
+    def add(self, source: str) -> None:
+        """The user picked it, so it may be downloaded."""
+        self._arrange([*(member.source for member in self.members), source])
+        self._save()
+        for member in self.members:
+            if member.source == _canonical(source) and not self._is_current(member):
+                self.load(member)
+
+    def remove(self, member: Member) -> None:
+        self._arrange([other.source for other in self.members if other is not member])
+        self._save()
+
+    def set_baseline(self, member: Member) -> None:
+        self._baseline = member.source
+        self._save()
+        self.changed.emit()
+
+    def load(self, member: Member) -> None:
+        self._start(member, asked=True, afresh=True)
+
+    def _start(self, member: Member, asked: bool, afresh: bool = False) -> None:
+        library, source = self._workspace.library, member.source
+
+        def work(progress: Progress) -> Tokenizer | None:
+            is_file = os.path.exists(source)  # noqa: PTH110 (Path.exists can raise.)
+            if not (asked or (is_file and not catalog.resolve(source))) and _needs_download(source):
+                return None
+            return library.load(source, progress, afresh and is_file)
+
+        member.error = ""
+        member.job.start(work, partial(self._take, member))
+
+    def _arrange(self, sources: list[str]) -> None:
+        before = {member.source: member for member in self.members}
+        wanted = list(dict.fromkeys(map(_canonical, sources)))[:MOST]
+        self.members = [before.pop(source) if source in before else self._new(source) for source in wanted]
+        for gone in before.values():
+            gone.job.blockSignals(True)
+            gone.job.cancel()
+            gone.job.deleteLater()
+            gone.tokenizer = None
+        for member in self.members:
+            if self._is_current(member):
+                member.tokenizer, member.error = self._document.tokenizer, ""
+            elif not (member.tokenizer or member.error or member.job.busy):
+                self._start(member, asked=False)
+        self._announce()
+
+    def _new(self, source: str) -> Member:
+        member = Member(source, Job(self, overlap=True))
+        member.job.failed.connect(partial(self._fail, member))
+        member.job.busy_changed.connect(self._announce)
+        return member
+
+    def _take(self, member: Member, tokenizer: Tokenizer | None) -> None:
+        member.needs_download = tokenizer is None
+        if tokenizer is None:
+            self._announce()
+            return
+        self._workspace.library.remember(tokenizer)
+        member.tokenizer, source = tokenizer, tokenizer.about.source
+        if source != member.source:  # Such as a relative path, which may be another member's file.
+            self._baseline = source if self._baseline == member.source else self._baseline
+            if any(other.source == source for other in self.members):
+                self.remove(member)
+                return
+            member.source = source
+            self._save()
+        self._announce()
+
+    def _fail(self, member: Member, error: TokvizError) -> None:
+        member.tokenizer, member.error = None, str(error)
+        self._announce()
+
+    def _announce(self) -> None:
+        for member, name in zip(self.members, distinct_names(map(_title, self.members)), strict=True):
+            member.name = name
+        self.changed.emit()
+
+    def _save(self) -> None:
+        self._settings.set(_SOURCES, [member.source for member in self.members])
+        self._settings.set(_BASELINE, self._baseline)
+
+    def _is_current(self, member: Member) -> bool:
+        return self._document.tokenizer is not None and self._document.tokenizer.about.source == member.source
+
+
+def _needs_download(source: str) -> bool:
+    from tokviz.formats import hub
+    from tokviz.formats.folders import MAIN_FILES
+
+    if entry := catalog.resolve(source):
+        return not catalog.is_ready(entry)
+    if (found := hub.parse(source.partition("#")[0].strip())) is None:
+        return False
+    from huggingface_hub import try_to_load_from_cache
+
+    names = (f"{found.folder}/{name}".lstrip("/") for name in ([found.file] if found.file else MAIN_FILES))
+    try:
+        return not any(
+            isinstance(try_to_load_from_cache(found.repository, name, revision=found.revision), str) for name in names
+        )
+    except (OSError, ValueError):  # Loading will say what is wrong, if the user asks for it.
+        return True
+
+
+def _canonical(source: str) -> str:
+    entry = catalog.resolve(source)
+    return entry.name if entry else source
+
+
+def _title(member: Member) -> str:
+    if member.tokenizer:
+        return member.tokenizer.about.name
+    entry = catalog.resolve(member.source)
+    return entry.title if entry else member.source.replace("\\", "/").rstrip("/").rpartition("/")[2]

@@ -1,0 +1,132 @@
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QTabBar
+
+from tokviz.core.display import shorten
+from tokviz.export import table_bytes
+from tokviz.i18n import N_, _
+from tokviz.ui import files
+from tokviz.ui.pages.compare.languages import LanguagesView
+from tokviz.ui.pages.compare.lineup import MOST, Lineup, Member
+from tokviz.ui.pages.compare.table import WARNING_SIGN
+from tokviz.ui.pages.compare.text_view import TextView
+from tokviz.ui.pages.compare.view import View
+from tokviz.ui.pages.compare.vocabularies import VocabulariesView
+from tokviz.ui.widgets.banner import ProgressStrip
+from tokviz.ui.widgets.basics import STRETCH, button, clear, column, menu_text, row, tooltip
+from tokviz.ui.widgets.picker import Picker
+from tokviz.ui.workspace import Page, Workspace
+
+_TITLES = {"text": N_("This text"), "languages": N_("Languages"), "vocabularies": N_("Vocabularies")}
+_FORMATS = {"csv": "CSV…", "json": "JSON…", "md": "Markdown…"}
+
+
+class ComparePage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.lineup = lineup = Lineup(self, workspace)
+        self._had_tokenizer = self.document.tokenizer is not None
+        self.text = TextView(workspace, lineup)
+        self.languages = LanguagesView(workspace, lineup)
+        self.vocabularies = VocabulariesView(workspace, lineup)
+        self._views: list[View] = [self.text, self.languages, self.vocabularies]
+        self.picker = Picker(workspace.library, _("Add a tokenizer"))
+        self.picker.setAccessibleName(_("Add a tokenizer"))
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(_("Comparisons"))
+        self._members, self._stack = row(spacing=4), QStackedWidget()
+        self._lay_out()
+        self.setFocusProxy(self.text.box.editor)
+
+        self.picker.chosen.connect(lineup.add)
+        lineup.changed.connect(self._show_members)
+        self.tabs.currentChanged.connect(self._show_view)
+        self.languages.draft_changed.connect(self.draft_changed)
+        self.languages.text_requested.connect(lambda text: self.receive({"text": text, "view": "text"}))
+        self.document.tokenizer_changed.connect(self._on_tokenizer)
+        self._choose_view(workspace.settings.get("compare.view", "text"))
+        self._show_view()
+
+    def _lay_out(self) -> None:
+        menu = QMenu(self)
+        for kind, title in _FORMATS.items():
+            menu.addAction(title).triggered.connect(partial(self._export, kind))
+        export = button(_("Export"), role="link menu")
+        export.setMenu(menu)
+        for title, view in zip(_TITLES.values(), self._views, strict=True):
+            self.tabs.addTab(_(title))
+            self._stack.addWidget(view)
+        strips = [ProgressStrip(view.job, _("Counting…")) for view in self._views]
+        bar = row(self.tabs, *strips, STRETCH, *(view.tools for view in self._views), export, spacing=12)
+        members = row(self._members, self.picker, STRETCH, spacing=4)
+        self.setLayout(column(members, bar, self._stack, spacing=4, grow=self._stack))
+
+    def receive(self, request: object) -> None:
+        """A dict that may hold "sources" (the first is the baseline), "text" and "view"."""
+        if not isinstance(request, dict):
+            return
+        if (text := request.get("text")) is not None:
+            self.document.set_text(text)
+        if sources := request.get("sources"):
+            self.lineup.replace([str(source) for source in sources])
+        self._choose_view(request.get("view"))
+
+    def draft(self) -> object:
+        return self.languages.draft()
+
+    def restore(self, draft: object) -> None:
+        self.languages.restore(draft)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.lineup.wake()
+
+    def _on_tokenizer(self) -> None:
+        """One that is picked for the window while this page shows is meant for this page too."""
+        picked, self._had_tokenizer = self._had_tokenizer, True
+        if not self.isVisible() or (tokenizer := self.document.tokenizer) is None:
+            return
+        if picked and self.lineup.is_chosen:
+            self.lineup.add(tokenizer.about.source)
+        else:
+            self.lineup.wake()
+
+    def _choose_view(self, name: object) -> None:
+        if name in list(_TITLES):
+            self.tabs.setCurrentIndex(list(_TITLES).index(name))
+
+    def _show_view(self) -> None:
+        shown = self.tabs.currentIndex()
+        self._stack.setCurrentIndex(shown)
+        for index, view in enumerate(self._views):
+            view.tools.setVisible(index == shown)
+        self.workspace.settings.set("compare.view", list(_TITLES)[shown])
+
+    def _show_members(self) -> None:
+        members = self.lineup.members
+        clear(self._members)
+        for member in members:
+            self._members.addWidget(self._pill(member, removable=len(members) > 1))
+        self.picker.setEnabled(len(members) < MOST)
+        self.picker.setToolTip("" if len(members) < MOST else tooltip(_("Six is the most. Remove one to add another.")))
+
+    def _pill(self, member: Member, removable: bool) -> QPushButton:
+        name = shorten(member.name, 84 // len(self.lineup.members))
+        text = menu_text(f"{WARNING_SIGN} {name}" if member.error else name)
+        action = _("Remove {name}").format(name=member.name)
+        pill = button(f"{text}  ×" if removable else text, partial(self._remove, member), "icon", action)
+        pill.setAccessibleName(action)
+        pill.setEnabled(removable)
+        pill.setMinimumWidth(40)
+        return pill
+
+    def _remove(self, member: Member) -> None:
+        self.lineup.remove(member)
+        self.picker.setFocus()
+
+    def _export(self, kind: str) -> None:
+        view, banner = self._views[self.tabs.currentIndex()], self.workspace.banner
+        if view.job.busy or (table := view.export()) is None:
+            banner.tell(_("There is no table to save yet. Try again once it shows."))
+        else:
+            files.save(self, banner, f"{table.name}.{kind}", lambda: table_bytes(kind, table.columns, table.rows))

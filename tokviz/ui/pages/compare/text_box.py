@@ -1,0 +1,69 @@
+"""The document's text, to be edited without leaving the page."""
+
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QFrame
+
+from tokviz.i18n import _
+from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.theme import theme
+from tokviz.ui.widgets.basics import ElidedLabel, button, row
+from tokviz.ui.widgets.exact_edit import ExactEdit
+from tokviz.ui.workspace import Workspace
+
+_LONGEST = 20_000
+
+
+class TextBox(QFrame):
+    """It edits a copy: Qt wraps a document to one width, so a second view of it would spoil the Text page's.
+    A long text is not copied."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document = workspace.document
+        self._copying = False
+        self._buffer = TextBuffer(self)
+        self._buffer.setDocumentMargin(5)
+        self.editor = ExactEdit(self._buffer, scale=1.1)
+        self.editor.setAccessibleName(_("Text"))
+        self.editor.setPlaceholderText(_("Type or paste a text here, or drop a file."))
+        self.editor.setTabChangesFocus(True)
+        self._too_long = ElidedLabel("muted")
+        self._too_long.setText(_("This text is too long to edit here."))
+        self._too_long.setContentsMargins(6, 0, 0, 0)
+        self._link = button(_("Edit it on the Text page"), lambda: workspace.go("text"), "link")
+        self.setProperty("role", ["card"])
+        self.setLayout(row(self.editor, self._too_long, self._link, margin=3, grow=self._too_long))
+        self._buffer.edited.connect(self._pass_on)
+        self.editor.refused.connect(workspace.banner.fail)
+        theme().changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self.editor.setFixedHeight(2 * self.editor.fontMetrics().lineSpacing() + 14)
+
+    def catch_up(self) -> None:
+        editable = self._document.buffer.characterCount() <= _LONGEST
+        text = self._document.buffer.draft.text() if editable else ""
+        self.editor.setVisible(editable)
+        for widget in (self._too_long, self._link):
+            widget.setVisible(not editable)
+        if editable and text == self._buffer.draft.text():
+            return
+        undoable = editable and not self._buffer.isEmpty()
+        self._copying = True
+        self._buffer.replace_all(text)
+        self._copying = False
+        self.editor.moveCursor(QTextCursor.MoveOperation.Start)
+        if not undoable:  # Undo must not go back to an empty copy, and so empty the document.
+            self._buffer.clearUndoRedoStacks()
+
+    @property
+    def is_typing(self) -> bool:
+        """Whether the document is changing because of an edit here."""
+        return self._copying
+
+    def _pass_on(self) -> None:
+        if not self._copying:
+            self._copying = True
+            self._document.set_text(self._buffer.draft.text())
+            self._copying = False

@@ -1,0 +1,189 @@
+"""The document's text under each tokenizer, and what it costs."""
+
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHeaderView
+
+from tokviz.analysis.compare.boundaries import differing_tokens, next_run
+from tokviz.analysis.compare.measures import Measure, Profile, measure, records
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import Mask
+from tokviz.core.progress import Progress
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.i18n import _
+from tokviz.ui.pages.compare import figures
+from tokviz.ui.pages.compare.lineup import Lineup
+from tokviz.ui.pages.compare.rows import Rows, TokenizerRow
+from tokviz.ui.pages.compare.table import Table
+from tokviz.ui.pages.compare.text_box import TextBox
+from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
+from tokviz.ui.text_buffer import Draft
+from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, row, scrolling, splitter
+from tokviz.ui.widgets.inspector import Inspector
+from tokviz.ui.workspace import Workspace
+
+
+@dataclass
+class _Cuts:
+    """All that is known of one draft under one pair of options, so that a new baseline tokenizes nothing."""
+
+    draft: Draft
+    options: tuple[bool, bool]
+    text: str = ""
+    profile: Profile | None = None
+    results: dict[Tokenizer, tuple[Tokenization, Measure]] = field(default_factory=dict)
+    errors: dict[Tokenizer, str] = field(default_factory=dict)
+
+    def complete(self, tokenizers: list[Tokenizer], known: Tokenization | None, progress: Progress) -> None:
+        """For the job's thread. `known` is the document's own result, whose text and arrays are shared."""
+        if self.profile is None:
+            self.text = self.draft.text() if known is None else known.text
+            self.profile = Profile.of(self.text)
+        self.results = {tokenizer: cut for tokenizer, cut in self.results.items() if tokenizer in tokenizers}
+        for done, tokenizer in enumerate(tokenizers):
+            if tokenizer in self.results or tokenizer in self.errors:
+                continue
+            progress.report(_("Counting with {name}").format(name=tokenizer.about.name), done, len(tokenizers))
+            try:
+                result = (
+                    known if known and known.tokenizer is tokenizer else tokenizer.tokenize(self.text, *self.options)
+                )
+            except TokvizError as error:
+                self.errors[tokenizer] = str(error)
+            else:
+                self.results[tokenizer] = result, measure(result, self.profile)
+
+    def differences(self, baseline: Tokenizer | None) -> dict[Tokenizer, Mask]:
+        others = {tokenizer: cut[0] for tokenizer, cut in self.results.items() if tokenizer is not baseline}
+        if baseline not in self.results or not others:
+            return {}
+        own, masks = differing_tokens(self.results[baseline][0], list(others.values()))
+        return {baseline: own} | dict(zip(others, masks, strict=True))
+
+
+class TextView(View):
+    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
+        super().__init__(workspace, lineup)
+        self._cuts: _Cuts | None = None
+        self._records: list[dict[str, object]] = []
+        self.box = TextBox(workspace)
+        self.rows = Rows(lineup.load)
+        self.table = Table(_("What the text costs"))
+        self.inspector = Inspector(_("Point at a token to find the same text in every row."), links=False)
+        self.baseline = Choice(_("Baseline"), _("Baseline tokenizer"))
+        self.legend = ElidedLabel("muted")
+        self._steps = (
+            button(_("Previous difference"), lambda: self._step(backwards=True), "link"),
+            button(_("Next difference"), lambda: self._step(backwards=False), "link"),
+        )
+        self._lay_out()
+        self.baseline.activated.connect(lambda index: lineup.set_baseline(lineup.loaded[index]))
+        self.rows.pointed.connect(self._inspect)
+        self.document.buffer.edited.connect(self._on_edit)
+        self.document.text_replaced.connect(self._on_replaced)
+        self.document.tokens.ready.connect(self.invalidate)
+
+    def _lay_out(self) -> None:
+        self.tools = self.baseline.captioned()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        frame = QFrame()
+        frame.setProperty("role", ["card"])
+        frame.setLayout(column(self.table, margin=4))
+        legend = row(self.legend, *self._steps, grow=self.legend)
+        legend.setContentsMargins(4, 0, 0, 0)
+        rows = scrolling(self.rows)
+        top = holder(column(self.box, legend, rows, spacing=3, grow=rows))
+        inspector = card(_("Inspector"), self.inspector)
+        bottom = splitter("compare.figures", Qt.Orientation.Horizontal, (frame, 80), (inspector, 20))
+        self.setLayout(column(splitter("compare.text", Qt.Orientation.Vertical, (top, 64), (bottom, 36))))
+
+    def export(self) -> Export | None:
+        return export_of("comparison", self._records)
+
+    def _on_edit(self) -> None:
+        self._cuts, self._records = None, []
+        self.job.drop()
+        if not self.isVisible():  # Six results of a long text are too large to keep for nothing.
+            for each in self.rows.rows:
+                each.tokens.set_result(None)
+        self.invalidate()
+
+    def _on_replaced(self) -> None:
+        if not self.box.is_typing:
+            self.rows.scroll_to(0)
+
+    def refresh(self) -> None:
+        lineup, document = self.lineup, self.document
+        if not self.box.is_typing:
+            self.box.catch_up()
+        self.rows.arrange(lineup.members)
+        for each in self.rows.rows:
+            each.show_member()
+        loaded, baseline = lineup.loaded, lineup.baseline
+        self.baseline.offer((member.name for member in loaded), loaded.index(baseline) if baseline else -1)
+        if document.job.busy:  # Its result brings another refresh.
+            self.job.drop()
+            return
+        draft, options = document.buffer.draft, (document.add_special, document.parse_special)
+        if self._cuts is None or (self._cuts.draft, self._cuts.options) != (draft, options):
+            self._cuts = _Cuts(draft, options)
+        cuts, known = self._cuts, document.tokens.result
+        tokenizers = [member.tokenizer for member in loaded if member.tokenizer]
+        base = baseline.tokenizer if baseline else None
+
+        def work(progress: Progress) -> dict[Tokenizer, Mask]:
+            cuts.complete(tokenizers, known, progress)
+            progress.check()
+            return cuts.differences(base)
+
+        self.job.start(work, lambda differences: self._show(cuts, differences))
+
+    def clear(self) -> None:
+        self._records = []
+        self.table.show_rows(figures.headings(), [])
+        for each in self.rows.rows:
+            each.count.clear()
+            each.tokens.set_result(None)
+
+    def _show(self, cuts: _Cuts, differences: dict[Tokenizer, Mask]) -> None:
+        members, chosen = self.lineup.members, self.lineup.baseline
+        if [each.member for each in self.rows.rows] != members:  # Changed while hidden; showing will refresh.
+            return
+        found = [cuts.results.get(member.tokenizer) if member.tokenizer else None for member in members]
+        measures = [cut[1] if cut else None for cut in found]
+        baseline = members.index(chosen) if chosen else 0
+        for index, (each, cut) in enumerate(zip(self.rows.rows, found, strict=True)):
+            if cut:
+                difference = figures.against(measures, index, baseline) if differences else ""
+                each.show_result(*cut, differences.get(cut[0].tokenizer), difference)
+            elif each.member.tokenizer:
+                each.show_member(cuts.errors.get(each.member.tokenizer, ""))
+        self.rows.scroll_to()
+        self.inspector.clear()
+        self.table.show_rows(figures.headings(), figures.figure_rows(members, measures, baseline))
+        self._records = records("", [member.name for member in members], measures, baseline=baseline)
+        differ = any(mask.any() for mask in differences.values())
+        for step in self._steps:
+            step.setVisible(differ)
+        if differ:
+            self.legend.setText(
+                _("Coloured, underlined tokens are where a tokenizer and the baseline cut differently.")
+            )
+        elif differences:
+            self.legend.setText(_("All cut this text in the same places.") if cuts.text else "")
+        else:
+            self.legend.setText(_("To compare, choose another with “Add a tokenizer” above.") * (len(members) < 2))
+
+    def _step(self, backwards: bool) -> None:
+        for each in self.rows.rows:
+            if each.member is self.lineup.baseline and each.chips.differs is not None and each.tokens.result:
+                each.tokens.select(next_run(each.chips.differs, each.tokens.selection, backwards), self)
+
+    def _inspect(self, pointed: TokenizerRow | None) -> None:
+        if pointed and pointed.tokens.result and (shown := pointed.tokens.hover or pointed.tokens.selection):
+            self.inspector.show_token(pointed.tokens.result, shown.start)
+        else:
+            self.inspector.clear()

@@ -1,0 +1,87 @@
+"""What the page's three views have in common."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from tokviz.analysis.compare.measures import FIELDS
+from tokviz.core.display import shorten
+from tokviz.export import Column, Row
+from tokviz.i18n import _
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.compare.lineup import Lineup
+from tokviz.ui.widgets.basics import holder, label, row
+from tokviz.ui.workspace import Lazy, Workspace
+
+
+class Export(NamedTuple):
+    name: str
+    columns: list[Column]
+    rows: Iterable[Row]  # Read on another thread.
+
+
+class _Counting(Job):
+    """Tells the user's Cancel from the view's own `drop`."""
+
+    cancelled = Signal()
+
+    def cancel(self) -> None:
+        if self.busy:
+            self.drop()
+            self.cancelled.emit()
+
+    def drop(self) -> None:
+        super().cancel()
+
+
+class View(Lazy):
+    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
+        super().__init__()
+        self.workspace, self.document, self.lineup = workspace, workspace.document, lineup
+        self.job = _Counting(self)
+        self.job.cancelled.connect(self._on_cancelled)
+        self.job.failed.connect(workspace.banner.fail)
+        self.tools = QWidget()  # Shown beside the page's tabs.
+        lineup.changed.connect(self.invalidate)
+        self.invalidate()
+
+    def export(self) -> Export | None:
+        """The table as it is shown; None while there is none."""
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Take away figures that are no longer true."""
+        raise NotImplementedError
+
+    def _on_cancelled(self) -> None:
+        self.clear()
+        self.workspace.banner.tell(_("The comparison was cancelled."), {_("Compare again"): self.invalidate})
+
+
+def export_of(name: str, records: Sequence[dict[str, object]]) -> Export | None:
+    if not records:
+        return None
+    return Export(name, [Column(key, _(FIELDS[key])) for key in records[0]], [list(each.values()) for each in records])
+
+
+class Choice(QComboBox):
+    """A list of names, with its caption."""
+
+    def __init__(self, caption: str, name: str) -> None:
+        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setAccessibleName(name)
+        self.setMinimumWidth(110)
+        self._caption = caption
+
+    def captioned(self) -> QWidget:
+        return holder(row(label(self._caption, "muted"), self, spacing=6))
+
+    def offer(self, names: Iterable[str], current: int) -> None:
+        items = [shorten(name, 28) for name in names]
+        if items != [self.itemText(index) for index in range(self.count())]:
+            self.clear()
+            self.addItems(items)
+        self.setCurrentIndex(current)
+        self.setEnabled(len(items) > 1)
