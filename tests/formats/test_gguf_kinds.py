@@ -95,12 +95,22 @@ def test_every_known_pre_tokenizer_is_exact_and_loses_nothing(make, pre):
     assert_tokens_spell_the_text(tokenizer.tokenize("I'LL say  1234567 你好，\r\n\tমী😀 "))
 
 
+def test_tiny_aya_groups_digits_from_the_right_and_does_not_cut_before_them(make):
+    words = make("gpt2", pre="tiny_aya").words("a  1234567 b", True)
+    assert [word.text for word in words] == ["a", " ", " ", "1", "234", "567", " b"]
+
+
 @pytest.mark.parametrize(("pre", "why"), [("brand-new", "does not know"), ("kimi-k2", "rules of its own")])
 def test_another_pre_tokenizer_is_approximate(make, pre, why):
     tokenizer = make("gpt2", pre=pre)
     assert pre in tokenizer.about.approximate
     assert why in tokenizer.about.approximate
     assert stored(tokenizer.tokenize("hello world")) == "hello Ġworld"
+
+
+@pytest.mark.parametrize("odd", ["", "x", " x", "x ", "  x", "x y z", "#version x"])
+def test_an_odd_merge_does_not_disturb_the_others(make, odd):
+    assert stored(make("gpt2", merges=["h e", odd, "l l"], pre="qwen2").tokenize("hello")) == "he ll o"
 
 
 def test_another_kind_can_be_browsed(make):

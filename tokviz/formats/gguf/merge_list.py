@@ -52,15 +52,26 @@ class MergeListTokenizer(GgufTokenizer):
     def _build_engine(self) -> None:
         """llama.cpp merges first and looks up afterwards, so the engine gets even the symbols that have no ID."""
         id_of, byte_level = self.vocabulary.id_of, self._pre.byte_level
-        pairs = list(self._pairs())
-        needed = {*BYTE_ALPHABET} if byte_level else {*map(byte_piece, range(256))}
-        needed.update(*zip(*pairs, strict=True), map("".join, pairs))
+        merges, needed = self._merges_and_symbols()
+        needed.update(BYTE_ALPHABET if byte_level else map(byte_piece, range(256)))
         symbols = [*id_of, *sorted(needed - id_of.keys())]
         self._ids_of_symbol = [(token_id,) for token_id in id_of.values()] + [
             self._spell(symbol) for symbol in symbols[len(id_of) :]
         ]
         vocab = {symbol: index for index, symbol in enumerate(symbols)}
-        self._engine = WordEngine({"type": "BPE", "vocab": vocab, "merges": pairs, "byte_fallback": not byte_level})
+        self._engine = WordEngine({"type": "BPE", "vocab": vocab, "merges": merges, "byte_fallback": not byte_level})
+
+    def _merges_and_symbols(self) -> tuple[Sequence[object], set[str]]:
+        """Merges stay strings, which is far quicker, unless the engine would read one of them differently."""
+        merges = self._merges
+        joined = " ".join(merges)
+        if "#version" not in joined and {merge.count(" ") for merge in merges} == {1}:
+            symbols = set(joined.split(" "))
+            if "" not in symbols:
+                symbols.update([merge.replace(" ", "") for merge in merges])
+                return merges, symbols
+        pairs = list(self._pairs())
+        return pairs, {symbol for pair in pairs for symbol in (*pair, "".join(pair))}
 
     def _spell(self, symbol: str) -> tuple[int, ...]:
         """What llama.cpp makes of a symbol that the vocabulary lacks. A byte that it lacks is dropped."""

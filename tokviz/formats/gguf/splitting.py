@@ -22,7 +22,8 @@ from tokviz.paths import resource
 #: llama.cpp knows these, but a list of patterns does not describe them.
 OWN_RULES = ("kimi-k2", "afmoe", "soprano", "mmbert", "whitespace", "nemotron-3.5-embed", "raon")
 # What llama.cpp really does for these patterns, in a form that takes linear time.
-_DIGITS_FROM_THE_RIGHT = r"(?<!\p{N})\p{N}{1,2}(?=(?:\p{N}{3})*+(?!\p{N}))|\p{N}{3}"
+# It cuts after each group of digits, but not before the first.
+_DIGITS_FROM_THE_RIGHT = r"\P{N}*+(?:(?<!\p{N})\p{N}{1,2}(?=(?:\p{N}{3})*+(?!\p{N}))|\p{N}{3}|\Z)"
 _REWRITTEN = {r"\s+$": r"(?<!\s)\s++\Z", r"\d{1,3}(?=(?:\d{3})*\b)": _DIGITS_FROM_THE_RIGHT}
 _WIDE_SPACE = regex.compile(r"[^\S\x00-\x7f]")
 _UNASSIGNED = "\U0010ffff"
