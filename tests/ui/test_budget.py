@@ -1,0 +1,180 @@
+import sys
+
+import genai_prices
+import pytest
+from PySide6.QtWidgets import QWidget
+
+from tests.ui.driver import click, copied, press, settle, shown_text, write
+from tokviz.analysis.budget.prices import price_list
+from tokviz.ui.settings import Settings
+from tokviz.ui.widgets.basics import column
+from tokviz.ui.widgets.budget import BudgetBar
+from tokviz.ui.workspace import Workspace
+
+
+@pytest.fixture
+def host(qtbot, load):
+    """Opens a window with two rows, as the Text and Chat pages have."""
+
+    def host(settings=None):
+        window = QWidget()
+        qtbot.addWidget(window)
+        window.workspace = workspace = Workspace(window, settings or Settings())
+        workspace.library.keep(load("deepseek-v4"))
+        workspace.use_tokenizer(load("cl100k_base"))
+        window.bar, window.other = BudgetBar(workspace), BudgetBar(workspace)
+        window.setLayout(column(workspace.banner, window.bar, window.other))
+        window.resize(1000, 600)
+        window.show()
+        settle()
+        return window
+
+    return host
+
+
+def choose_model(bar, query):
+    bar.chooser.click()
+    write(bar.models.search, query)
+    press(bar.models.search, "Return")
+
+
+def adjust(bar, **figures):
+    bar.adjust.click()
+    for name, text in figures.items():
+        bar.terms.fields[name].selectAll()
+        write(bar.terms.fields[name], text)
+    press(bar.terms.fields["window"], "Return")
+
+
+def test_the_model_follows_the_tokenizer(host, load):
+    window = host()
+    window.bar.show_count(1234)
+    assert window.bar.offer.name == "gpt-4"
+    assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "Input: $0.037"]
+    window.workspace.use_tokenizer(load("deepseek-v4"))
+    assert window.bar.offer.name == "deepseek-v4-pro"
+    assert "time of day" in window.bar.price.toolTip()
+
+
+def test_an_estimate_says_so(host):
+    window = host()
+    bar = window.bar
+    bar.show_count(1234, approximate=True)
+    assert shown_text(window.bar).split("\n") == ["about 1,234 of 8,192", "Input: about $0.037"]
+
+
+def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(host):
+    window = host()
+    bar = window.bar
+    bar.show_count(10)
+    choose_model(bar, "deepseek v4 flash")
+    assert "Not this model's tokenizer." in shown_text(bar)
+    assert "about 10 of" in shown_text(bar)
+    click(bar, "Use DeepSeek V4")
+    assert window.workspace.document.tokenizer.about.source == "deepseek-v4"
+    assert bar.offer.key == "deepseek/deepseek-v4-flash"
+    assert not bar.warning.isVisible()
+    choose_model(bar, "claude-sonnet-4-5")
+    assert "may differ" in shown_text(bar)
+    assert not bar.switch.isVisible()
+
+
+def test_a_search_with_no_match_chooses_nothing(host):
+    window = host()
+    bar = window.bar
+    choose_model(bar, "没有这个")
+    assert "No model has that name" in shown_text(window.bar.models)
+    assert bar.offer.name == "gpt-4"
+
+
+def test_a_request_names_the_model_until_the_user_picks_another(host):
+    window = host()
+    bar = window.bar
+    bar.show_count(5)
+    bar.suggest_model("<b>我的</b>")
+    assert "<b>我的</b>" in bar.chooser.text()
+    assert {"Context window unknown", "Price unknown"} <= set(shown_text(bar).split("\n"))
+    choose_model(bar, "gpt-4-turbo")
+    bar.suggest_model("<b>我的</b>")
+    assert (bar.offer.name, window.other.offer.name) == ("gpt-4-turbo", "gpt-4")
+
+
+def test_figures_are_shared_kept_for_each_model_and_reset(host):
+    first = host()
+    first.other.show_count(500)
+    adjust(first.bar, window="2k", price="10")
+    assert shown_text(first.other).split("\n") == ["500 of 2,000", "Input: $0.005"]
+    choose_model(first.bar, "gpt-4-turbo")
+    first.workspace.settings.save()
+    second = host()
+    bar = second.bar
+    bar.show_count(500)
+    assert "500 of 128,000" in shown_text(bar)
+    choose_model(bar, "gpt-4")
+    assert "500 of 2,000" in shown_text(bar)
+    click(bar, "Adjusted…")
+    assert f"genai-prices {genai_prices.__version__}" in shown_text(bar.terms)
+    click(second.bar.terms, "Reset")
+    assert "500 of 8,192" in shown_text(bar)
+
+
+def test_a_bad_figure_gets_a_message(host):
+    window = host()
+    bar = window.bar
+    bar.show_count(5)
+    adjust(bar, window="0")
+    assert "Write a number of tokens" in shown_text(window.bar.terms)
+    assert bar.usage.text() == "5 of 8,192"
+
+
+@pytest.mark.parametrize(
+    "junk", [[], {"openai/gpt-4": 3}, {"openai/gpt-4": {"window": "x", "price": 1}, "cl100k_base": []}]
+)
+def test_damaged_settings_are_ignored(host, junk):
+    settings = Settings()
+    settings.set("budget_overrides", junk)
+    settings.set("budget_models", junk)
+    window = host(settings)
+    assert window.bar.usage.text() == "Room for 6,144 tokens"
+
+
+def test_the_limit_is_marked_and_what_fits_is_copied(host, load):
+    window, offsets = host(), []
+    bar = window.bar
+    bar.limit_changed.connect(offsets.append)
+    result = load("cl100k_base").tokenize("one\r\ntwo 👨‍👩‍👧 three")
+    bar.show_count(len(result), result=result)
+    assert not window.bar.copy.isVisible()
+    adjust(bar, window="10", reserve="2")
+    assert f"{len(result) - 8} too many" in bar.usage.text()
+    assert offsets[-1] == 9
+    click(bar, "Copy what fits")
+    assert (copied(), bar.copy.text()) == ("one\r\ntwo ", "Copied")
+    bar.show_count(len(result) + 7, result=result)  # Framing that the result lacks.
+    assert offsets[-1] == 3
+    bar.show_count(len(result))
+    assert offsets[-1] is None
+    assert not bar.copy.isVisible()
+
+
+def test_the_fullest_row_is_compact(host, load):
+    window = host()
+    bar = window.bar
+    result = load("cl100k_base").tokenize("hello")
+    bar.suggest_model("gpt-4o-mini-realtime-preview")
+    bar.show_count(12_345_678, True, result)
+    assert bar.copy.isVisible()
+    assert bar.switch.isVisible()
+    assert window.bar.minimumSizeHint().width() <= 1000
+    assert bar.sizeHint().height() <= 32
+
+
+def test_without_the_data_the_users_own_figures_still_work(host, monkeypatch):
+    price_list.cache_clear()
+    monkeypatch.setitem(sys.modules, "genai_prices.data", None)
+    window = host()
+    bar = window.bar
+    bar.show_count(5)
+    assert "pip install" in bar.price.toolTip()
+    adjust(bar, window="100")
+    assert "5 of 100" in shown_text(window.bar)

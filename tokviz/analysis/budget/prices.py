@@ -1,0 +1,128 @@
+"""Models, their context windows and their prices, from the snapshot that genai-prices ships. Nothing is fetched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING
+
+from tokviz.core.errors import TokvizError
+from tokviz.core.tokenizer import About
+from tokviz.formats import catalog
+from tokviz.i18n import _
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, Provider
+
+MILLION = 1_000_000
+MOST_TOKENS = 1_000_000_000  # transformers writes 1e30 for a window that it does not know.
+# Where many sell one model, its maker's offer comes first.
+_MAKERS = ("deepseek", "openai", "anthropic", "google", "mistral", "x-ai", "moonshotai", "zhipuai", "minimax")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A model, as one provider sells it."""
+
+    key: str  # What settings know it by.
+    name: str
+    provider: str = ""
+    window: int | None = None
+    tokenizer: str = ""  # Its source, where that is known.
+    info: ModelInfo | None = field(default=None, compare=False, repr=False)
+
+    def rate(self, tokens: int, when: datetime | None = None) -> Decimal | None:
+        """Dollars for a million tokens of an input this long. Past a tier's start, all tokens pay that tier's."""
+        if self.info is None:
+            return None
+        from genai_prices import Usage
+
+        prices = self.info.get_prices(when or datetime.now(UTC))
+        if getattr(prices, "input_mtok", None) is None:  # The library would call this zero.
+            return Decimal(0) if self.name.endswith(":free") else None
+        tokens = max(tokens, 1)
+        return prices.calc_price(Usage(input_tokens=tokens))["input_price"] * MILLION / tokens
+
+    @property
+    def varies_by_hour(self) -> bool:
+        prices = self.info.prices if self.info else None
+        return isinstance(prices, list) and any(hasattr(price.constraint, "start_time") for price in prices)
+
+    @property
+    def replies(self) -> bool:
+        return "embed" not in self.name.lower()
+
+    def uses(self, about: About) -> bool:
+        """Whether this is known to be the model's tokenizer."""
+        return about.source.casefold() in (self.tokenizer.casefold(), self.name.casefold())
+
+
+class PriceList:
+    def __init__(self, version: str, providers: list[Provider]) -> None:
+        self.version = version
+        self._providers = sorted(providers, key=lambda each: (*_MAKERS, each.id).index(each.id))
+        offers = (_offer(provider, model) for provider in self._providers for model in provider.models)
+        self.by_key = {offer.key: offer for offer in offers}
+        self._by_name = {offer.name.casefold(): offer for offer in reversed(self.by_key.values())}
+
+    def find(self, name: str) -> Offer:
+        """The model that a request names. One that is not listed has no window and no price."""
+        key = name.strip().casefold()
+        if (entry := catalog.resolve(key)) and key == entry.name:
+            key = entry.models[0]
+        for provider in self._providers:
+            is_maker = provider.model_match and provider.model_match.is_match(key.removeprefix("ft:"))
+            if is_maker and (model := provider.find_model(key)):
+                offer = self.by_key[f"{provider.id}/{model.id}"]
+                return replace(offer, tokenizer=offer.tokenizer or _tokenizer_of(name))
+        unlisted = Offer(f"unlisted/{key}", name, tokenizer=_tokenizer_of(name))
+        return self.by_key.get(key) or self._by_name.get(key) or unlisted
+
+    def default_for(self, about: About) -> Offer:
+        entry = catalog.resolve(about.source)
+        listed = (self._by_name.get(name.casefold()) for name in (entry.models if entry else [about.source]))
+        return next(filter(None, listed), None) or own_offer(about)
+
+    def search(self, query: str, about: About | None) -> list[Offer]:
+        """The offers that hold every word. An exact name comes first, and then the models of this tokenizer."""
+        words = query.casefold().split()
+        offers = [own_offer(about)] if about and not catalog.resolve(about.source) else []
+        found = [
+            offer
+            for offer in (*offers, *self.by_key.values())
+            if all(word in f"{offer.name} {offer.provider}".casefold() for word in words)
+        ]
+        exact = "-".join(words)
+        return sorted(found, key=lambda offer: (offer.name.casefold() != exact, not (about and offer.uses(about))))
+
+
+def own_offer(about: About) -> Offer:
+    """The model that a tokenizer came with, of which only its files tell."""
+    length = about.config.get("model_max_length")
+    window = length if type(length) is int and 0 < length <= MOST_TOKENS else None
+    return Offer(f"own/{about.source}", about.name, window=window, tokenizer=about.source)
+
+
+@cache
+def price_list() -> PriceList:
+    """The import takes half a second, so this is for a job's thread."""
+    try:
+        from genai_prices import __version__
+        from genai_prices.data import providers
+    except ImportError as error:
+        message = _("The prices are missing or damaged. Restore them with: pip install --force-reinstall genai-prices")
+        raise TokvizError(message) from error
+    return PriceList(__version__, providers)
+
+
+def _offer(provider: Provider, model: ModelInfo) -> Offer:
+    key = f"{provider.id}/{model.id}"
+    return Offer(key, model.id, provider.name, model.context_window or None, _tokenizer_of(model.id), model)
+
+
+def _tokenizer_of(name: str) -> str:
+    """Resellers write a name as maker/model:plan."""
+    entry = catalog.resolve(name) or catalog.resolve(name.rpartition("/")[2].partition(":")[0])
+    return entry.name if entry else ""

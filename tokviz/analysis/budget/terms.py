@@ -1,0 +1,71 @@
+"""A model's window, reserve and price once the user's own figures are laid over the data's."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from tokviz.analysis.budget.prices import MILLION, MOST_TOKENS, Offer
+from tokviz.core.errors import TokvizError
+from tokviz.i18n import _
+
+FIELDS = ("window", "reserve", "price")
+_RESERVE = 4096
+_TOKENS = re.compile(r"(?P<whole>\d{1,12}|\d{1,3}(,\d{3}){1,3})|(?P<number>\d{1,7}(\.\d{1,3})?)(?P<unit>[km万])")
+_UNITS = {"k": 1000, "m": MILLION, "万": 10_000}
+_PRICE = re.compile(r"\d{1,6}\.?|\d{0,6}\.\d{1,9}")
+
+
+@dataclass(frozen=True)
+class Terms:
+    window: int | None
+    reserve: int
+    rate: Decimal | None  # Dollars for a million tokens of input.
+
+    @property
+    def limit(self) -> int | None:
+        """The most tokens that the input may have."""
+        return None if self.window is None else max(0, self.window - self.reserve)
+
+    def cost(self, tokens: int) -> Decimal | None:
+        return None if self.rate is None else self.rate * tokens / MILLION
+
+
+def terms_of(offer: Offer, tokens: int, overrides: Mapping[str, str]) -> Terms:
+    """`overrides` holds what the user typed for some of FIELDS, all of which `parse` accepts."""
+    own = {name: parse(name, text) for name, text in overrides.items()}
+    window = int(own["window"]) if "window" in own else offer.window
+    # An encoder, such as BERT with its 512 tokens, writes no reply.
+    usual = min(_RESERVE, window // 4) if window and window > 512 and offer.replies else 0
+    return Terms(window, int(own.get("reserve", usual)), own["price"] if "price" in own else offer.rate(tokens))
+
+
+def parse(name: str, text: str) -> Decimal:
+    """One of FIELDS as people write it: 128,000 or 128k; $2.50."""
+    text = "".join(unicodedata.normalize("NFKC", text).lower().replace("。", ".").split())
+    if name == "price":
+        if not _PRICE.fullmatch(text := text.removeprefix("$")):
+            raise TokvizError(_("Write the price in dollars, as in 2.50."))
+        return Decimal(text)
+    if match := _TOKENS.fullmatch(text):
+        count = Decimal(text.replace(",", "")) if match["whole"] else Decimal(match["number"]) * _UNITS[match["unit"]]
+        if (name == "window") <= count <= MOST_TOKENS:
+            return count
+    raise TokvizError(_("Write a number of tokens, as in 128,000 or 128k."))
+
+
+def dollars(amount: Decimal) -> str:
+    """Cents, or two significant digits where cents would hide the price."""
+    places = max(2, 1 - amount.adjusted()) if amount else 2
+    return _in_full(amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP))
+
+
+def rate_text(rate: Decimal) -> str:
+    """A listed price is shown as it is listed."""
+    return _in_full(rate.quantize(Decimal("1e-9")))
+
+
+def _in_full(amount: Decimal) -> str:
+    whole, _point, fraction = f"{amount:,f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
