@@ -112,7 +112,7 @@ def extend(
         "",
         *(f"{title}: {change} ({difference})" for title, change, difference in report.figures()),
         "",
-        *(f"{'✓' if check.passed else '!'} {check.text}" for check in report.checks()),
+        *(f"{check.mark} {check.text}" for check in report.checks()),
         "",
         _("Saved {names} in {path}.").format(names=", ".join(result.files), path=as_typed(str(output))),
     ]

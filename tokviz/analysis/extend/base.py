@@ -1,10 +1,17 @@
 """Which tokenizers can be extended, and why the others cannot."""
 
+import contextlib
+import os
+from collections.abc import Callable
 from enum import StrEnum
+from pathlib import Path
 
 from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats import hub
 from tokviz.formats.json_pipeline import components
+from tokviz.formats.loading import load_tokenizer
 from tokviz.formats.rank_engine import RankTokenizer
 from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
 from tokviz.formats.tokenizer_json import JsonTokenizer
@@ -14,6 +21,31 @@ from tokviz.i18n import _
 class Family(StrEnum):
     SENTENCEPIECE = "sentencepiece"
     BYTES = "bytes"
+
+
+def open_base(
+    source: str, progress: Progress, load: Callable[[str, Progress], Tokenizer] = load_tokenizer
+) -> Tokenizer:
+    """A model such as LLaMA 2 comes with a tokenizer.json, which `load` prefers, and with the SentencePiece file
+    that it was made from, which is the one that can be extended."""
+    base = load(source, progress)
+    if isinstance(base, JsonTokenizer) and base.vocabulary.spelling.space_mark and not _splits_into_bytes(base):
+        with contextlib.suppress(TokvizError):
+            original = load(_model_beside(base.about.source), progress)
+            if isinstance(original, SentencePieceTokenizer) and first_moved_id(base, original) is None:
+                return original
+    return base
+
+
+def _model_beside(source: str) -> str:
+    if not os.path.exists(source) and (found := hub.parse(source)):  # noqa: PTH110 (Path.exists can raise.)
+        return found._replace(file="tokenizer.model").source
+    return str((Path(source) if os.path.isdir(source) else Path(source).parent) / "tokenizer.model")  # noqa: PTH112
+
+
+def first_moved_id(before: Tokenizer, after: Tokenizer) -> int | None:
+    old, new = before.vocabulary, after.vocabulary
+    return next((i for i in old.assigned.tolist() if i >= new.id_limit or new.stored[i] != old.stored[i]), None)
 
 
 def family_of(base: Tokenizer) -> Family:
@@ -44,8 +76,8 @@ def family_of(base: Tokenizer) -> Family:
         return Family.BYTES
     else:
         message = _(
-            "{name} cannot be extended: this tokenizer.json is not byte-level. If the model has a SentencePiece "
-            "file (tokenizer.model), open that file instead."
+            "{name} cannot be extended: this tokenizer.json is not byte-level, and no tokenizer.model with the same "
+            "IDs lies beside it. Open the SentencePiece file that it was made from."
         )
     fields = {"name": about.name, "format": about.format, "algorithm": about.algorithm, "reason": about.approximate}
     raise TokvizError(message.format(**fields))

@@ -35,7 +35,7 @@ def continue_training(
             and is_wanted(pieces[left] + pieces[right])
         )
 
-    merges = []
+    merges: list[tuple[str, str]] = []
     for merge in islice(Trainer(_cut_words(base, text, target, progress), vocabulary.id_limit, allowed), most):
         if merge.uses < _LEAST_USES:
             break

@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
 import shutil
+import time
 import uuid
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,10 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import AddedToken, added_tokens, class_name
 from tokviz.i18n import _
-from tokviz.paths import write_file
+from tokviz.paths import cache_dir, write_file
 
 ID_MAP_VERSION = 1
+_KEPT_IN_CACHE = 5
 Files = dict[str, bytes]
 
 # What a tokenizer class of transformers would supply, where a config leaves it out.
@@ -76,6 +80,34 @@ def is_free(folder: Path) -> bool:
         return True
     except (OSError, ValueError):
         return False
+
+
+def folder_name(base_name: str) -> str:
+    """`org/My Model.model` gives `My-Model-extended`."""
+    stem = base_name.rpartition("/")[2].removesuffix(".model").removesuffix(".json").removesuffix(".tiktoken")
+    return re.sub(r"[^\w.]+", "-", f"{stem[:60]} extended").lstrip(".-")
+
+
+def free_place(chosen: Path, name: str) -> Path:
+    """`chosen` itself if it is empty, or else a new folder in it."""
+    if is_free(chosen):
+        return chosen
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(chosen / name for name in names if not os.path.lexists(chosen / name))
+
+
+def keep_in_cache(files: Files, name: str) -> tuple[Path, list[Path]]:
+    """A folder for a result that is not saved yet, and the older ones that were removed to make room. The last few
+    outlive the window, which opens its last tokenizer again at the next start."""
+    root = (cache_dir() / "extended").absolute()
+    folder = root / f"{time.time_ns():020}" / name
+    save_folder(files, folder)
+    removed: list[Path] = []
+    for old in sorted(root.glob("[0-9]*"))[:-_KEPT_IN_CACHE]:
+        if old != folder.parent:
+            removed += old.glob("*")
+            shutil.rmtree(old, ignore_errors=True)
+    return folder, removed
 
 
 def refuse_taken(folder: Path) -> None:

@@ -52,6 +52,10 @@ class Check(NamedTuple):
     passed: bool
     text: str
 
+    @property
+    def mark(self) -> str:
+        return "✓" if self.passed else "!"
+
 
 @dataclass(frozen=True)
 class Report:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tokviz.analysis.extend import pieces
-from tokviz.analysis.extend.base import Family, family_of
+from tokviz.analysis.extend.base import Family, family_of, first_moved_id, open_base
 from tokviz.analysis.extend.merges import continue_training
 from tokviz.analysis.extend.output import Files, config_for, id_map, json_bytes
 from tokviz.analysis.extend.ranks import definition_of_ranks
@@ -13,7 +13,6 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats.loading import load_tokenizer
 from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
 from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _
@@ -43,7 +42,7 @@ def extend(plan: Plan, progress: Progress) -> Extension:
     scripts = list(plan.scripts) or detect_scripts(script_shares(plan.text))
     if not scripts:
         raise TokvizError(_("The corpus has no letters of any script. Check that it is the right file."))
-    base = load_tokenizer(plan.base, progress)
+    base = open_base(plan.base, progress)
     family = family_of(base)
     config = config_for(base, family is Family.SENTENCEPIECE)
     about = replace(base.about, config=config)
@@ -62,7 +61,9 @@ def extend(plan: Plan, progress: Progress) -> Extension:
         definition = continue_training(start, plan.text, plan.vocab_size, target_pattern(scripts), progress)
         files = {"tokenizer.json": json_bytes(definition)}
         extended = JsonTokenizer(about, definition, files["tokenizer.json"].decode())
-    _refuse_moved_ids(base, extended)
+    if (moved := first_moved_id(base, extended)) is not None:
+        message = _("{name} cannot be extended: its ID {id} would move. Check the base with tokviz inspect.")
+        raise TokvizError(message.format(name=base.about.name, id=moved))
     if extended.vocabulary.id_limit == base.vocabulary.id_limit:
         message = _(
             "Nothing was found for {scripts} that {name} lacks. Check the scripts, add text, or ask for a larger size."
@@ -76,7 +77,7 @@ def extend(plan: Plan, progress: Progress) -> Extension:
 
 def _extend_sentencepiece(base: SentencePieceTokenizer, plan: Plan, scripts: list[str], progress: Progress) -> bytes:
     if plan.donor:
-        donor = load_tokenizer(plan.donor, progress)
+        donor = open_base(plan.donor, progress)
         if not isinstance(donor, SentencePieceTokenizer):
             message = _("{name} is no SentencePiece model. Choose a .model file to take pieces from.")
             raise TokvizError(message.format(name=donor.about.name))
@@ -98,11 +99,3 @@ def _as_json(base: Tokenizer, held_out: str, progress: Progress) -> JsonTokenize
         )
         raise TokvizError(message.format(name=base.about.name))
     return converted
-
-
-def _refuse_moved_ids(base: Tokenizer, extended: Tokenizer) -> None:
-    old, new = base.vocabulary, extended.vocabulary
-    for token_id in old.assigned.tolist():
-        if token_id not in new or new.stored[token_id] != old.stored[token_id]:
-            message = _("{name} cannot be extended: its ID {id} would move. Check the base with tokviz inspect.")
-            raise TokvizError(message.format(name=base.about.name, id=token_id))

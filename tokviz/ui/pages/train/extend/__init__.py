@@ -1,0 +1,1 @@
+"""The Train page's second tab: extending a vocabulary, in four steps."""

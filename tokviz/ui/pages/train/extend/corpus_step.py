@@ -1,0 +1,181 @@
+"""Step 2: the corpus, and a preview of its cleaning."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from tokviz.analysis.extend.corpus import Cleaned, Cleaning, Corpus, Fate, clean, read_corpus, reading_notes
+from tokviz.analysis.extend.target import script_shares
+from tokviz.core.display import shorten, terminal_safe
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.formats.text_file import ENCODINGS
+from tokviz.i18n import _, ngettext
+from tokviz.ui import files
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.train.extend.step import step_card
+from tokviz.ui.settings import Settings
+from tokviz.ui.theme import theme
+from tokviz.ui.widgets.banner import ProgressStrip
+from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, column, holder, label, paragraph, row, set_role
+
+
+class Prepared(NamedTuple):
+    cleaned: Cleaned
+    shares: dict[str, float]  # Of its scripts.
+
+
+class CorpusStep(QWidget):
+    changed = Signal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self._paths: list[Path] = []
+        self._corpus: Corpus | None = None
+        self.prepared: Prepared | None = None  # None while the preview is out of date.
+        self._reading, self._cleaning = Job(self), Job(self)
+
+        self._name = ElidedLabel()
+        self._note = paragraph()
+        self.encoding = QComboBox()
+        self.encoding.setAccessibleName(_("Encoding"))
+        self.encoding.addItems([_("Detect encoding"), *ENCODINGS])
+        self._trim, self._drop_blank = QCheckBox(_("Trim lines")), QCheckBox(_("Drop blank lines"))
+        self._trim.setChecked(settings.get("extend.trim", True))
+        self._drop_blank.setChecked(settings.get("extend.drop_blank", True))
+        self.pattern = QLineEdit(settings.get("extend.pattern", ""), clearButtonEnabled=True)
+        self.pattern.setAccessibleName(_("Drop lines that match"))
+        self.pattern.setPlaceholderText(_("Drop lines that match a regular expression: ^===.*===$|^Chapter"))
+        self._summary = paragraph(role="muted")
+        self._only_matches = QCheckBox(_("Show matches only"))
+        self.preview = self._make_preview()
+        self._details = holder(
+            column(
+                row(self._trim, self._drop_blank, STRETCH, self._only_matches, spacing=14),
+                self.pattern,
+                self.preview,
+                self._summary,
+                grow=self.preview,
+            )
+        )
+        self._empty = label(_("Open text in the language to add. A few megabytes are enough."), "muted", wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._source = holder(row(self._name, self.encoding, grow=self._name))
+        strips = ProgressStrip(self._reading, _("Reading…")), ProgressStrip(self._cleaning)
+        middle = column(self._empty, self._details, grow=self._details)
+        body = column(self._source, self._note, middle, *strips, grow=middle)
+        tools = button(_("Open files…"), self._ask_files, "link"), button(_("Open a folder…"), self._ask_folder, "link")
+        self.setLayout(column(step_card(2, _("Corpus"), body, *tools)))
+        for hidden in (self._source, self._note, self._details, self._only_matches):
+            hidden.hide()
+
+        self.encoding.currentIndexChanged.connect(self._read)
+        for signal in (self._trim.toggled, self._drop_blank.toggled, self.pattern.textChanged):
+            signal.connect(self._clean)
+        self._only_matches.toggled.connect(self._fill_preview)
+        theme().changed.connect(self._fill_preview)
+        self._reading.failed.connect(lambda error: self._tell(str(error), "error"))
+        self._cleaning.failed.connect(self._refuse_pattern)
+
+    def open(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self.encoding.blockSignals(True)
+        self.encoding.setCurrentIndex(0)
+        self.encoding.blockSignals(False)
+        self._read()
+
+    def _ask_files(self) -> None:
+        if paths := files.ask_files(self, _("Open a corpus")):
+            self.open(paths)
+
+    def _ask_folder(self) -> None:
+        if path := files.ask_folder(self, _("Open a corpus")):
+            self.open([path])
+
+    def _make_preview(self) -> QTreeWidget:
+        preview = QTreeWidget(columnCount=3, rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
+        preview.setAccessibleName(_("Preview of the cleaned corpus"))
+        preview.setProperty("role", ["zoomed"])
+        header = preview.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        return preview
+
+    def _read(self) -> None:
+        paths, encoding = self._paths, self.encoding.currentText() if self.encoding.currentIndex() else None
+        self._corpus = None
+        self._cleaning.cancel()
+        self._name.setText(", ".join(path.name for path in paths))
+        self._tell("", "")
+        self._source.show()
+        self._details.hide()
+        self._empty.show()
+        self._set(None)
+        self._reading.start(lambda progress: read_corpus(paths, encoding, progress), self._take)
+
+    def _take(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        if (count := len(corpus.files)) > 1:
+            message = ngettext("{count:,} file: {names}", "{count:,} files: {names}", count)
+            self._name.setText(message.format(count=count, names=self._name.text()))
+        self._tell(" ".join(reading_notes(corpus)), "warning")
+        self.preview.clear()
+        self._summary.clear()
+        self._empty.hide()
+        self._details.show()
+        self._clean()
+
+    def _tell(self, note: str, role: str) -> None:
+        self._note.setText(note)
+        set_role(self._note, role)
+        self._note.setVisible(bool(note))
+
+    def _clean(self) -> None:
+        cleaning = Cleaning(self._trim.isChecked(), self._drop_blank.isChecked(), (self.pattern.text(),))
+        self._settings.set("extend.trim", cleaning.trim)
+        self._settings.set("extend.drop_blank", cleaning.drop_blank)
+        self._settings.set("extend.pattern", self.pattern.text())
+        if (corpus := self._corpus) is None:
+            return
+
+        def work(progress: Progress) -> Prepared:
+            cleaned = clean(corpus, cleaning, progress)
+            return Prepared(cleaned, script_shares("".join(map("".join, cleaned.files))))
+
+        self._set(None)
+        self._cleaning.start(work, self._set)
+
+    def _refuse_pattern(self, error: TokvizError) -> None:
+        self._summary.setText(str(error))
+        set_role(self._summary, "error")
+
+    def _set(self, prepared: Prepared | None) -> None:
+        self.prepared = prepared
+        if prepared:
+            self._summary.setText(prepared.cleaned.summary())
+            set_role(self._summary, "muted")
+            self._only_matches.setVisible(prepared.cleaned.matched > 0)
+            self._fill_preview()
+        self.changed.emit()
+
+    def _fill_preview(self) -> None:
+        if self.prepared is None:
+            return
+        cleaned, muted = self.prepared.cleaned, QColor(theme().colours.muted)
+        struck = theme().font()
+        struck.setStrikeOut(True)
+        self.preview.clear()
+        for number, text, fate in (self._only_matches.isChecked() and cleaned.first_matches) or cleaned.first_lines:
+            item = QTreeWidgetItem([str(number), terminal_safe(shorten(text, 200).replace("\t", "    "))])
+            item.setForeground(0, muted)
+            if fate is not Fate.KEPT:
+                item.setText(2, _(fate.value))
+                item.setFont(1, struck)
+                item.setForeground(1, muted)
+                item.setForeground(2, muted)
+            self.preview.addTopLevelItem(item)

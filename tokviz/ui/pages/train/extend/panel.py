@@ -1,0 +1,157 @@
+"""The four steps together: running an extension, showing it on other pages, and saving it."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+
+from tokviz.analysis.extend import run
+from tokviz.analysis.extend.corpus import hold_back
+from tokviz.analysis.extend.output import folder_name, free_place, keep_in_cache, save_folder
+from tokviz.child import run_in_child
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.i18n import _
+from tokviz.ui import files
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.train.extend.base_step import BaseStep
+from tokviz.ui.pages.train.extend.corpus_step import CorpusStep
+from tokviz.ui.pages.train.extend.learn_step import LearnStep
+from tokviz.ui.pages.train.extend.report_step import ReportStep
+from tokviz.ui.widgets.basics import column, holder, splitter
+from tokviz.ui.workspace import Lazy, Workspace
+
+
+@dataclass
+class _Result:
+    base: About
+    extension: run.Extension
+    folder: Path | None = None  # Where other pages can open it: in the cache, until the user saves it.
+
+
+class ExtendPanel(Lazy):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._result: _Result | None = None
+        self._follows_window = True  # The base is the window's tokenizer, until one is chosen or extended.
+        self.job, self._opening, self._saving = Job(self), Job(self), Job(self)
+        self.base = BaseStep(workspace.library)
+        self.corpus = CorpusStep(workspace.settings)
+        self.learn = LearnStep(workspace.settings, self.job)
+        self.report = ReportStep()
+        left = holder(column(self.base, self.corpus, grow=self.corpus))
+        right = holder(column(self.learn, self.report, grow=self.report))
+        self.setLayout(column(splitter("extend.body", Qt.Orientation.Horizontal, (left, 50), (right, 50))))
+        self.setFocusProxy(self.base.picker)
+
+        self.base.picker.chosen.connect(self._keep_base)
+        self.base.changed.connect(self._on_base)
+        self.corpus.changed.connect(self._on_corpus)
+        self.learn.changed.connect(self._show_readiness)
+        self.job.busy_changed.connect(self._show_readiness)
+        self._saving.busy_changed.connect(self.report.save.setDisabled)
+        self.learn.start.clicked.connect(self._start)
+        self.report.compare.clicked.connect(lambda: self._open_result(compare=True))
+        self.report.browse.clicked.connect(lambda: self._open_result(compare=False))
+        self.report.save.clicked.connect(self._save)
+        for job in (self.job, self._opening, self._saving):
+            job.failed.connect(self.report.banner.fail)
+        workspace.document.tokenizer_changed.connect(self.invalidate)
+        self._show_readiness()
+        self.invalidate()
+
+    def refresh(self) -> None:
+        if self._follows_window and (tokenizer := self._workspace.document.tokenizer):
+            self.base.choose(tokenizer.about.source)
+
+    def _keep_base(self) -> None:
+        self._follows_window = False
+
+    def _on_base(self) -> None:
+        if self.base.family:
+            self.learn.set_family(self.base.family)
+        self._show_readiness()
+
+    def _on_corpus(self) -> None:
+        if self.corpus.prepared:
+            self.learn.set_shares(self.corpus.prepared.shares)
+        self._show_readiness()
+
+    def _show_readiness(self) -> None:
+        if self.base.tokenizer is None:
+            reason = _("Choose a base that can be extended.")
+        elif self.corpus.prepared is None:
+            reason = _("Waiting for a corpus.")
+        elif not self.corpus.prepared.shares:
+            reason = _("No letters are left in the corpus.")
+        else:
+            reason = "" if self.learn.scripts or self.learn.score_zero else _("Choose a target script.")
+        self.learn.show_waiting(reason, self.job.busy)
+
+    def _start(self) -> None:
+        learn, base, prepared = self.learn, self.base.tokenizer, self.corpus.prepared
+        if base is None or prepared is None:
+            return
+        percent, choices = learn.hold_out.value(), (learn.size_box.value(), learn.donor, tuple(learn.scripts))
+        score_zero = learn.score_zero
+
+        def work(progress: Progress) -> _Result:
+            plan = run.Plan(base.about.source, *hold_back(prepared.cleaned.files, percent), *choices, score_zero)
+            return _Result(base.about, run_in_child(partial(run.extend, plan), progress))
+
+        self._keep_base()
+        self.report.banner.hide()
+        self.job.start(work, self._show)
+
+    def _show(self, result: _Result) -> None:
+        self._result = result
+        self._opening.cancel()
+        self.report.banner.hide()
+        self.report.show_report(result.base.name, result.extension.report)
+
+    def _open_result(self, compare: bool) -> None:
+        if (result := self._result) is None:
+            return
+        workspace, report, known = self._workspace, result.extension.report, result.folder
+
+        def work(progress: Progress) -> tuple[Tokenizer, list[Path]]:
+            if known and known.is_dir():
+                return workspace.library.load(str(known), progress), []
+            folder, removed = keep_in_cache(result.extension.files, folder_name(result.base.name))
+            return workspace.library.load(str(folder), progress), removed
+
+        def show(opened: tuple[Tokenizer, list[Path]]) -> None:
+            tokenizer, removed = opened
+            if result.folder == known:
+                result.folder = Path(tokenizer.about.source)
+            for folder in removed:
+                workspace.library.forget(str(folder))
+            if compare:
+                workspace.go(
+                    "compare", {"sources": [result.base.source, tokenizer.about.source], "text": report.sample}
+                )
+            else:
+                workspace.use_tokenizer(tokenizer)
+                workspace.go("vocabulary", report.new_ids)
+
+        self._opening.start(work, show)
+
+    def _save(self) -> None:
+        result = self._result
+        if result is None or (chosen := files.ask_folder(self, _("Choose where to save the tokenizer"))) is None:
+            return
+        library = self._workspace.library
+
+        def work(progress: Progress) -> Tokenizer:
+            folder = free_place(chosen, folder_name(result.base.name))
+            save_folder(result.extension.files, folder)
+            return library.load(str(folder), progress, afresh=True)
+
+        def tell(saved: Tokenizer) -> None:
+            result.folder = Path(saved.about.source)
+            library.remember(saved)
+            self.report.banner.tell(_("Saved {path}.").format(path=result.folder))
+
+        self._saving.start(work, tell)
