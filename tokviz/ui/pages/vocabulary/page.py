@@ -1,84 +1,123 @@
+"""The Vocabulary page: above, the entries that pass the filters; below, one of them in depth."""
+
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView
+from PySide6.QtWidgets import QHeaderView, QMenu
 
-from tokviz.analysis.search import find_entries
-from tokviz.core.offsets import Ints
+from tokviz import export
+from tokviz.analysis.conversion import notation_of
+from tokviz.analysis.filters import EntryIndex, Filters, Selection, record
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Vocabulary
-from tokviz.i18n import _
+from tokviz.i18n import _, ngettext
+from tokviz.ui import files
 from tokviz.ui.jobs import Job
-from tokviz.ui.pages.vocabulary.table import Column, EntryTable, sort_ids
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import card, column, label, row, splitter
-from tokviz.ui.widgets.inspector import Inspector
+from tokviz.ui.pages.vocabulary.chart import Chart
+from tokviz.ui.pages.vocabulary.converter import Converter
+from tokviz.ui.pages.vocabulary.family import Family
+from tokviz.ui.pages.vocabulary.filter_bar import FilterBar
+from tokviz.ui.pages.vocabulary.table import TITLES, Column, EntryView, sort_ids
+from tokviz.ui.widgets.banner import ProgressStrip
+from tokviz.ui.widgets.basics import button, card, column, holder, label, paragraph, set_role, splitter
 from tokviz.ui.workspace import Page, Workspace
+
+_NOTHING = Selection(NO_INTS, 0, {}, 0, {})
+
+
+class _Result(NamedTuple):
+    tokenizer: Tokenizer
+    index: EntryIndex
+    filters: Filters
+    selection: Selection
+    uses: Ints | None = None  # How often the user's text has each ID.
+    problem: str = ""
 
 
 class VocabularyPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._wanted: int | None = None  # The entry to select when the next rows come.
+        self._wanted: int | None = None  # The entry to bring up when the next rows come.
+        self._index: EntryIndex | None = None
+        self._shown: _Result | None = None
+        self._history: list[tuple[Filters, int]] = []
         self._job = Job(self)
-        self.search = QLineEdit(clearButtonEnabled=True)
-        self.search.setPlaceholderText(_("Search by text, stored form or ID: 你好, ä½łå¥½ or 30594"))
-        self.search.setAccessibleName(_("Search the vocabulary"))
-        self.matches = label(role="heading")
-        self.model = EntryTable(self)
+        self.converter: Converter | None = None
+        convert = button(_("Converter…"), self._convert, tip=_("Turn any stored string into text, and back."))
+        self.filter_bar = FilterBar(convert)
+        self.search = self.filter_bar.search
+        self.matches = label(role="strong")
+        self.hint = paragraph(role="muted")
+        self.hint.setContentsMargins(10, 0, 10, 4)
+        self.export = button(_("Export"), role="link menu", tip=_("Save these rows as a file."))
+        self.export.setMenu(self._export_menu())
         self.table = self._make_table()
-        self.inspector = Inspector(_("Click an entry to see what it is made of."), links=False)
-        body = splitter(
-            "vocabulary.body",
-            Qt.Orientation.Horizontal,
-            (card(self.matches, self.table), 70),
-            (card(_("Inspector"), self.inspector), 30),
-        )
-        self.setLayout(column(row(self.search), body, grow=body))
+        self.model = self.table.entries
+        self.chart = Chart(self.filter_bar)
+        self.family = Family()
+        self.inspector = self.family.inspector
+        rows = holder(column(self.hint, self.table, spacing=0, grow=self.table))
+        entries = card(self.matches, rows, ProgressStrip(self._job, _("Searching…")), self.export)
+        above = splitter("vocabulary.entries", Qt.Orientation.Horizontal, (entries, 68), (self.chart, 32))
+        body = splitter("vocabulary.rows", Qt.Orientation.Vertical, (above, 55), (self.family, 45))
+        self.setLayout(column(self.filter_bar, body, grow=body))
         self.setFocusProxy(self.search)
-        self.search.textChanged.connect(self.invalidate)
+        self.hint.hide()
+        self.family.back.hide()
+        self.filter_bar.changed.connect(self.invalidate)
+        self.search.returnPressed.connect(self.table.setFocus)
         self.table.horizontalHeader().sortIndicatorChanged.connect(self.invalidate)
         self.table.selectionModel().currentRowChanged.connect(self._inspect)
-        self.document.tokenizer_changed.connect(self.invalidate)
-        theme().changed.connect(self._restyle)
-        self._restyle()
+        self.family.entry_clicked.connect(self._follow)
+        self.family.back.clicked.connect(self._go_back)
+        self.document.tokenizer_changed.connect(self._on_tokenizer)
+        self.document.tokens.result_changed.connect(self._on_text)
+        self._job.busy_changed.connect(self._on_busy)
         self.invalidate()
 
     def receive(self, request: object) -> None:
-        """An ID to show among its neighbours."""
+        """An ID to select, a range of IDs to show alone, or a text to search for."""
         if isinstance(request, int):
             self._wanted = request
-            self.search.clear()
             self.invalidate()
+        elif isinstance(request, range | str):
+            self._wanted = None
+            self.filter_bar.set_filters(Filters(request) if isinstance(request, str) else Filters(ids=request))
 
     def refresh(self) -> None:
-        if self.document.tokenizer is None:
+        tokenizer, text = self.document.tokenizer, self.document.tokens.result
+        if tokenizer is None:
             self.matches.setText(_("Waiting for a tokenizer…"))
+            self.export.setEnabled(False)
             return
-        vocabulary, query, header = (
-            self.document.tokenizer.vocabulary,
-            self.search.text(),
-            self.table.horizontalHeader(),
-        )
-        section, descending = (
-            header.sortIndicatorSection(),
-            header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
-        )
+        if self._index is None or self._index.vocabulary is not tokenizer.vocabulary:
+            self._index = EntryIndex(tokenizer.vocabulary)
+        index, asked, wanted, header = self._index, self.filter_bar.filters, self._wanted, self.table.horizontalHeader()
+        text_ids = text.ids if text is not None and text.tokenizer is tokenizer else NO_INTS
+        section, descending = header.sortIndicatorSection(), header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
 
-        def work(_progress: Progress) -> Ints:
-            ids = find_entries(vocabulary, query)
-            return sort_ids(vocabulary, ids, Column(section), descending) if section >= 0 else ids
+        def work(progress: Progress) -> _Result:
+            index.build()
+            filters = asked if wanted is None else index.revealing(wanted, asked, text_ids, progress)
+            try:
+                selection = index.select(filters, text_ids, progress)
+            except TokvizError as error:
+                return _Result(tokenizer, index, filters, _NOTHING, problem=str(error))
+            uses = np.bincount(text_ids, minlength=index.vocabulary.id_limit) if filters.in_text else None
+            if section >= 0:
+                ids = sort_ids(index.vocabulary, selection.ids, Column(section), descending, uses)
+                selection = selection._replace(ids=ids)
+            return _Result(tokenizer, index, filters, selection, uses)
 
-        self._job.start(work, lambda ids: self._show(vocabulary, ids))
+        self._job.start(work, self._show)
 
-    def _make_table(self) -> QTableView:
-        table = QTableView(showGrid=False, wordWrap=False)
-        table.setTabKeyNavigation(False)
-        table.setAccessibleName(_("Vocabulary"))
-        table.setProperty("role", ["zoomed"])
-        table.setModel(self.model)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.verticalHeader().hide()
+    def _make_table(self) -> EntryView:
+        table = EntryView(_("Vocabulary"))
         header = table.horizontalHeader()
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
@@ -88,29 +127,101 @@ class VocabularyPage(Page):
             header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
         return table
 
-    def _restyle(self) -> None:
-        zoom = theme().zoom
-        self.table.verticalHeader().setDefaultSectionSize(round(27 * zoom))
-        for section, width in ((Column.ID, 72), (Column.LENGTH, 76), (Column.KIND, 96), (Column.SCORE, 84)):
-            self.table.setColumnWidth(section, round(width * zoom))
+    def _export_menu(self) -> QMenu:
+        menu = QMenu(self)
+        for kind, title in (("csv", _("CSV, for a spreadsheet…")), ("json", _("JSON, for a program…"))):
+            menu.addAction(title, partial(self._export, kind))
+        return menu
 
-    def _show(self, vocabulary: Vocabulary, ids: Ints) -> None:
-        self.model.show_ids(vocabulary, ids)
+    def _show(self, result: _Result) -> None:
+        vocabulary, ids, before = result.index.vocabulary, result.selection.ids, self._shown
+        same_search = before and before.index is result.index and before.filters.query == result.filters.query
+        wanted = self.table.current_id if self._wanted is None and same_search else self._wanted
+        self._shown, self._wanted = result, None
+        self.filter_bar.show_filters(result.filters, result.index)
+        self.chart.show_selection(result.selection, result.filters)
+        self.model.show_ids(vocabulary, ids, result.uses)
         self.table.setColumnHidden(Column.SCORE, vocabulary.scores is None)
-        if len(ids):
-            self.matches.setText(_("{count:,} of {total:,} entries").format(count=len(ids), total=len(vocabulary)))
-        else:
-            self.matches.setText(_("0 of {total:,} entries. Try a shorter search.").format(total=len(vocabulary)))
-        rows = np.flatnonzero(ids == self._wanted)
-        current = self.model.index(int(rows[0]) if len(rows) else 0, 0)
-        self._wanted = None
-        self.table.setCurrentIndex(current)
-        self.table.scrollTo(current, QTableView.ScrollHint.PositionAtCenter)
+        self.table.setColumnHidden(Column.USES, result.uses is None)
+        self.matches.setText(_count(result.selection, vocabulary))
+        self._hint(result.problem or ("" if len(ids) else _advice(result)), "error" if result.problem else "muted")
+        self.export.setEnabled(len(ids) > 0)
+        self.table.select_id(wanted)
         self._inspect()
 
+    def _hint(self, message: str, role: str) -> None:
+        self.hint.setText(message)
+        self.hint.setVisible(bool(message))
+        set_role(self.hint, role)
+
     def _inspect(self) -> None:
-        current, vocabulary = self.table.currentIndex(), self.model.vocabulary
-        if vocabulary and current.isValid():
-            self.inspector.show_entry(vocabulary[self.model.ids[current.row()]], vocabulary)
-        else:
-            self.inspector.clear()
+        if self._shown:
+            self.family.show_entry(self._shown.tokenizer, self.table.current_id)
+
+    def _follow(self, token_id: int) -> None:
+        if self._shown and self.table.current_id not in (None, token_id):
+            self._history.append((self._shown.filters, self.table.current_id or 0))
+            self.family.back.show()
+            self.receive(token_id)
+
+    def _go_back(self) -> None:
+        filters, self._wanted = self._history.pop()
+        self.family.back.setVisible(bool(self._history))
+        self.filter_bar.set_filters(filters)
+
+    def _on_tokenizer(self) -> None:
+        self._history.clear()
+        self.family.back.hide()
+        self.invalidate()
+
+    def _on_text(self) -> None:
+        if self.filter_bar.filters.in_text:
+            self.invalidate()
+
+    def _on_busy(self, busy: bool) -> None:
+        """`_show` follows at once, unless the search was cancelled."""
+        if not busy:
+            self._hint(_("The search was cancelled. These are the rows from before it."), "muted")
+
+    def _convert(self) -> None:
+        self.converter = self.converter or Converter(self)
+        spelling = self.model.vocabulary.spelling if self.model.vocabulary else None
+        entry = self.inspector.entry
+        self.converter.start(notation_of(spelling), entry.bytes if entry else b"")
+
+    def _export(self, kind: str) -> None:
+        if shown := self._shown:
+            content = partial(_table_file, kind, shown.index.vocabulary, shown.selection.ids, shown.uses)
+            files.save(self, self.workspace.banner, f"vocabulary.{kind}", content)
+
+
+def _count(selection: Selection, vocabulary: Vocabulary) -> str:
+    gaps = selection.unassigned
+    message = _("{count:,} of {total:,} entries")
+    if gaps:
+        message = ngettext(
+            "{count:,} of {total:,} entries, and {gaps:,} unassigned ID",
+            "{count:,} of {total:,} entries, and {gaps:,} unassigned IDs",
+            gaps,
+        )
+    return message.format(count=len(selection.ids) - gaps, total=len(vocabulary), gaps=gaps)
+
+
+def _advice(result: _Result) -> str:
+    if result.uses is not None and not result.uses.any():
+        return _("Your text has no tokens. Write some on the Text page.")
+    message = _("No entry matches. Try a shorter search, or fewer filters. IDs run from 0 to {last}.")
+    return message.format(last=result.index.vocabulary.id_limit - 1)
+
+
+def _table_file(kind: str, vocabulary: Vocabulary, ids: Ints, uses: Ints | None) -> bytes:
+    absent = {Column.SCORE: vocabulary.scores is None, Column.USES: uses is None}
+    columns = [export.Column(each.name.lower(), _(TITLES[each])) for each in Column if not absent.get(each)]
+
+    def cells(token_id: int) -> list[object]:
+        values = record(vocabulary, token_id) | {"length": len(vocabulary.pieces[token_id])}
+        if uses is not None:
+            values["uses"] = int(uses[token_id])
+        return [values.get(each.key) for each in columns]
+
+    return export.table_bytes(kind, columns, map(cells, ids.tolist()))

@@ -5,13 +5,16 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QTableView
 
+from tokviz.analysis.filters import record
 from tokviz.core.display import hex_bytes, shorten, visible
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import N_, _
+from tokviz.ui import clipboard
 from tokviz.ui.theme import theme
 from tokviz.ui.widgets.chips import token_label
 
@@ -28,13 +31,15 @@ class Column(IntEnum):
     LENGTH = 4
     KIND = 5
     SCORE = 6
+    USES = 7
 
 
-_TITLES = (N_("ID"), N_("Stored as"), N_("Text"), N_("Bytes"), N_("Length"), N_("Kind"), N_("Score"))
-_NUMBERS = (Column.ID, Column.LENGTH, Column.SCORE)
+TITLES = (N_("ID"), N_("Stored as"), N_("Text"), N_("Bytes"), N_("Length"), N_("Kind"), N_("Score"), N_("Uses"))
+_NUMBERS = (Column.ID, Column.LENGTH, Column.SCORE, Column.USES)
+_WIDTHS = {Column.ID: 66, Column.LENGTH: 72, Column.KIND: 88, Column.SCORE: 76, Column.USES: 64}
 
 
-def sort_ids(vocabulary: Vocabulary, ids: Ints, column: Column, descending: bool) -> Ints:
+def sort_ids(vocabulary: Vocabulary, ids: Ints, column: Column, descending: bool, uses: Ints | None = None) -> Ints:
     if column in (Column.STORED, Column.TEXT, Column.BYTES):
         keys: Sequence[Any] = vocabulary.stored if column is Column.STORED else vocabulary.pieces
         # A key function written in Python lets the UI thread run between calls.
@@ -43,6 +48,7 @@ def sort_ids(vocabulary: Vocabulary, ids: Ints, column: Column, descending: bool
         Column.LENGTH: vocabulary.lengths,
         Column.KIND: vocabulary.kind_codes,
         Column.SCORE: vocabulary.scores,
+        Column.USES: uses,
     }
     values = ids if numbers.get(column) is None else np.asarray(numbers[column], np.float64)[ids]
     return ids[np.argsort(-values if descending else values, kind="stable")]
@@ -53,10 +59,11 @@ class EntryTable(QAbstractTableModel):
         super().__init__(parent)
         self.vocabulary: Vocabulary | None = None
         self.ids = NO_INTS
+        self._uses: Ints | None = None
 
-    def show_ids(self, vocabulary: Vocabulary, ids: Ints) -> None:
+    def show_ids(self, vocabulary: Vocabulary, ids: Ints, uses: Ints | None = None) -> None:
         self.beginResetModel()
-        self.vocabulary, self.ids = vocabulary, ids
+        self.vocabulary, self.ids, self._uses = vocabulary, ids, uses
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -70,7 +77,7 @@ class EntryTable(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return _alignment(section)
-        return _(_TITLES[section]) if role == Role.DisplayRole else None
+        return _(TITLES[section]) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
         if not index.isValid():
@@ -106,6 +113,61 @@ class EntryTable(QAbstractTableModel):
                 return _(entry.kind.value)
             case Column.SCORE:
                 return "" if entry.score is None else f"{entry.score:g}"
+            case Column.USES:
+                return "" if self._uses is None else f"{self._uses[token_id]:,}"
+
+
+class EntryView(QTableView):
+    entered_by_key = Signal(QModelIndex)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.entries = EntryTable(self)
+        self.setModel(self.entries)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
+        self.setProperty("role", ["zoomed"])
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        theme().changed.connect(self._restyle)
+        self._restyle()
+
+    @property
+    def current_id(self) -> int | None:
+        current = self.currentIndex()
+        return int(self.entries.ids[current.row()]) if current.isValid() else None
+
+    def select_id(self, token_id: int | None) -> None:
+        """Or else the first row."""
+        rows = NO_INTS if token_id is None else np.flatnonzero(self.entries.ids == token_id)
+        current = self.entries.index(int(rows[0]) if len(rows) else 0, 0)
+        self.setCurrentIndex(current)
+        self.scrollTo(current, QTableView.ScrollHint.PositionAtCenter)
+
+    def copy(self) -> None:
+        """The current cell's own value, without the marks that make it visible."""
+        if self.entries.vocabulary and self.current_id is not None:
+            values, index = record(self.entries.vocabulary, self.current_id), self.currentIndex()
+            clipboard.copy(str(values.get(Column(index.column()).name.lower(), index.data())))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self.entered_by_key.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would ask Python for the text of every row, on the UI thread."""
+
+    def _restyle(self) -> None:
+        zoom = theme().zoom
+        self.verticalHeader().setDefaultSectionSize(round(27 * zoom))
+        self.horizontalHeader().setMinimumSectionSize(round(60 * zoom))
+        for section, width in _WIDTHS.items():
+            self.setColumnWidth(section, round(width * zoom))
 
 
 def _alignment(column: int) -> Qt.AlignmentFlag:

@@ -1,0 +1,148 @@
+"""One entry in depth: what it is, the merges that make it, and the entries made of it."""
+
+from PySide6.QtCore import QModelIndex, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHeaderView, QWidget
+
+from tokviz.analysis.ancestry import Ancestry, ancestry, descendants
+from tokviz.analysis.narration import piece_label
+from tokviz.analysis.timeline import Node, Timeline
+from tokviz.core.offsets import NO_INTS, Ints
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.vocabulary import Entry, Kind
+from tokviz.i18n import _
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.vocabulary.table import Column, EntryView
+from tokviz.ui.theme import theme
+from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, paragraph, splitter
+from tokviz.ui.widgets.inspector import Inspector
+from tokviz.ui.widgets.tree_view import TreeView
+
+
+class AncestryTree(TreeView):
+    """The finished tree. Left and Right move over its pieces, and Enter goes to one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._nodes: list[Node] = []
+        self._current: int | None = None
+        self.setAccessibleName(_("Ancestry tree"))
+
+    def show_tree(self, timeline: Timeline | None) -> None:
+        self._nodes = sorted(timeline.nodes, key=lambda node: (-node.depth, node.low)) if timeline else []
+        self._current = None
+        self.set_timeline(timeline)
+        self.show_frame(timeline.last_frame if timeline else 0)
+        self.setAccessibleDescription("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.drawing and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            step = 1 if event.key() == Qt.Key.Key_Right else -1
+            self._current = 0 if self._current is None else (self._current + step) % len(self._nodes)
+            node = self._nodes[self._current]
+            centre = self.drawing.node_rect(node).center().toPoint()
+            self.horizontalScrollBar().setValue(centre.x() - self.viewport().width() // 2)
+            self.verticalScrollBar().setValue(centre.y() - self.viewport().height() // 2)
+            self.setAccessibleDescription(piece_label(node.data))
+            self.viewport().update()
+        elif self.drawing and self._current is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            token_id = self.drawing.timeline.model.vocabulary.id_of.get(self._nodes[self._current].stored)
+            if token_id is not None:
+                self.entry_clicked.emit(token_id)
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.drawing and self._current is not None and self.hasFocus():
+            with QPainter(self.viewport()) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.translate(-QPointF(self.horizontalScrollBar().value(), self.verticalScrollBar().value()))
+                painter.setPen(QPen(QColor(theme().colours.text), 1.5, Qt.PenStyle.DashLine))
+                painter.drawRoundedRect(self.drawing.node_rect(self._nodes[self._current]).adjusted(-3, -3, 3, 3), 7, 7)
+
+
+class Family(QWidget):
+    entry_clicked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Tokenizer, int | None] | None = None
+        self._job = Job(self)
+        self.inspector = Inspector(_("Click an entry to see what it is made of."), links=False)
+        self.tree = AncestryTree()
+        self.note = paragraph(role="muted small")
+        self.note.setContentsMargins(10, 2, 10, 4)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.back = button(_("Back"), role="link", tip=_("Return to the entry and the filters before."))
+        self.built_title = ElidedLabel("heading")
+        self.built = self._make_list()
+        self.built_note = paragraph(role="muted small")
+        self.built_note.setContentsMargins(10, 2, 10, 4)
+        self.built_note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        parts = (
+            (card(_("Entry"), self.inspector), 28),
+            (card(_("Ancestry"), holder(column(self.note, self.tree, spacing=0, grow=self.tree)), self.back), 46),
+            (card(self.built_title, holder(column(self.built_note, self.built, spacing=0, grow=self.built))), 26),
+        )
+        self.setLayout(column(splitter("vocabulary.family", Qt.Orientation.Horizontal, *parts)))
+        self.tree.entry_clicked.connect(self.entry_clicked)
+        self._job.progressed.connect(self._show_progress)
+        self._job.failed.connect(lambda error: self.note.setText(str(error)))
+
+    def show_entry(self, tokenizer: Tokenizer, token_id: int | None) -> None:
+        if self._shown == (tokenizer, token_id):
+            return
+        self._shown, vocabulary = (tokenizer, token_id), tokenizer.vocabulary
+        self._job.cancel()
+        self.tree.show_tree(None)
+        self.note.setText("")
+        self.built.entries.show_ids(vocabulary, NO_INTS)
+        self.built_title.setText(_("Built from it"))
+        self.built_note.hide()
+        if token_id is None:
+            self.inspector.clear()
+        else:
+            entry = vocabulary[token_id] if token_id in vocabulary else Entry(token_id, "", b"", Kind.UNASSIGNED)
+            self.inspector.show_entry(entry, vocabulary)
+            self._job.start(
+                lambda _progress: ancestry(tokenizer.model, token_id),
+                lambda found: self._show_ancestry(tokenizer, token_id, found),
+            )
+
+    def _make_list(self) -> EntryView:
+        view = EntryView(_("Entries built from it"))
+        view.horizontalHeader().hide()
+        for section in Column:
+            view.setColumnHidden(section, section not in (Column.ID, Column.TEXT))
+        view.horizontalHeader().setSectionResizeMode(Column.TEXT, QHeaderView.ResizeMode.Stretch)
+        view.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        view.clicked.connect(self._follow)
+        view.entered_by_key.connect(self._follow)
+        return view
+
+    def _follow(self, index: QModelIndex) -> None:
+        self.entry_clicked.emit(int(self.built.entries.ids[index.row()]))
+
+    def _show_ancestry(self, tokenizer: Tokenizer, token_id: int, found: Ancestry) -> None:
+        self.note.setText(found.note)
+        self.tree.show_tree(found.timeline)
+        self._job.start(
+            lambda progress: descendants(tokenizer.model, token_id, progress),
+            lambda ids: self._show_built(tokenizer, ids),
+        )
+
+    def _show_progress(self, activity: str, share: float) -> None:
+        if share > 0:
+            self.built_note.setText(f"{activity} {share:.0%}")
+            self.built_note.show()
+
+    def _show_built(self, tokenizer: Tokenizer, ids: Ints) -> None:
+        if tokenizer.model.merges:
+            title, nothing = _("Built from it: {count:,}"), _("No merge joins this entry to another.")
+        else:
+            title, nothing = _("Entries that hold it: {count:,}"), _("No longer entry holds this text.")
+        self.built_title.setText(title.format(count=len(ids)))
+        self.built_note.setText(nothing)
+        self.built_note.setVisible(not len(ids))
+        self.built.entries.show_ids(tokenizer.vocabulary, ids)
