@@ -75,10 +75,7 @@ class Trained:
 
 def what_is_lost(kind: str) -> str:
     if kind == CLASSROOM:
-        return _(
-            "This tokenizer loses spaces, line ends and every character that is not in the corpus, so decoding "
-            "does not give the text back. Training on bytes loses nothing."
-        )
+        return _("This tokenizer loses spaces, line ends and characters that the corpus lacks. One on bytes does not.")
     if kind == BYTES:
         return ""
     return _("Line ends and runs of spaces become one space, and characters that were left out become <unk>.")

@@ -1,0 +1,138 @@
+"""Where the corpus comes from: a box to type in, or a file, which never goes into the box."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from tokviz.core.display import shorten, visible
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import encode_text
+from tokviz.core.progress import Progress
+from tokviz.formats.text_file import ENCODINGS, TextFile, read_text
+from tokviz.i18n import _, ngettext
+from tokviz.ui import files
+from tokviz.ui.jobs import Job
+from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.widgets.banner import Banner
+from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, card, column, holder, paragraph, row, scrolling
+from tokviz.ui.widgets.exact_edit import ExactEdit, has_files
+
+FIRST_CORPUS = "the cat sat on the mat\nthe rat sat on the hat\nthat cat ate that rat"
+_PREVIEW = 300
+_LIMIT = 64 << 20  # Bytes. No editor has to hold a corpus, but training takes many times its size in memory.
+
+
+class CorpusCard(QWidget):
+    changed = Signal()
+
+    def __init__(self, banner: Banner) -> None:
+        super().__init__()
+        self._banner = banner
+        self._path: Path | None = None
+        self._file: TextFile | None = None
+        self.buffer = TextBuffer(self)
+        self.editor = ExactEdit(self.buffer, 1.1)
+        self.editor.setAccessibleName(_("Corpus"))
+        self.editor.setPlaceholderText(_("Type or paste a text to learn from, or open a file."))
+        self.editor.setTabChangesFocus(True)
+        self._name, self._length, self._preview = ElidedLabel("strong"), paragraph(role="muted"), paragraph()
+        self.encoding = QComboBox()
+        self.encoding.setAccessibleName(_("Encoding"))
+        self.encoding.addItems(ENCODINGS)
+        about = column(
+            self._name, self._length, row(self.encoding, STRETCH), self._preview, STRETCH, spacing=6, margin=8
+        )
+        self._views = QStackedWidget()
+        self._views.addWidget(self.editor)
+        self._views.addWidget(scrolling(holder(about)))
+        self._close = button(_("Close file"), self.close_file, "link", _("Go back to the typed corpus"))
+        self.setLayout(column(card(_("Corpus"), self._views, self._close, button(_("Open…"), self._ask, "link"))))
+        self._close.hide()
+        self.setAcceptDrops(True)
+        self._reading = Job(self)
+        self.restore(FIRST_CORPUS)
+        self._example = self.buffer.draft  # While this is the buffer's, the text is not the user's own.
+        self._set_aside: str | None = None  # The user's own, which an example replaced.
+        self._reading.failed.connect(self._on_failed)
+        self.buffer.edited.connect(self.changed)
+        self.editor.refused.connect(banner.fail)
+        self.encoding.textActivated.connect(lambda name: self.open_file(self._path, name) if self._path else None)
+
+    @property
+    def length(self) -> int:
+        return len(self._file.text) if self._file else self.buffer.characterCount() - 1
+
+    @property
+    def file_name(self) -> str:
+        return self._path.stem if self._path else ""
+
+    def snapshot(self) -> Callable[[], str]:
+        """The corpus as it is now, for any thread to ask for."""
+        file = self._file
+        return (lambda: encode_text(file.text)[0]) if file else self.buffer.draft.text
+
+    def own_text(self) -> str | None:
+        return self._set_aside if self.buffer.draft is self._example else self.buffer.draft.text()
+
+    def restore(self, text: str) -> None:
+        self.buffer.replace_all(text)
+        self.buffer.clearUndoRedoStacks()
+
+    def replace(self, text: str) -> None:
+        """Put an example in the box. Undo brings the user's text back."""
+        self.close_file()
+        if text == self.buffer.draft.text():
+            return
+        self._set_aside = own = self.own_text()
+        self.buffer.replace_all(text)
+        self._example = self.buffer.draft
+        if own:
+            undo = {_("Bring it back"): lambda: self.buffer.replace_all(own)}
+            self._banner.tell(_("An example has taken the place of your corpus."), undo)
+
+    def open_file(self, path: Path, encoding: str | None = None) -> None:
+        def read(_progress: Progress) -> TextFile:
+            return read_text(path, encoding, _LIMIT)
+
+        self._reading.start(read, lambda file: self._show_file(path, file))
+
+    def close_file(self) -> None:
+        self._reading.cancel()
+        if self._file:
+            self._path = self._file = None
+            self._close.hide()
+            self._views.setCurrentIndex(0)
+            self.changed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(has_files(event.mimeData()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.open_file(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def _ask(self) -> None:
+        if path := files.ask_file(self, _("Open a corpus")):
+            self.open_file(path)
+
+    def _show_file(self, path: Path, file: TextFile) -> None:
+        self._path, self._file = path, file
+        self._name.setText(path.name)
+        length = ngettext("{count:,} character", "{count:,} characters", len(file.text)).format(count=len(file.text))
+        guess = _("The encoding is a guess. If the text looks wrong, choose another.")
+        self._length.setText(f"{length}\n{guess}" if file.guessed else length)
+        lines = shorten(file.text, _PREVIEW).split("\n")[:8]
+        self._preview.setText("\n".join(" ".join(map(visible, line.split())) for line in lines))
+        self.encoding.setCurrentText(file.encoding)
+        self._close.show()
+        self._views.setCurrentIndex(1)
+        self.changed.emit()
+
+    def _on_failed(self, error: TokvizError) -> None:
+        self._banner.fail(error)
+        if self._file:
+            self.encoding.setCurrentText(self._file.encoding)

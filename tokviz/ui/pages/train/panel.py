@@ -1,0 +1,156 @@
+"""Training a new tokenizer: the corpus and the choices at the left, and the result at the right."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from tokviz.analysis.training.recipe import SENTENCEPIECE
+from tokviz.analysis.training.trained import train
+from tokviz.child import run_in_child
+from tokviz.core.progress import Progress
+from tokviz.i18n import _
+from tokviz.ui import files
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.train.corpus import CorpusCard
+from tokviz.ui.pages.train.form import RecipeForm
+from tokviz.ui.pages.train.result import Outcome, ResultView, outcome_of
+from tokviz.ui.widgets.banner import ProgressStrip
+from tokviz.ui.widgets.basics import STRETCH, button, column, holder, paragraph, row, set_role, splitter
+from tokviz.ui.workspace import Lazy, Workspace
+
+# In characters. Up to the first, our BPE is done sooner than a process starts; up to the second, nobody need ask.
+_IN_THREAD, _UNASKED = 2_000, 50_000
+
+
+class TrainPanel(Lazy):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._rewind = False
+        self.outcome: Outcome | None = None
+        self.job, self._keeping = Job(self), Job(self)
+        self.corpus = CorpusCard(workspace.banner)
+        self.form = RecipeForm(workspace.settings)
+        self.view = ResultView(workspace.settings)
+        self._train = button(_("Train"), self.train, "primary")
+        self._note = paragraph(role="muted")
+        self._message = paragraph()
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._use = button(_("Use it now"), self._use_now, "primary", _("Make it the tokenizer of every page"))
+        self._save = button(_("Save…"), self._save_as)
+        self.result_bar = holder(row(ProgressStrip(self.job, _("Training…")), self._use, self._save))
+        self._lay_out()
+
+        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause.timeout.connect(self.invalidate)
+        self.corpus.changed.connect(self._on_changed)
+        self.form.changed.connect(self._on_changed)
+        self.job.busy_changed.connect(self._on_busy)
+        self.job.failed.connect(lambda error: self._show_message(str(error), "error"))
+        self._keeping.failed.connect(workspace.banner.fail)
+        self._show_message("")
+        self.invalidate()
+
+    def _lay_out(self) -> None:
+        choices = QFrame()
+        set_role(choices, "card")
+        choices.setLayout(column(self.form, self._note, self._train, margin=10))
+        left = holder(column(self.corpus, choices, grow=self.corpus))
+        left.setMinimumWidth(250)
+        blank = QFrame()
+        set_role(blank, "card")
+        blank.setLayout(column(STRETCH, self._message, STRETCH, margin=40))
+        self._right = QStackedWidget()
+        self._right.addWidget(blank)
+        self._right.addWidget(self.view)
+        body = splitter("train.body", Qt.Orientation.Horizontal, (left, 24), (self._right, 76))
+        body.setCollapsible(0, True)  # For a lecture.
+        self.setLayout(column(body))
+
+    def set_up(self, request: Mapping[str, object]) -> None:
+        if isinstance(corpus := request.get("corpus"), str):
+            self.corpus.replace(corpus)
+        self.form.choose(request)
+        self._rewind = True
+        self.train()
+
+    def refresh(self) -> None:
+        if self.corpus.length <= _UNASKED and not self.job.busy:
+            self.train()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The panel has the focus when the page opens, so that a lecture can begin with the arrow keys."""
+        event.setAccepted(self.hasFocus() and self.outcome is not None and self.view.stepper.handle_key(event))
+
+    def train(self) -> None:
+        self._pause.stop()
+        text, recipe, name = self.corpus.snapshot(), self.form.recipe(), self.corpus.file_name
+
+        def work(progress: Progress) -> Outcome:
+            corpus = text()
+            run = partial(train, corpus, recipe)
+            is_quick = len(corpus) <= _IN_THREAD and recipe.kind != SENTENCEPIECE
+            return outcome_of(run(progress) if is_quick else run_in_child(run, progress), name)
+
+        self.job.start(work, self._show_outcome)
+
+    def _on_changed(self) -> None:
+        if self.corpus.length <= _UNASKED:
+            self._pause.start()
+            self._enable_result(False)
+        else:
+            self._pause.stop()
+            self.outcome = None
+        self.job.cancel()
+        self._on_busy(False)
+
+    def _on_busy(self, busy: bool) -> None:
+        """A result or an error comes straight after the job ends; after Cancel, nothing does."""
+        waiting = not busy and not self._pause.isActive()
+        if self.outcome is None:
+            self._show_message(_("Choose how to train at the left, then press Train.") if waiting else _("Training…"))
+        self._train.setVisible(waiting)
+
+    def _show_message(self, message: str, role: str = "muted") -> None:
+        self.outcome = None
+        self._message.setText(message)
+        set_role(self._message, f"large {role}")
+        self._right.setCurrentIndex(0)
+        self._note.hide()
+        self._train.hide()
+        self._enable_result(False)
+
+    def _show_outcome(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.view.show_outcome(outcome, self._rewind)
+        self._right.setCurrentIndex(1)
+        if self._rewind:
+            self.view.setFocus()
+        self._rewind = False
+        self._note.setText(outcome.trained.shortfall())
+        self._note.setVisible(bool(self._note.text()))
+        self._train.hide()
+        self._enable_result(True)
+
+    def _enable_result(self, enabled: bool) -> None:
+        self._use.setEnabled(enabled)
+        self._save.setEnabled(enabled)
+
+    def _use_now(self) -> None:
+        if outcome := self.outcome:
+            label = outcome.corpus_name or outcome.trained.opening
+            self._keeping.start(lambda _progress: outcome.trained.keep(label), self._open)
+
+    def _open(self, path: Path) -> None:
+        self._workspace.open_tokenizer(str(path))
+        message = _("Every page now uses the trained tokenizer. It stays in the list of tokenizers.")
+        self._workspace.banner.tell(message, {_("Try it on a text"): lambda: self._workspace.go("text")})
+
+    def _save_as(self) -> None:
+        if outcome := self.outcome:
+            trained = outcome.trained
+            files.save(self, self._workspace.banner, f"tokenizer{trained.suffix}", lambda: trained.content)
