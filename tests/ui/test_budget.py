@@ -50,7 +50,7 @@ def test_the_model_follows_the_tokenizer(host, load):
     window = host()
     window.bar.show_count(1234)
     assert window.bar.offer.name == "gpt-4"
-    assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "Input: $0.037"]
+    assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "2,048 kept for the reply", "Input: $0.037"]
     window.workspace.use_tokenizer(load("deepseek-v4"))
     assert window.bar.offer.name == "deepseek-v4-pro"
     assert "time of day" in window.bar.price.toolTip()
@@ -60,7 +60,11 @@ def test_an_estimate_says_so(host):
     window = host()
     bar = window.bar
     bar.show_count(1234, approximate=True)
-    assert shown_text(window.bar).split("\n") == ["about 1,234 of 8,192", "Input: about $0.037"]
+    assert shown_text(window.bar).split("\n") == [
+        "about 1,234 of 8,192",
+        "2,048 kept for the reply",
+        "Input: about $0.037",
+    ]
 
 
 def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(host):
@@ -68,7 +72,7 @@ def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(host):
     bar = window.bar
     bar.show_count(10)
     choose_model(bar, "deepseek v4 flash")
-    assert "Not this model's tokenizer." in shown_text(bar)
+    assert "Wrong tokenizer." in shown_text(bar)
     assert "about 10 of" in shown_text(bar)
     click(bar, "Use DeepSeek V4")
     assert window.workspace.document.tokenizer.about.source == "deepseek-v4"
@@ -103,7 +107,7 @@ def test_figures_are_shared_kept_for_each_model_and_reset(host):
     first = host()
     first.other.show_count(500)
     adjust(first.bar, window="2k", price="10")
-    assert shown_text(first.other).split("\n") == ["500 of 2,000", "Input: $0.005"]
+    assert shown_text(first.other).split("\n") == ["500 of 2,000", "500 kept for the reply", "Input: $0.005"]
     choose_model(first.bar, "gpt-4-turbo")
     first.workspace.settings.save()
     second = host()

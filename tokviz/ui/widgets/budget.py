@@ -43,13 +43,14 @@ class BudgetBar(QWidget):
         self.chooser.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # Puts the arrow after the text.
         self.chooser.setIcon(theme().icon("down"))
         self.gauge = Gauge()
-        self.usage, self.price, self.warning = label(), label(), ElidedLabel("warning")
+        self.usage, self.price = label(), label()
+        self.reserve, self.warning = ElidedLabel("muted"), ElidedLabel("warning")
         tip = _("Copy the start of the text, up to the last whole character that fits.")
         self.copy = button(_("Copy what fits"), self._copy, "link", tip)
         self.switch = button("", self._switch, "link")
         self.adjust = button(_("Adjust…"), self._open_terms, "link", _("Set your own window, reserve or price."))
         self.models, self.terms = ModelPopup(self.chooser, self._book), TermsPopup(self.adjust, self._book)
-        left, right = (self.chooser, self.gauge, self.usage, self.copy), (self.price, self.adjust)
+        left, right = (self.chooser, self.gauge, self.usage, self.reserve, self.copy), (self.price, self.adjust)
         self.setLayout(row(*left, STRETCH, self.warning, self.switch, *right))
         self.setMinimumHeight(30)
 
@@ -122,10 +123,10 @@ class BudgetBar(QWidget):
         self.warning.setVisible(is_foreign)
         if entry:
             self.switch.setText(_("Use {tokenizer}").format(tokenizer=entry.title))
-            self.warning.setText(_("Not this model's tokenizer."))
+            self.warning.setText(_("Wrong tokenizer."))
             why = _("{model} uses {tokenizer}, but {other} made this count, so it is an estimate.")
         else:
-            self.warning.setText(_("This model's tokenizer may differ."))
+            self.warning.setText(_("Tokenizer may differ."))
             why = _("tokviz does not know which tokenizer {model} uses. {other} made this count, so it is an estimate.")
         tip = tooltip(why.format(model=name, tokenizer=entry and entry.title, other=self._about and self._about.name))
         self.warning.setToolTip(tip)
@@ -134,6 +135,9 @@ class BudgetBar(QWidget):
     def _show_usage(self, terms: Terms, excess: int, is_estimate: bool) -> None:
         tokens, window = self._tokens, terms.window
         self.gauge.setVisible(window is not None)
+        self.reserve.setText(_("{count:,} kept for the reply").format(count=terms.reserve))
+        # A warning needs the room more.
+        self.reserve.setVisible(bool(window and terms.reserve and (tokens or 0) <= window) and self.warning.isHidden())
         set_role(self.usage, "error" if excess else "" if window and tokens is not None else "muted")
         if window is None:
             self.usage.setText(_("Context window unknown") if self.offer else "")

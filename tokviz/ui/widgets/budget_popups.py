@@ -1,6 +1,6 @@
 """What opens from a budget row: the list of models, and the form for the user's own figures."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -59,11 +59,11 @@ class ModelPopup(_Popup):
         self.search.installEventFilter(self)
         self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
         self.list.setAccessibleName(_("Models"))
-        self.list.setHeaderLabels([_("Model"), _("Provider"), _("Window"), _("A million in")])
+        self.list.setHeaderLabels([_("Model"), _("Provider"), _("Window"), _("Price")])
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for section, width in enumerate((170, 90, 110), 1):
+        for section, width in enumerate((170, 90, 90), 1):
             header.resizeSection(section, width)
         _align_figures(self.list.headerItem())
         self.hint, self._data = label(role="muted"), label(role="muted")
@@ -76,7 +76,7 @@ class ModelPopup(_Popup):
 
     def open(self, about: About | None, current: Offer | None) -> None:
         self._about = about
-        self._data.setText(self._source())
+        self._data.setText(self._book.problem or _("Prices of a million input tokens") + " · " + self._source())
         self.search.clear()
         self._fill()
         self._rise(self.search)
@@ -92,8 +92,8 @@ class ModelPopup(_Popup):
         self.list.clear()
         self.list.addTopLevelItems(list(map(self._item, self.offers)))
         self._select(0)
-        more = _("{shown:,} of {total:,} models. Type to find the others.")
-        hint = more.format(shown=len(self.offers), total=len(found)) if len(found) > _MOST_ROWS else ""
+        more = _("Type to search all {total:,} models.")
+        hint = more.format(total=len(found)) if len(found) > _MOST_ROWS else ""
         self.hint.setText(hint if found else _("No model has that name. Try fewer letters."))
 
     def _item(self, offer: Offer) -> QTreeWidgetItem:
@@ -101,6 +101,7 @@ class ModelPopup(_Popup):
         window = f"{terms.window:,}" if terms.window else _("unknown")
         price = _("unknown") if terms.rate is None else rate_text(terms.rate)
         item = QTreeWidgetItem([offer.name, offer.provider, window, price])
+        item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
         item.setToolTip(0, tooltip(offer.name))
         _align_figures(item)
         return item
@@ -121,7 +122,6 @@ class TermsPopup(_Popup):
         self._offer, self._tokens = Offer("", ""), 0
         self._title = label(role="strong")
         self._message, self._data = label(wrap=True), label(role="muted", wrap=True)
-        self._message.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.fields = {name: QLineEdit(maxLength=20) for name in FIELDS}
         captions = (_("Context window"), _("Kept for the reply"), _("Price of a million input tokens"))
         form = QFormLayout()
@@ -159,7 +159,7 @@ class TermsPopup(_Popup):
                 problem = str(error)
         self._book.override(self._offer, figures)
         self._show_defaults(figures)
-        self._message.setText(problem or _("Your figures are kept for this model. Empty a field to undo yours."))
+        self._message.setText(problem or _("What you type here is kept for this model."))
         set_role(self._message, "error" if problem else "muted")
         return not problem
 
