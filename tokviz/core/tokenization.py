@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, SupportsIndex
 
 from tokviz.core.offsets import Ints, count_before
@@ -59,6 +59,23 @@ class Tokenization:
         """The tokens that hold any of the characters `start:end`."""
         first = count_before(self.ends, start, inclusive=True)
         return range(first, max(first, count_before(self.starts, end)))
+
+    def part(self, tokens: range) -> Tokenization:
+        """A non-empty run of tokens and the text that they cover, cut as in the whole."""
+        (start, end), run = self.extent(tokens), slice(tokens.start, tokens.stop)
+        text, body = self.text[start:end], (max(self.body.start, run.start), min(self.body.stop, run.stop))
+        dropped, erased = (lost[(lost >= start) & (lost < end)] - start for lost in (self.dropped, self.erased))
+        return replace(
+            self,
+            text=text,
+            ids=self.ids[run],
+            starts=self.starts[run] - start,
+            ends=self.ends[run] - start,
+            body=range(body[0] - run.start, body[1] - run.start),
+            byte_count=len(text.encode()),
+            dropped=dropped,
+            erased=erased,
+        )
 
     def extent(self, tokens: range) -> tuple[int, int]:
         """The characters that a non-empty run of tokens covers."""

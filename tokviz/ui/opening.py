@@ -19,6 +19,8 @@ from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.banner import Actions
 from tokviz.ui.workspace import Workspace
 
+_RECENT = 10
+
 
 class Opener(QObject):
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
@@ -94,6 +96,8 @@ class Opener(QObject):
 
     def _show_text(self, path: Path, file: TextFile) -> None:
         self._workspace.document.set_text(file.text)
+        settings = self._workspace.settings
+        settings.set("recent", list(dict.fromkeys([str(path.absolute()), *settings.strings("recent")]))[:_RECENT])
         if file.guessed:
             message = _("{name} was read as {encoding}, which is a guess.")
             actions = {_("Choose another encoding"): self.ask_encoding}

@@ -9,3 +9,15 @@ class Look(NamedTuple):
     panel: str  # stages or merges.
     start: int
     end: int
+
+
+class Find(NamedTuple):
+    """For the Text page: open the find bar, or go to the next (1) or previous (-1) match."""
+
+    direction: int = 0
+
+
+class MoveByToken(NamedTuple):
+    """For the Text page."""
+
+    direction: int

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, Q
 from tokviz.i18n import N_, _, ngettext
 from tokviz.paths import resource
 from tokviz.ui.drafts import Drafts
+from tokviz.ui.fonts import FontCheck
 from tokviz.ui.jobs import Job
 from tokviz.ui.lesson_strip import LessonStrip
 from tokviz.ui.menus import build_menus
@@ -59,6 +60,7 @@ class Window(QMainWindow):
             ProgressStrip(workspace.loading, _("Loading…")),
             ProgressStrip(self.opener.reading, _("Reading…")),
         )
+        FontCheck(self, workspace)
         self._details: QWidget | None = None
         details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and its faults"))
         header = row(self.picker, details, *strips, STRETCH, self.tabs)
@@ -90,6 +92,10 @@ class Window(QMainWindow):
         settings.failed.connect(workspace.banner.fail)
         self.drafts.failed.connect(workspace.banner.fail)
 
+    @property
+    def page_name(self) -> str:
+        return self.page_names[self.tabs.currentIndex()]
+
     def page(self, name: str) -> Page:
         if name not in self._pages:
             page = self._pages[name] = _page_class(name)(self.workspace)
@@ -107,9 +113,10 @@ class Window(QMainWindow):
 
     def show_page(self, name: str, request: object = None) -> None:
         page = self.page(name)
+        arriving = page is not self._stack.currentWidget() or not self.isVisible()
         self._stack.setCurrentWidget(page)
         self.tabs.setCurrentIndex(self.page_names.index(name))
-        if not self.tabs.hasFocus():
+        if arriving and not self.tabs.hasFocus():
             page.setFocus()
         self._settings.set("page", name)
         if request is not None:
@@ -157,7 +164,7 @@ class Window(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the file manager delete the file.
         event.accept()
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.opener.open_any(paths, self.page_names[self.tabs.currentIndex()])
+        self.opener.open_any(paths, self.page_name)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.drafts.close()

@@ -15,6 +15,7 @@ from tokviz.formats import catalog
 from tokviz.ui.document import Document
 from tokviz.ui.jobs import Job
 from tokviz.ui.library import Library
+from tokviz.ui.requests import Find
 from tokviz.ui.settings import Settings
 from tokviz.ui.widgets.banner import Banner
 
@@ -97,6 +98,10 @@ class Page(Lazy):
 
     def receive(self, request: object) -> None:
         """Act on what another page asked for through `Workspace.go`."""
+
+    def start_search(self) -> None:
+        """What Find does on this page."""
+        self.workspace.go("text", Find())
 
     def draft(self) -> object:
         """What the user wrote on this page, as JSON values, to be kept over a restart."""

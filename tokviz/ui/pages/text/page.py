@@ -8,11 +8,13 @@ from tokviz.i18n import _
 from tokviz.ui import clipboard
 from tokviz.ui.jobs import Job
 from tokviz.ui.pages.text.counts import Counts
+from tokviz.ui.pages.text.find import FindBar
 from tokviz.ui.pages.text.line_ends import LineEnds
 from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.stages import StagesPanel
-from tokviz.ui.requests import Look
+from tokviz.ui.requests import Find, Look, MoveByToken
+from tokviz.ui.token_state import only
 from tokviz.ui.widgets.basics import button, card, column, holder, row, splitter, tooltip
 from tokviz.ui.widgets.budget import BudgetBar
 from tokviz.ui.widgets.chips import Chips
@@ -34,6 +36,7 @@ class TextPage(Page):
         self.merges = MergesPanel(workspace)
         self.stages = StagesPanel(workspace)
         self.notices = Notices(tokens, lambda: self.editor.selected_points()[1])
+        self.find_bar = FindBar(tokens, self.editor.selected_points)
         self.line_ends = LineEnds(document)
         self.budget = BudgetBar(workspace)
         self._look: Look | None = None
@@ -63,6 +66,8 @@ class TextPage(Page):
         self.inspector.entry_requested.connect(lambda token_id: workspace.go("vocabulary", token_id))
         self.inspector.merges_requested.connect(self._play_merges)
         self.notices.place_requested.connect(self._show_place)
+        self.find_bar.found.connect(self.editor.select_points)
+        self.find_bar.closed.connect(self.editor.setFocus)
         self.budget.limit_changed.connect(self.editor.mark_limit)
         self._show_options()
         self._show_result()
@@ -72,6 +77,13 @@ class TextPage(Page):
             self._look = request
             if not self.document.job.busy:
                 self._show_result()
+        elif isinstance(request, Find):
+            self.find_bar.open()
+            self.find_bar.step(request.direction)
+        elif isinstance(request, MoveByToken) and (result := self.document.tokens.result):
+            selection = self.document.tokens.selection
+            index = (selection[-1] + 1 if request.direction > 0 else selection.start - 1) if selection else 0
+            self.document.tokens.select(only(min(max(index, 0), len(result) - 1)))
 
     def _lay_out(self) -> None:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -90,7 +102,7 @@ class TextPage(Page):
             (
                 card(
                     _("Text"),
-                    holder(column(self.editor, self.notices, spacing=0, grow=self.editor)),
+                    holder(column(self.editor, self.notices, self.find_bar, spacing=0, grow=self.editor)),
                     self.line_ends,
                     self.white_space,
                 ),
