@@ -1,8 +1,15 @@
-"""Run, test or lint tokviz from a checkout, installing what is missing into .venv.
+"""Run, test or build tokviz from a checkout, installing what is missing into .venv.
 
-python packaging/dev.py run [ARGUMENT...]    start tokviz; with no argument, its window
-python packaging/dev.py test [ARGUMENT...]   run the tests; the arguments go to pytest
-python packaging/dev.py lint                 run ruff, mypy and import-linter
+python packaging/dev.py COMMAND [ARGUMENT...]
+
+run           start tokviz with the arguments; with none, its window
+test          run the tests; the arguments go to pytest
+lint          run ruff, mypy and import-linter
+wheel         build the sdist and the wheel into dist/, and check the wheel
+bundle        build the app that needs no Python into dist/, and check it
+benchmark     measure speed
+screenshots   redraw the pictures in the docs
+translate     update and compile the translations
 """
 
 # Only the standard library, and only syntax that Python 3.6 can parse, so that it gets as far as this check.
@@ -33,6 +40,17 @@ STAMPS = ENVIRONMENT / "tokviz-stamps"
 OLD_TOKENIZERS = "0.23.3"
 OLD_TOKENIZERS_FOLDER = ENVIRONMENT / "old-tokenizers"
 NO_TESTS_SELECTED = 5  # An exit status of pytest's.
+# A file stays on one worker, because its tests share the vocabularies that they load.
+WORKERS = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+
+# Commands that are a script in this folder, run inside the environment.
+SCRIPTS = {
+    "wheel": "build_wheel.py",
+    "bundle": "build_bundle.py",
+    "benchmark": "benchmark.py",
+    "screenshots": "screenshots.py",
+    "translate": "translate.py",
+}
 
 # Debian's package, and the library in it that Qt loads.
 LIBRARIES = {
@@ -246,7 +264,7 @@ def test(arguments: list[str]) -> int:
     prepare_environment(with_tools=True)
     prepare_old_tokenizers()
     prepare_system()
-    pytest = [str(PYTHON), "-m", "pytest", *arguments]
+    pytest = [str(PYTHON), "-m", "pytest", *WORKERS, *arguments]
     say(f"The engine tests, on tokenizers {OLD_TOKENIZERS}:")
     old_status = subprocess.call(
         [*pytest, "-m", "engine", f"--tokenizers={OLD_TOKENIZERS}"],
@@ -273,6 +291,17 @@ def lint() -> int:
     return 1 if failed else 0
 
 
+def script(name: str, arguments: list[str]) -> int:
+    prepare_environment(with_tools=True)
+    variables = dict(os.environ)
+    if name == "benchmark":
+        prepare_old_tokenizers()
+        variables["TOKVIZ_OLD_TOKENIZERS"] = str(OLD_TOKENIZERS_FOLDER)
+    if name != "translate":
+        prepare_system()
+    return subprocess.call([str(PYTHON), str(ROOT / "packaging" / SCRIPTS[name]), *arguments], env=variables)
+
+
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["run"]:
         return run(arguments[1:])
@@ -280,6 +309,8 @@ def main(arguments: list[str]) -> int:
         return test(arguments[1:])
     if arguments == ["lint"]:
         return lint()
+    if arguments and arguments[0] in SCRIPTS:
+        return script(arguments[0], arguments[1:])
     say(__doc__)
     return 0 if arguments in (["-h"], ["--help"]) else 2
 
