@@ -24,7 +24,7 @@ class Split(NamedTuple):
 # Each pattern matches every character, and means the same to `regex` and to both versions of `tokenizers`.
 SPLITS = {
     "marks": Split(
-        N_("Words, with their marks"),
+        N_("Whole words"),
         N_("Merges stay inside words. Accents and vowel signs stay with their letters."),
         r"'s|'t|'re|'ve|'m|'ll|'d| ?[\p{L}\p{M}]+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
     ),

@@ -125,7 +125,7 @@ class CorpusCard(QWidget):
         length = ngettext("{count:,} character", "{count:,} characters", len(file.text)).format(count=len(file.text))
         guess = _("The encoding is a guess. If the text looks wrong, choose another.")
         self._length.setText(f"{length}\n{guess}" if file.guessed else length)
-        lines = shorten(file.text, _PREVIEW).split("\n")[:8]
+        lines = filter(str.strip, shorten(file.text, _PREVIEW).split("\n"))
         self._preview.setText("\n".join(" ".join(map(visible, line.split())) for line in lines))
         self.encoding.setCurrentText(file.encoding)
         self._close.show()

@@ -43,6 +43,10 @@ class CutView(Chips):
                     self.framed.add(index)
         self.tokens.set_result(result)
         self.scroll_to(count_before(result.ends, place, inclusive=True))
+        if self.framed and self.isVisible():
+            whole = {index for rect, index in self.cells() if rect.bottom() <= self.viewport().height()}
+            if not self.framed & whole:
+                self.reveal(min(self.framed) + 1)
 
     def cell_width(self, index: int) -> float:
         return super().cell_width(index) + self._gap_after(index)

@@ -54,7 +54,7 @@ class _Entries(QAbstractTableModel):
         assert self.vocabulary
         entry, rounds = self.vocabulary[token_id], self.rounds
         if rounds is None:
-            return str(token_id), shorten(visible(entry.stored), 60), _(entry.kind.value), f"{entry.score:.4g}"
+            return str(token_id), shorten(visible(entry.stored), 60), _(entry.kind.value), f"{entry.score or 0:g}"
         if token_id < rounds.base:
             return str(token_id), piece_label(rounds, token_id), "", ""
         left, right, uses, _id = rounds.merges[token_id - rounds.base]

@@ -88,6 +88,8 @@ class TrainPanel(Lazy):
 
     def train(self) -> None:
         self._pause.stop()
+        if self._train.hasFocus():  # It is about to be hidden.
+            self.setFocus()
         text, recipe, name = self.corpus.snapshot(), self.form.recipe(), self.corpus.file_name
 
         def work(progress: Progress) -> Outcome:

@@ -50,7 +50,7 @@ class ResultView(QWidget):
         lower = splitter(
             "train.lower", across, (card(_("Vocabulary"), self.entries, self._size), 60), (self._curve_card, 40)
         )
-        views = splitter("train.views", down, (upper, 46), (lower, 54))
+        views = splitter("train.views", down, (upper, 53), (lower, 47))
         head = QFrame()
         set_role(head, "card")
         head.setLayout(column(self.stepper, self.sentence, margin=10))

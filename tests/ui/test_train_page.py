@@ -1,0 +1,193 @@
+import json
+import multiprocessing
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import tokviz
+from tests.ui.driver import CTRL, click, press, result_of, settle, shown_text, write
+from tokviz.ui import files
+from tokviz.ui.pages.train.corpus import FIRST_CORPUS
+from tokviz.ui.pages.train.page import TrainPage
+
+HELLO = "hello world hello hello world"
+LESSON = {"corpus": HELLO, "kind": "classroom"}
+
+
+@pytest.fixture
+def window(launch):
+    return launch(text="hello world", page="train")
+
+
+@pytest.fixture
+def panel(window):
+    return window.page("train").panel
+
+
+@pytest.fixture
+def retrained(qtbot, panel):
+    """Waits for the training that follows an edit."""
+
+    def wait():
+        qtbot.waitSignal(panel.job.busy_changed, timeout=20_000).wait()
+        settle()
+
+    return wait
+
+
+def set_up(window, request):
+    window.workspace.go("train", request)
+    settle()
+
+
+def chips(panel):
+    return [panel.view.cut.label_of(index) for index in range(panel.view.cut.count)]
+
+
+def last_entry(panel):
+    model = panel.view.entries.model()
+    return [model.index(model.rowCount() - 1, column).data() for column in range(4)]
+
+
+def type_corpus(panel, text):
+    panel.corpus.editor.selectAll()
+    write(panel.corpus.editor, text)
+
+
+def test_the_page_opens_ready_to_step(panel):
+    assert "".join(chips(panel)) == "".join(FIRST_CORPUS.split())
+    assert "loses spaces" in shown_text(panel)
+    press(QApplication.focusWidget(), "Right")
+    assert chips(panel)[:5] == ["t", "h", "e", "c", "at"]
+
+
+def test_the_classroom_example_round_by_round(window, panel, qtmodeltester):
+    set_up(window, LESSON)
+    view = panel.view
+    assert [(bar.label.replace("\u200e", ""), bar.value, bar.highlighted) for bar in view.bars.bars[:2]] == [
+        ("h + e", 3, True),
+        ("e + l", 3, False),
+    ]
+    assert "ties for first place" in view.sentence.text()
+    assert view.cut.framed == {0, 10, 15}
+    assert last_entry(panel)[:2] == ["7", "<|endoftext|>"]
+    learned = []
+    for _ in range(8):
+        click(panel, "Next (Right)")
+        learned.append(last_entry(panel)[1])
+    assert learned == ["he", "hel", "hell", "hello", "wo", "wor", "worl", "world"]
+    assert (chips(panel), view.bars.bars) == (HELLO.split(), [])
+    assert "No pair is left" in view.sentence.text()
+    assert "after 8 merges" in shown_text(panel)
+    click(panel, "Back (Left)")
+    assert chips(panel)[:3] == ["hello", "worl", "d"]
+    assert "7 tokens in all" in shown_text(panel)
+    qtmodeltester.check(view.entries.model())
+
+
+def test_the_curve_and_the_vocabulary_lead_to_their_rounds(window, panel):
+    set_up(window, {"corpus": "aaabdaaabac", "kind": "bytes", "split": "none", "merges": 3})
+    view = panel.view
+    assert view.cut.framed == {0, 5}
+    QTest.mouseClick(view.curve, Qt.MouseButton.LeftButton, pos=view.curve.point(3).toPoint())
+    assert view.cut.tokens.result.ids.tolist() == [258, 100, 258, 97, 99]
+    view.entries.activated.emit(view.entries.model().index(257, 0))
+    assert view.stepper.position == 1
+    press(view.entries, "Left")
+    assert view.stepper.position == 0
+
+
+def test_a_result_is_used_on_every_page_and_after_a_restart(window, panel, launch):
+    set_up(window, LESSON)
+    click(window, "Use it now")
+    assert result_of(window).ids.tolist() == [11, 15, 7]
+    window.close()
+    assert result_of(launch(text="hello world")).ids.tolist() == [11, 15, 7]
+
+
+@pytest.mark.parametrize(("kind", "name"), [("bytes", "tokenizer.json"), ("sentencepiece", "tokenizer.model")])
+def test_the_saved_file_cuts_as_the_page_shows(window, panel, monkeypatch, tmp_path, kind, name):
+    monkeypatch.setattr(files, "ask_save", lambda parent, suggestion: tmp_path / suggestion)
+    set_up(window, {"corpus": HELLO, "kind": kind, "merges": 5})
+    assert panel.view.stepper.isVisible() == (kind == "bytes")
+    assert ("8,000 entries: 31 fit" in shown_text(panel)) == (kind == "sentencepiece")
+    press(panel.view, "End")
+    click(window, "Save…")
+    saved = tokviz.load(str(tmp_path / name))
+    assert saved.tokenize(HELLO).ids.tolist() == panel.view.cut.tokens.result.ids.tolist()
+
+
+def test_an_edit_trains_again_and_an_empty_corpus_says_so(panel, retrained):
+    press(panel.view, "End")
+    type_corpus(panel, "你好 你好")
+    retrained()
+    assert chips(panel) == ["你好", "你好"]
+    type_corpus(panel, " ")
+    retrained()
+    assert "no text to learn from" in shown_text(panel)
+    assert panel.outcome is None
+
+
+def test_an_example_never_costs_the_user_their_corpus(window, panel):
+    page = window.page("train")
+    assert page.draft() is None
+    type_corpus(panel, "my own\r\n")
+    set_up(window, LESSON)
+    assert page.draft() == {"corpus": "my own\r\n"}
+    press(panel.corpus.editor, "Z", CTRL)
+    assert panel.corpus.snapshot()() == "my own\r\n"
+    set_up(window, LESSON)
+    click(window, "Bring it back")
+    assert panel.corpus.snapshot()() == "my own\r\n"
+
+
+def test_drafts_and_options_come_back_and_junk_is_ignored(window, panel, qtbot):
+    type_corpus(panel, "mine")
+    panel.form.kind.setCurrentText("Bytes")
+    again = TrainPage(window.workspace)
+    qtbot.addWidget(again)
+    for draft in (json.loads(json.dumps(window.page("train").draft())), 5, {"corpus": 5}):
+        again.restore(draft)
+    assert (again.panel.corpus.snapshot()(), again.panel.form.recipe().kind) == ("mine", "bytes")
+    again.panel.form.choose({"kind": "x", "merges": 10**30, "coverage": "y"})
+    assert (again.panel.form.recipe().kind, again.panel.form.recipe().merges) == ("classroom", 1_000_000)
+
+
+def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, monkeypatch, tmp_path, qtbot):
+    path = tmp_path / "big.txt"
+    path.write_text("你好，世界。我们今天学习分词。\n" * 5000, encoding="gb18030", newline="")
+    monkeypatch.setattr(files, "ask_file", lambda parent, title: path)
+    click(panel, "Open…")
+    assert panel.corpus.editor.toPlainText() == FIRST_CORPUS
+    for words in ("80,000 characters", "is a guess", "我们今天", "press Train"):
+        assert words in shown_text(panel)
+
+    panel.train()
+    qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
+    panel.job.cancel()
+    settle()
+    assert (panel.outcome, multiprocessing.active_children()) == (None, [])
+
+    click(panel, "Train")
+    assert "75,000 tokens in all" in shown_text(panel)
+    assert "The start of the corpus" in shown_text(panel)
+    click(panel, "Close file")
+    assert panel.corpus.editor.isVisible()
+
+
+def test_a_dropped_file_that_cannot_be_read_changes_nothing(window, panel, tmp_path):
+    mime, before = QMimeData(), panel.outcome
+    mime.setUrls([QUrl.fromLocalFile(str(tmp_path / "gone.txt"))])
+    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    panel.corpus.dropEvent(QDropEvent(QPointF(5, 5), Qt.DropAction.CopyAction, mime, *buttons))
+    settle()
+    assert "Could not read" in window.workspace.banner.message.text()
+    assert panel.outcome is before
+
+
+def test_the_next_merge_is_scrolled_into_view(window, panel):
+    set_up(window, {"corpus": "a\n" * 200 + "bc", "kind": "classroom"})
+    assert 201 in [index for _rect, index in panel.view.cut.cells()]
