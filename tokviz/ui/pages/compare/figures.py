@@ -54,7 +54,7 @@ def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], b
         if each.loses_text:
             verdict = Cell(f"{WARNING_SIGN} {'; '.join(each.losses())}", tip=loss_tip(each), ink=ink)
         elif index in best:
-            verdict = Cell(f"★ {winner_text(measures)}", tip=winner_text(measures), ink="accent", strong=True)
+            verdict = Cell(f"★ {winner_text(measures)}", tip=winner_text(measures), ink="accent")
         shares = (each.fragment_share, each.unknown_share)
         rows.append(
             [

@@ -190,7 +190,7 @@ class LanguagesView(View):
     def _describe(self, baseline: str, lossy: bool) -> None:
         self._back.setVisible(bool(self._own))
         self.title.setText(_("Your texts") if self._own else _("One text in twelve languages (model-written)"))
-        meaning = _("Each cell is a text's tokens as a multiple of those of “{name}”, and then their number.")
+        meaning = _("2× means twice the tokens of “{name}”, and so twice the price. The small figure is the count.")
         fairness = _("This is fair only if the texts say the same thing.")
         sample = _("The sample is short, so take its figures as a rough guide.")
         loss = _("{sign} marks a tokenizer that loses some of the text.").format(sign=WARNING_SIGN)

@@ -81,7 +81,7 @@ class Lineup(QObject):
 
     def add(self, source: str) -> None:
         """The user picked it, so it may be downloaded."""
-        self._arrange([*(member.source for member in self.members), source])
+        self._arrange([*(self._settings.strings(_SOURCES) or [member.source for member in self.members]), source])
         self._save()
         for member in self.members:
             if member.source == _canonical(source) and not self._is_current(member):
@@ -191,7 +191,7 @@ def _canonical(source: str) -> str:
 
 
 def _title(member: Member) -> str:
-    if member.tokenizer:
-        return member.tokenizer.about.name
+    """Without the folder or the organization, which would leave six names no room to differ."""
     entry = catalog.resolve(member.source)
-    return entry.title if entry else member.source.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    name = member.tokenizer.about.name if member.tokenizer else entry.title if entry else member.source
+    return name.replace("\\", "/").rstrip("/").rpartition("/")[2] or name

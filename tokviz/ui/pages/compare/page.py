@@ -1,5 +1,6 @@
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QTabBar
 
@@ -36,6 +37,7 @@ class ComparePage(Page):
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(_("Comparisons"))
         self._members, self._stack = row(spacing=4), QStackedWidget()
+        self._looks: list[tuple[Member, str, str]] = []
         self._lay_out()
         self.setFocusProxy(self.text.box.editor)
 
@@ -45,6 +47,7 @@ class ComparePage(Page):
         self.languages.draft_changed.connect(self.draft_changed)
         self.languages.text_requested.connect(lambda text: self.receive({"text": text, "view": "text"}))
         self.document.tokenizer_changed.connect(self._on_tokenizer)
+        workspace.loading.busy_changed.connect(self._wake, Qt.ConnectionType.QueuedConnection)
         self._choose_view(workspace.settings.get("compare.view", "text"))
         self._show_view()
 
@@ -72,6 +75,13 @@ class ComparePage(Page):
             self.lineup.replace([str(source) for source in sources])
         self._choose_view(request.get("view"))
 
+    def start_search(self) -> None:
+        if self.vocabularies.search.isVisible():
+            self.vocabularies.search.setFocus()
+            self.vocabularies.search.selectAll()
+        else:
+            super().start_search()
+
     def draft(self) -> object:
         return self.languages.draft()
 
@@ -79,17 +89,19 @@ class ComparePage(Page):
         self.languages.restore(draft)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.lineup.wake()
+        if self.document.tokenizer:  # Or else the window is about to load one, which must not be loaded twice.
+            self.lineup.wake()
+
+    def _wake(self) -> None:
+        if self.isVisible() and not self.workspace.loading.busy:
+            self.lineup.wake()
 
     def _on_tokenizer(self) -> None:
         """One that is picked for the window while this page shows is meant for this page too."""
         picked, self._had_tokenizer = self._had_tokenizer, True
-        if not self.isVisible() or (tokenizer := self.document.tokenizer) is None:
-            return
-        if picked and self.lineup.is_chosen:
-            self.lineup.add(tokenizer.about.source)
-        else:
-            self.lineup.wake()
+        if picked and self.isVisible() and self.lineup.is_chosen and self.document.tokenizer:
+            self.lineup.add(self.document.tokenizer.about.source)
+        self._wake()
 
     def _choose_view(self, name: object) -> None:
         if name in list(_TITLES):
@@ -104,6 +116,10 @@ class ComparePage(Page):
 
     def _show_members(self) -> None:
         members = self.lineup.members
+        looks = [(member, member.name, member.error) for member in members]
+        if looks == self._looks:
+            return
+        self._looks = looks
         clear(self._members)
         for member in members:
             self._members.addWidget(self._pill(member, removable=len(members) > 1))

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from tokviz.analysis.compare.measures import Measure
 from tokviz.core.offsets import Mask
@@ -40,6 +40,8 @@ class MarkedChips(Chips):
 
     def __init__(self, tokens: TokenState) -> None:
         super().__init__(tokens)
+        self._empty_text = ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         bar = self.verticalScrollBar()
         bar.actionTriggered.connect(lambda: self._tell(bar.sliderPosition()))
 
@@ -141,23 +143,24 @@ class Rows(QWidget):
         self._linking = False
         self._selected: TokenizerRow | None = None
         self._position = 0
-        self._layout = column(spacing=4)
+        self._layout = column(spacing=3)
         self.setLayout(self._layout)
 
     def arrange(self, members: list[Member]) -> None:
         before = {each.member: each for each in self.rows}
         if list(before) == members:
             return
+        self._selected = None
         for each in self.rows:
             self._layout.removeWidget(each)
         self.rows = [before.pop(member) if member in before else self._new(member) for member in members]
         for each in self.rows:
             self._layout.addWidget(each, 1)
+            each.tokens.set_hover(NOTHING)
         for gone in before.values():
             gone.tokens.set_result(None)
             gone.hide()
             gone.deleteLater()
-        self._selected = None
         self.pointed.emit(None)
 
     def scroll_to(self, position: int | None = None, origin: TokenizerRow | None = None) -> None:

@@ -14,7 +14,7 @@ from tokviz.ui.widgets.basics import tooltip
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 WARNING_SIGN = "⚠\ufe0e"
-MOST_TINT = 110  # Of 255: text keeps its contrast on the strongest tint.
+_MOST_TINT = 150  # Of 255: text keeps its contrast on the strongest tint.
 _ROOT = QModelIndex()
 _PADDING = 6
 
@@ -73,8 +73,9 @@ class Grid(QAbstractTableModel):
 
 
 class Table(QTableView):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, row_padding: int = 10) -> None:
         super().__init__(showGrid=False)
+        self._row_padding = row_padding
         self.setTabKeyNavigation(False)
         self.grid = Grid(self)
         self.setModel(self.grid)
@@ -97,7 +98,8 @@ class Table(QTableView):
 
     def _restyle(self) -> None:
         self.setFont(theme().font())
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        self.verticalHeader().setMinimumSectionSize(0)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + self._row_padding)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -123,17 +125,16 @@ class _Painter(QStyledItemDelegate):
         cell, colours = self._grid.cell(index.row(), index.column()), theme().colours
         figures, area = self._grid.headings[index.column()].figures, QRectF(style.rect)
         painter.save()
-        if style.state & QStyle.StateFlag.State_Selected and not cell.heat:
-            painter.fillRect(area, QColor(colours.accent_soft))
         if cell.heat:
-            painter.fillRect(area.adjusted(1, 1, -1, -1), heat_colour(cell.heat))
+            painter.fillRect(area.adjusted(1, 1, -1, -1), QColor(colours.surface))  # Over the selection's colour.
+            painter.fillRect(area.adjusted(1, 1, -1, -1), _heat_colour(cell.heat))
         if style.state & QStyle.StateFlag.State_HasFocus:
             painter.setPen(QPen(QColor(colours.accent), 1))
             painter.drawRect(area.adjusted(0, 0, -1, -1))
         area.adjust(_PADDING, 0, -_PADDING, 0)
         if cell.bar:
             width = max(cell.bar * area.width(), 2)
-            bar = QRectF(area.right() - width, area.top() + 3, width + 3, area.height() - 6)
+            bar = QRectF(area.right() - width, area.top() + 2, width + 3, area.height() - 4)
             painter.fillRect(bar, translucent(colours.warning if cell.ink == "warning" else colours.accent, 50))
         if cell.detail:  # In a column of its own, so that the figures before it line up.
             painter.setFont(theme().font(0.88))
@@ -150,6 +151,6 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
 
-def heat_colour(heat: float) -> QColor:
+def _heat_colour(heat: float) -> QColor:
     """Orange against blue, which colour-blind people can tell apart."""
-    return translucent("#f06a00" if heat > 0 else "#2f8fe0", round(MOST_TINT * min(abs(heat), 1)))
+    return translucent("#f06a00" if heat > 0 else "#2f8fe0", round(_MOST_TINT * min(abs(heat), 1)))

@@ -39,7 +39,7 @@ class TextBox(QFrame):
         self._restyle()
 
     def _restyle(self) -> None:
-        self.editor.setFixedHeight(2 * self.editor.fontMetrics().lineSpacing() + 14)
+        self.editor.setFixedHeight(2 * self.editor.fontMetrics().lineSpacing() + 18)
 
     def catch_up(self) -> None:
         editable = self._document.buffer.characterCount() <= _LONGEST

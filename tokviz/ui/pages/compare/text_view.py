@@ -16,7 +16,7 @@ from tokviz.i18n import _
 from tokviz.ui.pages.compare import figures
 from tokviz.ui.pages.compare.lineup import Lineup
 from tokviz.ui.pages.compare.rows import Rows, TokenizerRow
-from tokviz.ui.pages.compare.table import Table
+from tokviz.ui.pages.compare.table import Cell, Table
 from tokviz.ui.pages.compare.text_box import TextBox
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
 from tokviz.ui.text_buffer import Draft
@@ -70,7 +70,7 @@ class TextView(View):
         self._records: list[dict[str, object]] = []
         self.box = TextBox(workspace)
         self.rows = Rows(lineup.load)
-        self.table = Table(_("What the text costs"))
+        self.table = Table(_("What the text costs"), row_padding=4)
         self.inspector = Inspector(_("Point at a token to find the same text in every row."), links=False)
         self.baseline = Choice(_("Baseline"), _("Baseline tokenizer"))
         self.legend = ElidedLabel("muted")
@@ -88,7 +88,7 @@ class TextView(View):
     def _lay_out(self) -> None:
         self.tools = self.baseline.captioned()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         frame = QFrame()
         frame.setProperty("role", ["card"])
         frame.setLayout(column(self.table, margin=4))
@@ -98,7 +98,19 @@ class TextView(View):
         top = holder(column(self.box, legend, rows, spacing=3, grow=rows))
         inspector = card(_("Inspector"), self.inspector)
         bottom = splitter("compare.figures", Qt.Orientation.Horizontal, (frame, 80), (inspector, 20))
-        self.setLayout(column(splitter("compare.text", Qt.Orientation.Vertical, (top, 64), (bottom, 36))))
+        self._split = splitter("compare.text", Qt.Orientation.Vertical, (top, 70), (bottom, 30))
+        self._split.setStretchFactor(0, 1)
+        self.setLayout(column(self._split))
+
+    def _show_figures(self, rows: list[list[Cell]]) -> None:
+        """As tokenizers come and go, the table takes the height that it needs and leaves the rest to the tokens."""
+        table, header, before = self.table, self.table.horizontalHeader(), self.table.grid.rowCount()
+        table.show_rows(figures.headings(), rows)
+        header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.Stretch)
+        if len(rows) != before:
+            total, line = sum(self._split.sizes()), table.verticalHeader().defaultSectionSize()
+            needed = min(header.sizeHint().height() + max(len(rows), 5) * line + 12, total // 2)
+            self._split.setSizes([total - needed, needed])
 
     def export(self) -> Export | None:
         return export_of("comparison", self._records)
@@ -143,10 +155,11 @@ class TextView(View):
 
     def clear(self) -> None:
         self._records = []
-        self.table.show_rows(figures.headings(), [])
+        self._show_figures([])
         for each in self.rows.rows:
             each.count.clear()
             each.tokens.set_result(None)
+        self.inspector.clear()
 
     def _show(self, cuts: _Cuts, differences: dict[Tokenizer, Mask]) -> None:
         members, chosen = self.lineup.members, self.lineup.baseline
@@ -163,7 +176,7 @@ class TextView(View):
                 each.show_member(cuts.errors.get(each.member.tokenizer, ""))
         self.rows.scroll_to()
         self.inspector.clear()
-        self.table.show_rows(figures.headings(), figures.figure_rows(members, measures, baseline))
+        self._show_figures(figures.figure_rows(members, measures, baseline))
         self._records = records("", [member.name for member in members], measures, baseline=baseline)
         differ = any(mask.any() for mask in differences.values())
         for step in self._steps:
@@ -175,7 +188,7 @@ class TextView(View):
         elif differences:
             self.legend.setText(_("All cut this text in the same places.") if cuts.text else "")
         else:
-            self.legend.setText(_("To compare, choose another with “Add a tokenizer” above.") * (len(members) < 2))
+            self.legend.setText(_("To compare, choose another with “Add a tokenizer” above.") * (len(members) == 1))
 
     def _step(self, backwards: bool) -> None:
         for each in self.rows.rows:
