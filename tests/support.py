@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import importlib.metadata
 import json
+import random
 from functools import cache
 from pathlib import Path
 
@@ -95,6 +96,27 @@ def rank_file_content(name):
         content = b"".join(b"%s %d\n" % (base64.b64encode(ranks[rank]), rank) for rank in sorted(ranks))
     assert hashlib.sha256(content).hexdigest() == RANK_FILE_HASHES[name], f"{name} is not OpenAI's file"
     return content
+
+
+def mutations(data, count, seed):
+    """Copies of a file with bytes changed, lost, repeated or cut off."""
+    generator = random.Random(seed)
+    for _round in range(count):
+        mutant = bytearray(data)
+        for _change in range(generator.randint(1, 3)):
+            at, length = generator.randrange(len(mutant) + 1), generator.randint(1, 8)
+            match generator.randrange(7):
+                case 0:
+                    del mutant[at:]
+                case 1:
+                    del mutant[at : at + length]
+                case 2:
+                    mutant[at:at] = mutant[at : at + length]
+                case 3:
+                    mutant[at : at + length] = generator.randbytes(length)
+                case _:
+                    mutant[at : at + 1] = bytes([generator.choice(b"0123456789AZaz=-\n \x00\x01\x06\xff")])
+        yield bytes(mutant)
 
 
 def pieces_after_steps(word):

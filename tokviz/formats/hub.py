@@ -103,6 +103,7 @@ class HubFolder(Folder):
         from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         repository, revision, inside = self._source.repository, self._source.revision, self._inside(name)
+        constants.DOWNLOAD_CHUNK_SIZE = 1 << 18  # With the client's 10 MB, most tokenizers would come in one step.
         try:
             if not self._answered:
                 # One quick question first: a download retries for minutes before it calls a server unreachable.

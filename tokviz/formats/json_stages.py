@@ -7,7 +7,7 @@ a model with one token a byte and no merges, whose IDs spell out exactly what re
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -119,12 +119,15 @@ class Probe:
         pieces: list[Piece] = []
         word = bytearray()
         marker = _WORD_END.encode()
-        for token_id in self._engine.encode(text, parse_special).tolist():
+        ids = self._engine.encode(text, parse_special).tolist()
+        for token_id, following in pairwise([*ids, 0]):
             if token_id in self._literals:
                 pieces.append(self._literals[token_id])
                 continue
             word.append(token_id & 0xFF)
-            if token_id > 0xFF or word.endswith(marker):
+            # A split after ByteLevel, as in Falcon, can fall inside a character, which no text could show.
+            inside = following & 0xC0 == 0x80 and following not in self._literals
+            if (token_id > 0xFF and not inside) or word.endswith(marker):
                 pieces.append(Piece(word.removesuffix(marker).decode(errors="replace")))
                 word.clear()
         return pieces

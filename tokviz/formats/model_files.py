@@ -118,7 +118,7 @@ def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
         from tokviz.formats.tokenizer_json import JsonTokenizer
 
         return JsonTokenizer(about, value, text)
-    if not (value and all(type(token_id) is int for token_id in value.values())) or "vocab_size" in value:
+    if len(value) < 16 or any(type(token_id) is not int for token_id in value.values()):  # A config can be all numbers.
         raise json_refusal(value, name)
     from tokviz.formats.vocab_files import open_merges
 

@@ -11,7 +11,7 @@ from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
 from tokviz.core.bpe import Leftovers, MergeListBpe
 from tokviz.core.errors import TokvizError
 from tokviz.core.lookup import WordLevel, WordPiece
-from tokviz.core.model import Model
+from tokviz.core.model import Model, Word
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece, Stage, cut_before_marks, words_stay_apart
 from tokviz.core.tokenizer import About, Tokenizer
@@ -118,7 +118,10 @@ class JsonTokenizer(Tokenizer):
         fallback = bool(settings.get("byte_fallback"))
         if self._type == "BPE":
             leftovers = Leftovers(fallback, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True)
-            return MergeListBpe(vocabulary, self._merge_pairs, leftovers, bool(settings.get("ignore_merges")))
+            unmapped = vocabulary.spelling.byte_level and not self._pipeline.byte_level
+            return (_UnmappedBpe if unmapped else MergeListBpe)(
+                vocabulary, self._merge_pairs, leftovers, bool(settings.get("ignore_merges"))
+            )
         if self._type == "Unigram":
             return Unigram(vocabulary, dict(settings["vocab"]), Leftovers(fallback, self._unknown_id, True))
         if self._type == "WordPiece":
@@ -189,6 +192,13 @@ class JsonTokenizer(Tokenizer):
             prefix=settings.get("continuing_subword_prefix") or "",
             suffix=settings.get("end_of_word_suffix") or "",
         )
+
+
+class _UnmappedBpe(MergeListBpe):
+    """A byte-level vocabulary that a broken file hands characters, where it expects bytes."""
+
+    def explain(self, word: str) -> Word:
+        return self.merge(self._first_symbols(word))
 
 
 def _refuse_absurd_ids(about: About, definition: Json) -> None:
