@@ -65,7 +65,7 @@ def _cut_words(
     counts: Counter[str] = Counter()
     start = 0
     while start < len(text):
-        progress.report(_("Splitting the corpus into words"), start, len(text))
+        progress.report(_("Finding words"), start, len(text))
         cut = _SAFE_CUT.search(text, start + _CHUNK)
         end = cut.start() if cut else len(text)
         counts.update(word.text for word in base.words(text[start:end], True) if word.token_id is None)
@@ -75,7 +75,7 @@ def _cut_words(
     engine = JsonEngine({"version": "1.0", "added_tokens": [], "pre_tokenizer": bytes_only, "model": model})
     for done, (word, count) in enumerate(counts.items()):
         if done % 1000 == 0:
-            progress.report(_("Cutting the words as the base does"), done, len(counts))
+            progress.report(_("Cutting words"), done, len(counts))
         if target.search(word):
             yield engine.encode(word).tolist(), count
 

@@ -32,7 +32,7 @@ def pieces_of(proto: bytes) -> list[str]:
 
 def learn_pieces(base: SentencePieceTokenizer, text: str, size: int, score_zero: bool, progress: Progress) -> list[str]:
     """The trainer's own normalizer would learn `,` for `，`, so it gets the text as the base's model sees it."""
-    progress.report(_("Learning pieces from the corpus"))
+    progress.report(_("Learning pieces"))
     lines, settings = text.split("\n"), {}
     if not score_zero:
         import sentencepiece

@@ -20,7 +20,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
     merges = []
     for done, token_id in enumerate(ids):
         if done % 1000 == 0:
-            progress.report(_("Writing the ranks as merges"), done, len(ids))
+            progress.report(_("Reading the base"), done, len(ids))
         word = rules.explain_entry(token_id)
         if word.ids == [token_id]:
             stored, cut = vocabulary.stored[token_id], len(word.steps[-1].left)

@@ -122,7 +122,7 @@ def measure(base: Tokenizer, extended: Tokenizer, held_out: str, scripts: list[s
     size = Change(base.vocabulary.id_limit, extended.vocabulary.id_limit)
     assert extended.model.merges
     unreachable = unreachable_ids(extended.model.merges, progress, range(*size))
-    progress.report(_("Measuring on the held-out text"))
+    progress.report(_("Measuring"))
     before, after = (tokenizer.tokenize(held_out, add_special=False).ids for tokenizer in (base, extended))
     decoded = extended.decode(after)
     if decoded == held_out:

@@ -49,14 +49,14 @@ class CorpusStep(QWidget):
         self._drop_blank.setChecked(settings.get("extend.drop_blank", True))
         self.pattern = QLineEdit(settings.get("extend.pattern", ""), clearButtonEnabled=True)
         self.pattern.setAccessibleName(_("Drop lines that match"))
-        self.pattern.setPlaceholderText(_("Drop lines that match a regular expression: ^===.*===$|^Chapter"))
+        self.pattern.setPlaceholderText(_("A regular expression, such as ^===.*===$"))
         self._summary = paragraph(role="muted")
         self._only_matches = QCheckBox(_("Show matches only"))
         self.preview = self._make_preview()
         self._details = holder(
             column(
                 row(self._trim, self._drop_blank, STRETCH, self._only_matches, spacing=14),
-                self.pattern,
+                row(label(self.pattern.accessibleName()), self.pattern),
                 self.preview,
                 self._summary,
                 grow=self.preview,
@@ -97,7 +97,10 @@ class CorpusStep(QWidget):
             self.open([path])
 
     def _make_preview(self) -> QTreeWidget:
-        preview = QTreeWidget(columnCount=3, rootIsDecorated=False, uniformRowHeights=True, headerHidden=True)
+        preview = QTreeWidget(columnCount=3)
+        preview.setRootIsDecorated(False)
+        preview.setUniformRowHeights(True)
+        preview.setHeaderHidden(True)
         preview.setAccessibleName(_("Preview of the cleaned corpus"))
         preview.setProperty("role", ["zoomed"])
         header = preview.header()

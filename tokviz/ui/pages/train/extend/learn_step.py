@@ -64,7 +64,7 @@ class LearnStep(QWidget):
             label(_("Hold back")), row(self.hold_out, label(_("of the corpus, for the report"), "muted"), STRETCH)
         )
         strip = ProgressStrip(job, _("Starting…"))
-        body = column(form, self._score_zero, row(self.start, self._waiting, strip, STRETCH, spacing=12))
+        body = column(form, self._score_zero, row(self.start, self._waiting, strip, STRETCH, spacing=10))
         self.setLayout(column(step_card(3, _("New tokens"), body)))
 
         self.origin.activated.connect(self._choose_origin)
@@ -106,7 +106,7 @@ class LearnStep(QWidget):
         """`reason` says what is missing, and is empty when a run can start."""
         self._waiting.setText(reason)
         self._waiting.setVisible(not busy)
-        self.start.setEnabled(not (reason or busy))
+        self.start.setEnabled(not reason)  # During a run, it starts again with the options as they now are.
 
     def _read_menu(self) -> None:
         self.scripts = [action.data() for action in self.script_menu.actions() if action.isChecked()]

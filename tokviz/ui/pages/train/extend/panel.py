@@ -75,7 +75,8 @@ class ExtendPanel(Lazy):
         self._show_readiness()
 
     def _on_corpus(self) -> None:
-        if self.corpus.prepared:
+        # A half-typed pattern can match every line, which must not undo the choice of scripts.
+        if self.corpus.prepared and self.corpus.prepared.shares:
             self.learn.set_shares(self.corpus.prepared.shares)
         self._show_readiness()
 
@@ -94,11 +95,12 @@ class ExtendPanel(Lazy):
         learn, base, prepared = self.learn, self.base.tokenizer, self.corpus.prepared
         if base is None or prepared is None:
             return
-        percent, choices = learn.hold_out.value(), (learn.size_box.value(), learn.donor, tuple(learn.scripts))
-        score_zero = learn.score_zero
+        percent, size, donor = learn.hold_out.value(), learn.size_box.value(), learn.donor
+        scripts, score_zero = tuple(learn.scripts), learn.score_zero
 
         def work(progress: Progress) -> _Result:
-            plan = run.Plan(base.about.source, *hold_back(prepared.cleaned.files, percent), *choices, score_zero)
+            text, held_out = hold_back(prepared.cleaned.files, percent)
+            plan = run.Plan(base.about.source, text, held_out, size, donor, scripts, score_zero)
             return _Result(base.about, run_in_child(partial(run.extend, plan), progress))
 
         self._keep_base()
@@ -130,7 +132,8 @@ class ExtendPanel(Lazy):
                 workspace.library.forget(str(folder))
             if compare:
                 workspace.go(
-                    "compare", {"sources": [result.base.source, tokenizer.about.source], "text": report.sample}
+                    "compare",
+                    {"sources": [result.base.source, tokenizer.about.source], "text": report.sample, "view": "text"},
                 )
             else:
                 workspace.use_tokenizer(tokenizer)

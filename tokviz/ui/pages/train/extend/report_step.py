@@ -17,7 +17,11 @@ class ReportStep(QWidget):
         empty = label(_("See here how many tokens the new vocabulary saves, then save it."), "muted", wrap=True)
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._area = scrolling(empty)
-        self.compare = button(_("Compare before and after"), role="link")
+        self.compare = button(
+            _("Compare before and after"),
+            role="link",
+            tip=_("Replaces the window's text with some of the held-out text. Undo brings yours back."),
+        )
         self.browse = button(_("See the new entries"), role="link")
         self.save = button(_("Save…"), role="primary", tip=_("Saves a new folder. The base is never overwritten."))
         self._actions = holder(row(self.compare, self.browse, STRETCH, self.save))
