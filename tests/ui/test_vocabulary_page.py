@@ -1,7 +1,11 @@
-import pytest
-from PySide6.QtCore import Qt
+import csv
+import json
 
-from tests.ui.driver import choose, click, paste, settle, shown_text, write
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
+from tests.ui.driver import CTRL, choose, click, click_at, copied, paste, press, settle, shown_text, write
+from tokviz.ui import files
 from tokviz.ui.pages.vocabulary.table import Column
 
 
@@ -18,7 +22,7 @@ def cells(browser, row):
 @pytest.mark.parametrize("query", ["你好", "ä½łå¥½", "30594"])
 def test_text_stored_form_and_id_find_the_same_row(browser, query):
     write(browser.search, query)
-    assert cells(browser, 0) == ["30594", "ä½łå¥½", "你好", "E4 BD A0 E5 A5 BD", "6", "normal", ""]
+    assert cells(browser, 0) == ["30594", "ä½łå¥½", "你好", "E4 BD A0 E5 A5 BD", "6", "normal", "", ""]
     assert "30594" in shown_text(browser.inspector)
 
 
@@ -42,3 +46,173 @@ def test_the_inspector_links_to_the_entry(window, page):
     browser = window.page("vocabulary")
     assert browser.isVisible()
     assert cells(browser, browser.table.currentIndex().row())[0] == "30594"
+
+
+def select(box, title):
+    assert box.findText(title) >= 0
+    box.setCurrentText(title)
+    settle()
+
+
+def click_bar(browser, label):
+    bars = browser.chart.bars
+    index = [bar.label for bar in bars.bars].index(label)
+    bars.reveal(index)
+    click_at(bars, bars.bar_rect(index).center())
+
+
+def use(window, tokenizer):
+    window.workspace.use_tokenizer(tokenizer)
+    settle()
+
+
+def go(window, request):
+    window.workspace.go("vocabulary", request)
+    settle()
+
+
+def test_filters_and_bars(browser):
+    select(browser.filter_bar.script, "Chinese (U+4E00–9FFF)")
+    assert browser.matches.text() == "35,334 of 129,280 entries"
+    click_bar(browser, "Parts of characters")
+    assert (browser.model.rowCount(), browser.filter_bar.whole.currentText()) == (1470, "Partial UTF-8")
+    click_bar(browser, "Parts of characters")
+    assert browser.model.rowCount() == 129_280
+    click_bar(browser, "Thai")
+    browser.chart.tabs.setCurrentIndex(1)
+    click_bar(browser, "6 bytes")
+    (chosen,) = [bar for bar in browser.chart.bars.bars if bar.highlighted]
+    assert chosen.value == browser.model.rowCount()
+    assert {cells(browser, row)[Column.LENGTH] for row in range(chosen.value)} == {"6"}
+    click(browser, "Clear filters")
+    select(browser.filter_bar.kind, "byte")
+    assert browser.model.rowCount() == 256
+
+
+def test_a_faulty_expression_is_explained_in_place(browser):
+    select(browser.filter_bar.by, "Regular expression")
+    write(browser.search, "^(你好")
+    assert "not a regular expression" in shown_text(browser)
+    assert browser.matches.text().startswith("0 of")
+    write(browser.search, ")$")
+    assert browser.model.ids.tolist() == [30594]
+    assert not browser.hint.isVisible()
+
+
+def test_in_my_text_follows_the_text(window, browser):
+    click(browser, "In my text")
+    assert "Your text has no tokens" in shown_text(browser)
+    window.workspace.document.set_text("你好 world world")
+    settle()
+    assert [(cells(browser, row)[0], cells(browser, row)[Column.USES]) for row in range(2)] == [
+        ("2058", "2"),
+        ("30594", "1"),
+    ]
+
+
+def test_walking_the_family_and_back(browser, load):
+    ni = load("deepseek-v4").vocabulary.id_of["ä½ł"]
+    write(browser.search, "你好")
+    tree, built = browser.family.tree, browser.family.built
+    (node,) = [node for node in tree.drawing.timeline.nodes if node.stored == "ä½ł"]
+    scrolled = QPointF(tree.horizontalScrollBar().value(), tree.verticalScrollBar().value())
+    click_at(tree, tree.drawing.node_rect(node).center() - scrolled)
+    assert (browser.table.current_id, browser.search.text()) == (ni, "")
+    assert 30594 in built.entries.ids
+    first = int(built.entries.ids[0])
+    click_at(built, QPointF(built.visualRect(built.entries.index(0, Column.TEXT)).center()))
+    assert browser.table.current_id == first
+    click(browser, "Back")
+    click(browser, "Back")
+    assert (browser.table.current_id, browser.search.text()) == (30594, "你好")
+    for key in ("Right", "Right", "Return"):
+        press(tree, key)
+    assert browser.table.current_id == ni
+
+
+def test_requests_from_other_pages(window):
+    go(window, range(100, 110))
+    browser = window.page("vocabulary")
+    assert browser.model.ids.tolist() == list(range(100, 110))
+    go(window, 105)
+    assert (browser.table.current_id, browser.model.rowCount()) == (105, 10)
+    go(window, " world")
+    assert browser.table.current_id == 2058
+    browser.table.setCurrentIndex(browser.model.index(0, Column.TEXT))
+    browser.table.setFocus()
+    press(browser.table, "C", CTRL)
+    assert copied() == " world"
+    go(window, 0)
+    assert (browser.table.current_id, browser.search.text()) == (0, "")
+
+
+def test_unassigned_ids(window, browser, load):
+    use(window, load("cl100k_base"))
+    assert browser.matches.text() == "100,261 of 100,261 entries, and 16 unassigned IDs"
+    write(browser.search, "100256")
+    assert cells(browser, 0)[Column.KIND] == "unassigned"
+    assert "gap in the numbering" in shown_text(browser)
+
+
+@pytest.mark.parametrize(
+    ("file", "query", "score", "words"),
+    [
+        ("llama2.model", "▁the", "-19", "merge ranks"),
+        ("gguf/bert-bge.gguf", "play", "", "Entries that hold it"),
+        ("llama3/tokenizer.model", " Việt", "", "stops short"),
+    ],
+)
+def test_other_kinds_of_tokenizer(window, browser, load, shared, file, query, score, words):
+    use(window, load(str(shared / "vocabularies" / file)))
+    write(browser.search, query)
+    assert cells(browser, 0)[Column.SCORE] == score
+    assert browser.table.isColumnHidden(Column.SCORE) == (not score)
+    assert words in shown_text(browser)
+
+
+def test_export(browser, monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "ask_save", lambda _parent, name: tmp_path / name)
+    select(browser.filter_bar.by, "Regular expression")
+    write(browser.search, r"^(=|你好)\Z")
+    choose(browser, "CSV, for a spreadsheet…")
+    choose(browser, "JSON, for a program…")
+    content = (tmp_path / "vocabulary.csv").read_text(encoding="utf-8")
+    assert [row[2] for row in csv.reader(content.splitlines())] == ["Text", "'=", "你好"]
+    assert content.startswith("\ufeffID,")
+    assert json.loads((tmp_path / "vocabulary.json").read_bytes())[0] == {
+        "id": 31,
+        "stored": "=",
+        "text": "=",
+        "bytes": "3D",
+        "length": 1,
+        "kind": "byte",
+    }
+
+
+def test_the_converter_works_every_way(browser):
+    write(browser.search, "你好")
+    click(browser, "Converter…")
+    converter = browser.converter
+    fields = converter.text, converter.bytes, converter.stored
+
+    def enter(field, text):
+        field.selectAll()
+        paste(field, text)
+        return [each.buffer.draft.text() for each in fields]
+
+    assert converter.stored.toPlainText() == "ä½łå¥½"
+    assert enter(converter.text, "a\r\n\xa0") == ["a\r\n\xa0", "61 0D 0A C2 A0", "ačĊÂł"]
+    assert enter(converter.stored, "Ġä½") == [" \\xe4\\xbd", "20 E4 BD", "Ġä½"]
+    table = converter.table
+    click_at(table, QPointF(table.visualItemRect(table.item(0xA, 0)).center()))
+    assert converter.text.toPlainText() == " 你"
+    select(converter.notation, "SentencePiece")
+    assert converter.stored.toPlainText() == "▁你"
+    assert enter(converter.bytes, "4") == [" 你", "4", "▁你"]
+    assert "two hex digits" in converter.note.text()
+
+
+def test_it_fits_a_small_window(window, browser):
+    go(window, range(100_000, 120_000))
+    select(browser.filter_bar.kind, "normal")
+    assert browser.minimumSizeHint().width() <= 1004

@@ -40,7 +40,7 @@ def ancestry(model: Model, token_id: int) -> Ancestry:
     if len(word.symbols) < 2:
         return Ancestry(None, _("A single character has no parents: merging starts from the characters."))
     if word.ids == [token_id]:
-        note = _("Each number is the rank of a merge. Click a piece to go to its entry.")
+        note = _("Numbers are merge ranks. Click a piece to go to it.")
     elif merges.takes_whole_words:
         note = _("Merging stops short of this entry. It is used only for a word that is exactly this.")
     else:

@@ -8,7 +8,7 @@ from tokviz.analysis.filters import CHINESE, Filters, Selection, group_name
 from tokviz.i18n import _
 from tokviz.ui.pages.vocabulary.filter_bar import FilterBar, length_name
 from tokviz.ui.widgets.bars import Bar, BarChart
-from tokviz.ui.widgets.basics import card, column
+from tokviz.ui.widgets.basics import card, column, holder
 
 
 class Chart(QWidget):
@@ -22,7 +22,7 @@ class Chart(QWidget):
         self.tabs.addTab(_("By script"))
         self.tabs.addTab(_("By length"))
         self.bars = BarChart(_("Entries by script or length. Choose a bar to filter."))
-        self.setLayout(column(card(self.tabs, self.bars)))
+        self.setLayout(column(card(self.tabs, holder(column(self.bars, margin=4)))))
         self.tabs.currentChanged.connect(self._switch)
         self.bars.clicked.connect(self._toggle)
 

@@ -71,15 +71,12 @@ class Family(QWidget):
         self._job = Job(self)
         self.inspector = Inspector(_("Click an entry to see what it is made of."), links=False)
         self.tree = AncestryTree()
-        self.note = paragraph(role="muted small")
-        self.note.setContentsMargins(10, 2, 10, 4)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.note, self.built_note = paragraph(role="muted zoomed"), paragraph(role="muted zoomed")
+        for note in (self.note, self.built_note):
+            note.setContentsMargins(10, 0, 10, 4)
         self.back = button(_("Back"), role="link", tip=_("Return to the entry and the filters before."))
         self.built_title = ElidedLabel("heading")
         self.built = self._make_list()
-        self.built_note = paragraph(role="muted small")
-        self.built_note.setContentsMargins(10, 2, 10, 4)
-        self.built_note.setAlignment(Qt.AlignmentFlag.AlignTop)
         parts = (
             (card(_("Entry"), self.inspector), 28),
             (card(_("Ancestry"), holder(column(self.note, self.tree, spacing=0, grow=self.tree)), self.back), 46),
@@ -96,10 +93,11 @@ class Family(QWidget):
         self._shown, vocabulary = (tokenizer, token_id), tokenizer.vocabulary
         self._job.cancel()
         self.tree.show_tree(None)
-        self.note.setText("")
+        self.note.setText(_("The merges that make an entry appear here.") if token_id is None else "")
         self.built.entries.show_ids(vocabulary, NO_INTS)
         self.built_title.setText(_("Built from it"))
-        self.built_note.hide()
+        self.built_note.setText(_("Longer entries that are made of it appear here."))
+        self.built_note.setVisible(token_id is None)
         if token_id is None:
             self.inspector.clear()
         else:

@@ -15,11 +15,14 @@ from tokviz.ui.widgets.basics import STRETCH, button, column, row, tooltip
 
 # Each way to search: its name, and what the empty box suggests.
 _WAYS = {
-    By.ANY: (N_("Anything"), N_("Search by text, stored form, ID or bytes: 你好, ä½łå¥½, 30594, 100-200, E4 BD")),
-    By.TEXT: (N_("Text"), N_("Search the text: 你好")),
-    By.STORED: (N_("Stored form"), N_("Search the stored forms: ä½łå¥½, ▁the, ##ing")),
-    By.ID: (N_("ID or range"), N_("An ID or a range of IDs: 30594, 100-200")),
-    By.BYTES: (N_("Hex bytes"), N_("Bytes in hex: E4 BD A0")),
+    By.ANY: (
+        N_("Search everything"),
+        N_("Search by text, stored form, ID or bytes: 你好, ä½łå¥½, 30594, 100-200, E4 BD"),
+    ),
+    By.TEXT: (N_("Search text"), N_("Search the text: 你好")),
+    By.STORED: (N_("Search stored forms"), N_("Search the stored forms: ä½łå¥½, ▁the, ##ing")),
+    By.ID: (N_("Search IDs"), N_("An ID or a range of IDs: 30594, 100-200")),
+    By.BYTES: (N_("Search hex bytes"), N_("Bytes in hex: E4 BD A0")),
     By.REGEX: (N_("Regular expression"), N_("A regular expression for the text: ^ ?[A-Z]+$")),
 }
 

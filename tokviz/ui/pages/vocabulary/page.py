@@ -1,7 +1,7 @@
 """The Vocabulary page: above, the entries that pass the filters; below, one of them in depth."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -30,7 +30,8 @@ from tokviz.ui.workspace import Page, Workspace
 _NOTHING = Selection(NO_INTS, 0, {}, 0, {})
 
 
-class _Result(NamedTuple):
+@dataclass(frozen=True)
+class _Result:
     tokenizer: Tokenizer
     index: EntryIndex
     filters: Filters
@@ -108,7 +109,8 @@ class VocabularyPage(Page):
                 selection = index.select(filters, text_ids, progress)
             except TokvizError as error:
                 return _Result(tokenizer, index, filters, _NOTHING, problem=str(error))
-            uses = np.bincount(text_ids, minlength=index.vocabulary.id_limit) if filters.in_text else None
+            limit = index.vocabulary.id_limit
+            uses = np.bincount(text_ids, minlength=limit).astype(np.int32) if filters.in_text else None
             if section >= 0:
                 ids = sort_ids(index.vocabulary, selection.ids, Column(section), descending, uses)
                 selection = selection._replace(ids=ids)
@@ -134,6 +136,8 @@ class VocabularyPage(Page):
         return menu
 
     def _show(self, result: _Result) -> None:
+        if self._stale:  # A request came while the page was hidden, and these filters would undo it.
+            return
         vocabulary, ids, before = result.index.vocabulary, result.selection.ids, self._shown
         same_search = before and before.index is result.index and before.filters.query == result.filters.query
         wanted = self.table.current_id if self._wanted is None and same_search else self._wanted
@@ -146,7 +150,8 @@ class VocabularyPage(Page):
         self.matches.setText(_count(result.selection, vocabulary))
         self._hint(result.problem or ("" if len(ids) else _advice(result)), "error" if result.problem else "muted")
         self.export.setEnabled(len(ids) > 0)
-        self.table.select_id(wanted)
+        if wanted is not None or result.filters != Filters():
+            self.table.select_id(wanted)
         self._inspect()
 
     def _hint(self, message: str, role: str) -> None:
@@ -159,8 +164,8 @@ class VocabularyPage(Page):
             self.family.show_entry(self._shown.tokenizer, self.table.current_id)
 
     def _follow(self, token_id: int) -> None:
-        if self._shown and self.table.current_id not in (None, token_id):
-            self._history.append((self._shown.filters, self.table.current_id or 0))
+        if self._shown and (current := self.table.current_id) is not None and current != token_id:
+            self._history.append((self._shown.filters, current))
             self.family.back.show()
             self.receive(token_id)
 

@@ -36,7 +36,7 @@ class Column(IntEnum):
 
 TITLES = (N_("ID"), N_("Stored as"), N_("Text"), N_("Bytes"), N_("Length"), N_("Kind"), N_("Score"), N_("Uses"))
 _NUMBERS = (Column.ID, Column.LENGTH, Column.SCORE, Column.USES)
-_WIDTHS = {Column.ID: 66, Column.LENGTH: 72, Column.KIND: 88, Column.SCORE: 76, Column.USES: 64}
+_WIDTHS = {Column.ID: 68, Column.LENGTH: 72, Column.KIND: 92, Column.SCORE: 84, Column.USES: 64}
 
 
 def sort_ids(vocabulary: Vocabulary, ids: Ints, column: Column, descending: bool, uses: Ints | None = None) -> Ints:
@@ -129,6 +129,7 @@ class EntryView(QTableView):
         self.setProperty("role", ["zoomed"])
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setStyleSheet("QTableView::item { padding: 0 3px; }")
         self.verticalHeader().hide()
         theme().changed.connect(self._restyle)
         self._restyle()
