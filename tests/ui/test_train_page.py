@@ -88,6 +88,21 @@ def test_the_classroom_example_round_by_round(window, panel, qtmodeltester):
     qtmodeltester.check(view.entries.model())
 
 
+def test_a_request_can_name_the_round_to_stand_at(window, panel):
+    for request, first in ((LESSON | {"round": 3}, "hell"), (LESSON | {"round": 99}, "hello"), (LESSON, "h")):
+        set_up(window, request)
+        assert chips(panel)[0] == first
+
+
+def test_the_extender_is_built_when_its_tab_is_shown(window, panel):
+    page = window.page("train")
+    assert page.extender is None
+    page.tabs.setCurrentIndex(1)
+    settle()
+    assert page.extender.isVisible()
+    assert not panel.result_bar.isVisible()
+
+
 def test_the_curve_and_the_vocabulary_lead_to_their_rounds(window, panel):
     set_up(window, {"corpus": "aaabdaaabac", "kind": "bytes", "split": "none", "merges": 3})
     view = panel.view

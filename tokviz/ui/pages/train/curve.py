@@ -89,7 +89,8 @@ class Curve(QWidget):
         line, last = painter.fontMetrics().height(), len(self._values) - 1
         left = QRectF(0, plot.top() - line / 2, plot.left() - 6, plot.height() + line)
         painter.drawText(left, Align.AlignRight | Align.AlignTop, f"{self._values[0]:,}")
-        painter.drawText(left, Align.AlignRight | Align.AlignBottom, "0")
+        if plot.height() > line:
+            painter.drawText(left, Align.AlignRight | Align.AlignBottom, "0")
         below = QRectF(plot.left(), plot.bottom() + 2, plot.width(), line)
         painter.drawText(
             below, Align.AlignRight, ngettext("{count:,} merge", "{count:,} merges", last).format(count=last)

@@ -86,6 +86,7 @@ class EntryList(QTableView):
         entries.beginResetModel()
         entries.vocabulary, entries.rounds, entries.count = vocabulary, rounds, len(vocabulary)
         entries.endResetModel()
+        self._restyle()
         self.scrollToTop()
 
     def show_round(self, done: int) -> None:
@@ -115,5 +116,10 @@ class EntryList(QTableView):
         metrics = QFontMetrics(theme().font())
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(round(metrics.height() * 1.25))
-        self.setColumnWidth(0, metrics.horizontalAdvance("000000") + 12)
-        self.setColumnWidth(3, metrics.horizontalAdvance("000,000") + 16)
+        entries = self._entries
+        if entries.vocabulary:
+            merges = entries.rounds.merges if entries.rounds else None
+            last = "-00.00000" if merges is None else f"{merges[0].uses if merges else 0:,}"
+            for column, widest in ((0, str(len(entries.vocabulary))), (3, last)):
+                width = metrics.horizontalAdvance(widest + "00")
+                self.setColumnWidth(column, max(width, self.horizontalHeader().sectionSizeHint(column)))

@@ -24,7 +24,7 @@ class TrainPage(Page):
         self.panel.corpus.changed.connect(self.draft_changed)
 
     def receive(self, request: object) -> None:
-        """A dict with a `corpus`, and any fields of a `Recipe`. The page trains, and stands before the first merge."""
+        """A dict with a `corpus`, any of the form's choices, and the `round` to stand at after training (0)."""
         if isinstance(request, dict):
             self.tabs.setCurrentIndex(0)
             self.panel.set_up(request)

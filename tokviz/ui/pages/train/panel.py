@@ -30,7 +30,7 @@ class TrainPanel(Lazy):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._rewind = False
+        self._round: int | None = None  # Where the next result is to stand, if a request has said so.
         self.outcome: Outcome | None = None
         self.job, self._keeping = Job(self), Job(self)
         self.corpus = CorpusCard(workspace.banner)
@@ -75,7 +75,8 @@ class TrainPanel(Lazy):
         if isinstance(corpus := request.get("corpus"), str):
             self.corpus.replace(corpus)
         self.form.choose(request)
-        self._rewind = True
+        wanted = request.get("round")
+        self._round = wanted if isinstance(wanted, int) else 0
         self.train()
 
     def refresh(self) -> None:
@@ -101,6 +102,7 @@ class TrainPanel(Lazy):
         self.job.start(work, self._show_outcome)
 
     def _on_changed(self) -> None:
+        self._round = None
         if self.corpus.length <= _UNASKED:
             self._pause.start()
             self._enable_result(False)
@@ -128,11 +130,11 @@ class TrainPanel(Lazy):
 
     def _show_outcome(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        self.view.show_outcome(outcome, self._rewind)
+        self.view.show_outcome(outcome, self._round)
         self._right.setCurrentIndex(1)
-        if self._rewind:
+        if self._round is not None:
             self.view.setFocus()
-        self._rewind = False
+        self._round = None
         self._note.setText(outcome.trained.shortfall())
         self._note.setVisible(bool(self._note.text()))
         self._train.hide()

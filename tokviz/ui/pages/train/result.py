@@ -62,8 +62,8 @@ class ResultView(QWidget):
         theme().changed.connect(self._restyle)
         self._restyle()
 
-    def show_outcome(self, outcome: Outcome, rewind: bool) -> None:
-        """Whoever stood at the last round stays there, to see what an edit changes in the result."""
+    def show_outcome(self, outcome: Outcome, done: int | None) -> None:
+        """Unless `done` names a round, whoever stood at the last one stays there, to see what an edit changes."""
         self._outcome, trained = outcome, outcome.trained
         rounds = trained.rounds
         for part in (self.stepper, self._pairs_card, self._curve_card):
@@ -72,9 +72,10 @@ class ResultView(QWidget):
         self.entries.show_vocabulary(outcome.opening.tokenizer.vocabulary, rounds)
         self.cut.scroll_to(0)
         if rounds:
-            at_end = not rewind and 0 < self.stepper.position == self.stepper.slider.maximum()
+            if done is None:
+                done = len(rounds.merges) if 0 < self.stepper.position == self.stepper.slider.maximum() else 0
             self.curve.set_values(rounds.tokens)
-            self.stepper.reset(len(rounds.merges), len(rounds.merges) if at_end else 0)
+            self.stepper.reset(len(rounds.merges), done)
         else:
             self.stepper.reset(0)
             self.sentence.setText(
