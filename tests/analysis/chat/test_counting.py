@@ -44,7 +44,7 @@ def test_openai_is_an_estimate_whose_framing_is_not_made_up(load):
     count = count_chat(WHO, load("gpt-4o"))
     assert not count.is_exact and count.verdict.startswith("Estimated")
     assert count.prompt.is_undisclosed.tolist() == [True, False, True, False, False, False, True, True, True, True]
-    assert count.prompt.result.text == "user你是谁?"
+    assert count.prompt.result.text.split() == ["user", "你是谁?"]
 
 
 def test_openai_counts_the_text_of_every_field(load):
@@ -100,6 +100,7 @@ def test_deepseek_says_when_it_is_not_exact(load, request_, doubt):
         ('[{"role": "human"}]', 'Message 1 has the role "human"'),
         ('{"messages": [{"role": "user"}], "reasoning_effort": [1]}', "no such"),
         ("[" * 200_000, "nested too deeply"),
+        ('[{"x": ' + "[" * 300 + "]" * 300 + "}]", "nested too deeply"),
     ],
     ids=lambda value: value[:20],
 )
@@ -133,5 +134,5 @@ def test_a_request_survives_being_written_and_read():
 
 
 def test_a_tokenizer_with_no_format_says_what_to_do(load):
-    with pytest.raises(NoChatFormatError, match="gpt2 has no chat format. Choose"):
+    with pytest.raises(NoChatFormatError, match=r"gpt2 has no chat format\. Choose"):
         count_chat(WHO, load("gpt2"))

@@ -5,7 +5,6 @@ searched for instead.
 """
 
 import json
-import os
 import re
 from collections.abc import Iterable
 from itertools import pairwise
@@ -15,7 +14,7 @@ import numpy as np
 
 from tokviz.analysis.chat.prompt import Owner, Prompt
 from tokviz.analysis.chat.request import Conversation, Message, parsed_arguments
-from tokviz.core.offsets import Ints, Mask, count_before
+from tokviz.core.offsets import Ints, Mask, code_points, count_before
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import token_text
@@ -52,7 +51,7 @@ def attribute(
 
     reply = len(result)
     if without_reply is not None and without_reply != text:
-        reply = count_before(result.starts, len(os.path.commonprefix([text, without_reply])))
+        reply = count_before(result.starts, _shared_start(text, without_reply))
     runs = [(result.overlapping(start, end), owner) for start, end, owner in found]
     reply = max([reply, *(tokens.stop for tokens, _owner in runs)])
     owners = _framing_owners(result, runs, reply)
@@ -72,8 +71,14 @@ def _texts(message: Message) -> list[str]:
     return [message.reasoning, "\n".join(message.texts), *(call.name for call in message.calls)]
 
 
+def _shared_start(first: str, second: str) -> int:
+    length = min(len(first), len(second))
+    different = np.flatnonzero(code_points(first[:length]) != code_points(second[:length]))
+    return int(different[0]) if len(different) else length
+
+
 def _shared_end(first: str, second: str) -> int:
-    return len(os.path.commonprefix([first[::-1], second[::-1]]))
+    return _shared_start(first[::-1], second[::-1])
 
 
 def _read_marks(with_marks: str, text: str, messages: list[Message]) -> list[_Found]:
@@ -124,7 +129,7 @@ def _with_arguments(found: list[_Found], text: str, messages: list[Message]) -> 
 
 
 def _inserted(text: str, without: str) -> tuple[int, int]:
-    start = len(os.path.commonprefix([text, without]))
+    start = _shared_start(text, without)
     return start, len(text) - _shared_end(text[start:], without[start:])
 
 

@@ -209,7 +209,7 @@ def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool)
         else:
             if previous not in ("user", "tool"):
                 out.special(_USER)
-            elif not (previous == role == "user" and is_blank):
+            elif "tool" in (previous, role) or (_pieces(message) and not is_blank):
                 out.framing("\n\n")
             out.framing("<tool_result>" if role == "tool" else "")
             _write_text(out, message)

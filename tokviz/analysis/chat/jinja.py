@@ -18,25 +18,10 @@ _TAG = re.compile(
 _WORD = re.compile(rf"{_STRING}|\w+|\s+|.", re.DOTALL)
 _GENERATION = re.compile(r"\A(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})")
 _KEYWORDS = {"if", "elif", "else", "in", "not", "and", "or"}
-_MISSING_METHODS = [
-    "rsplit",
-    "partition",
-    "rpartition",
-    "removeprefix",
-    "removesuffix",
-    "index",
-    "rindex",
-    "zfill",
-    "ljust",
-    "rjust",
-    "center",
-    "casefold",
-    "swapcase",
-    "expandtabs",
-    "isdecimal",
-    "isidentifier",
-    "istitle",
-]
+_MISSING_METHODS = (
+    *("rsplit", "partition", "rpartition", "removeprefix", "removesuffix", "index", "rindex", "zfill", "ljust"),
+    *("rjust", "center", "casefold", "swapcase", "expandtabs", "isdecimal", "isidentifier", "istitle"),
+)
 
 
 class Refusal(Exception):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Prompt:
     result: Tokenization
     owners: Ints
     is_content: Mask  # The rest is framing.
-    # Tokens that are known to be there, but not which they are. Their IDs in `result` mean nothing.
+    # Tokens that are known to be there, but not which they are. In `result`, a line break stands for each.
     is_undisclosed: Mask
 
 
@@ -55,7 +56,7 @@ class PromptWriter:
         self._run_start = 0
         self._runs: list[Ints] = [NO_INTS]
         self._count = 0
-        self._undisclosed: list[tuple[int, int]] = []  # Before which token, and whose.
+        self._undisclosed: list[int] = []
 
     def framing(self, text: str) -> None:
         self._add(text, False)
@@ -70,7 +71,13 @@ class PromptWriter:
 
     def undisclosed(self, count: int) -> None:
         self.cut()
-        self._undisclosed += [(self._count, self.owner)] * count
+        self._undisclosed += range(self._count, self._count + count)
+        self.framing("\n" * count)
+        self._end_run(np.repeat(self._line_break, count))
+
+    @cached_property
+    def _line_break(self) -> Ints:
+        return self._encode("\n")
 
     def cut(self) -> None:
         """No token reaches across this point."""
@@ -83,16 +90,14 @@ class PromptWriter:
         starts, ends, *_nothing_lost = verbatim_spans(self._tokenizer.vocabulary, ids)
         lengths = np.array([len(piece) for piece in self._texts], np.int32)
         labels = np.array(self._labels, np.int32).reshape(-1, 2)
-        owners, is_content = label_tokens(starts, ends, running_sum(lengths), labels[:, 0], labels[:, 1] > 0)
-        at, whose = np.array(self._undisclosed, np.int32).reshape(-1, 2).T
-        offsets = np.append(starts, np.int32(len(text)))[at]
-        is_undisclosed = np.insert(np.zeros(len(ids), bool), at, True)
-        ids, starts, ends = np.insert(ids, at, 0), np.insert(starts, at, offsets), np.insert(ends, at, offsets)
+        owners, is_content = _label_tokens(starts, ends, running_sum(lengths), labels[:, 0], labels[:, 1] > 0)
+        is_undisclosed = np.zeros(len(ids), bool)
+        is_undisclosed[self._undisclosed] = True
         size = len(text.encode())
         result = Tokenization(
             text, self._tokenizer, ids, starts, ends, True, range(len(ids)), size, NO_INTS, NO_INTS, 0
         )
-        return Prompt(result, np.insert(owners, at, whose), np.insert(is_content, at, False), is_undisclosed)
+        return Prompt(result, owners, is_content, is_undisclosed)
 
     def _add(self, text: str, is_content: bool) -> None:
         if text:
@@ -105,7 +110,7 @@ class PromptWriter:
         self._run_start = len(self._texts)
 
 
-def label_tokens(starts: Ints, ends: Ints, bounds: Ints, owners: Ints, is_content: Mask) -> tuple[Ints, Mask]:
+def _label_tokens(starts: Ints, ends: Ints, bounds: Ints, owners: Ints, is_content: Mask) -> tuple[Ints, Mask]:
     """Pass the labels of the stretches `bounds[i]:bounds[i + 1]` to the tokens. Content wins a shared token."""
     last = len(owners) - 1
     first_stretch = np.minimum(bounds.searchsorted(starts, "right") - 1, last)

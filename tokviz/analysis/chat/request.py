@@ -14,6 +14,7 @@ Json = dict[str, Any]
 Request = Json | list[Json]
 T = TypeVar("T")
 
+_DEEPEST = 100  # Whatever writes a request out again recurses.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MUST_BE = {
     str: N_("{path} must be a string. Correct it in the JSON."),
@@ -100,6 +101,12 @@ def checked_request(value: object) -> Request:
         raise TokvizError(_('This is no chat request. Give an object with a "messages" list, or that list alone.'))
     for index, message in enumerate(messages):
         _expect(message, dict, f"messages[{index}]")
+    level: list[Any] = [value]
+    for _depth in range(_DEEPEST):
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    if level:
+        raise too_complex()
     return value
 
 
