@@ -45,13 +45,23 @@ class TreeView(QAbstractScrollArea):
         if self.drawing and frame:
             timeline = self.drawing.timeline
             rect = self.drawing.node_rect(timeline.nodes[timeline.made[frame - 1]])
-            across = self.horizontalScrollBar()
-            if not across.value() <= rect.left() <= rect.right() <= across.value() + self.viewport().width():
-                across.setValue(round(rect.center().x() - self.viewport().width() / 2))
-            self.verticalScrollBar().setValue(round(rect.bottom() + 5 - self.viewport().height()))
+            self._reveal(rect)
         else:
             self.verticalScrollBar().setValue(0)
         self._repaint()
+
+    def reveal_token(self, token: int) -> None:
+        """Scroll to one of the final pieces, by its number in the whole text."""
+        if drawing := self.drawing:
+            pieces = drawing.timeline.standing(drawing.timeline.last_frame, 0, drawing.timeline.columns)
+            for piece in (piece for piece in pieces if piece.colour == token):
+                self._reveal(drawing.node_rect(piece))
+
+    def _reveal(self, rect: QRectF) -> None:
+        across = self.horizontalScrollBar()
+        if not across.value() <= rect.left() <= rect.right() <= across.value() + self.viewport().width():
+            across.setValue(round(rect.center().x() - self.viewport().width() / 2))
+        self.verticalScrollBar().setValue(round(rect.bottom() + 5 - self.viewport().height()))
 
     def sizeHint(self) -> QSize:
         return QSize(300, 120)

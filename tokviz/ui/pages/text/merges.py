@@ -44,3 +44,5 @@ class MergesPanel(Lazy):
         if not shown or shown.model is not timeline.model or shown.words != timeline.words:
             remark = _("Only the first {count} tokens of the selection are shown.").format(count=MOST_TOKENS)
             self.view.show_timeline(timeline, remark if shortened else "")
+        if len(self._tokens.selection) == 1 and self.view.stepper.position == timeline.last_frame:
+            self.view.tree.reveal_token(self._tokens.selection.start)
