@@ -1,0 +1,1 @@
+"""The Chat page: a request, the prompt that it becomes, and where its tokens go."""

@@ -1,0 +1,95 @@
+"""The prompt's tokens. Content is filled and framing is hollow, so they differ by more than colour."""
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from tokviz.analysis.chat.prompt import Prompt
+from tokviz.core.offsets import count_before
+from tokviz.core.vocabulary import Kind
+from tokviz.i18n import _
+from tokviz.ui.theme import theme
+from tokviz.ui.token_state import TokenState
+from tokviz.ui.widgets.chips import Chips
+
+
+class PromptView(Chips):
+    def __init__(self, tokens: TokenState) -> None:
+        self.prompt: Prompt | None = None
+        self.first_over: int | None = None  # The first token beyond the limit.
+        super().__init__(tokens)
+        self._empty_text = ""
+        self.setAccessibleName(_("The prompt's tokens"))
+
+    def show_prompt(self, prompt: Prompt | None) -> None:
+        self.prompt, self.first_over = prompt, None
+        self.tokens.set_result(prompt.result if prompt else None)
+
+    def mark_limit(self, offset: int | None) -> None:
+        prompt = self.prompt
+        self.first_over = count_before(prompt.result.starts, offset) if prompt and offset is not None else None
+        self.viewport().update()
+
+    def label_of(self, index: int) -> str:
+        return "?" if self._is_undisclosed(index) else super().label_of(index)
+
+    def ends_row(self, index: int) -> bool:
+        assert self.prompt
+        owners = self.prompt.owners
+        if index + 1 < len(owners) and owners[index] != owners[index + 1]:
+            return True
+        return not self._is_undisclosed(index) and super().ends_row(index)
+
+    def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
+        assert self.prompt
+        is_over = self.first_over is not None and index >= self.first_over
+        painter.setOpacity(0.55 if is_over else 1)
+        if self.prompt.is_content[index]:
+            super().paint_cell(painter, rect, index)
+        else:
+            self._paint_framing(painter, rect, index)
+        painter.setOpacity(1)
+        if is_over:
+            danger, middle = QColor(theme().colours.danger), rect.center().y()
+            painter.setPen(QPen(danger, 1))
+            painter.drawLine(QPointF(rect.left(), middle), QPointF(rect.right(), middle))
+            if index == self.first_over:
+                painter.fillRect(QRectF(rect.left() - 3, rect.top() - 2, 3, rect.height() + 4), danger)
+
+    def _paint_framing(self, painter: QPainter, rect: QRectF, index: int) -> None:
+        colours, chip = theme().colours, self._chip(index)
+        is_marker = chip.kind in (Kind.SPECIAL, Kind.ADDED)
+        _draw_hollow(painter, rect, is_marker, self._is_undisclosed(index))
+        painter.setPen(QColor(colours.text if is_marker else colours.muted))
+        painter.setFont(chip.font)
+        painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, "\u200e" + self.label_of(index))
+
+    def _is_undisclosed(self, index: int) -> bool:
+        return bool(self.prompt and self.prompt.is_undisclosed[index])
+
+
+def _draw_hollow(painter: QPainter, rect: QRectF, is_marker: bool = False, is_dashed: bool = False) -> None:
+    colour = QColor(theme().colours.muted)
+    colour.setAlpha(255 if is_marker or is_dashed else 120)
+    painter.setPen(QPen(colour, 1, Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(rect.adjusted(0.5, 0.5, -0.5, -0.5))
+
+
+class Swatch(QWidget):
+    """A blank chip for the legend."""
+
+    def __init__(self, is_content: bool) -> None:
+        super().__init__()
+        self._is_content = is_content
+        self.setFixedSize(QSize(18, 13))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._is_content:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(theme().token_colour(0))
+                painter.drawRoundedRect(self.rect(), 4, 4)
+            else:
+                _draw_hollow(painter, QRectF(self.rect()), is_marker=True)

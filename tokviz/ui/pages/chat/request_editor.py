@@ -1,0 +1,188 @@
+"""A request, as rows and as JSON. Each view follows the other, and broken JSON changes nothing."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from tokviz.analysis.chat.request import BrokenJsonError, Json, Request, body_of, parse_request, request_text
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.formats.text_file import ENCODINGS, WINDOW_LIMIT, TextFile, read_text
+from tokviz.i18n import _
+from tokviz.ui import clipboard, files
+from tokviz.ui.jobs import Job
+from tokviz.ui.pages.chat.message_list import MessageList
+from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.theme import theme
+from tokviz.ui.widgets.banner import Banner
+from tokviz.ui.widgets.basics import button, card, column, holder
+from tokviz.ui.widgets.exact_edit import ExactEdit
+
+_JSON = 1  # The second tab.
+
+
+class _JsonEdit(ExactEdit):
+    def _restyle(self) -> None:
+        self.setFont(theme().font(1.0, monospace=True))
+        self.buffer.setDefaultFont(self.font())
+
+
+class RequestEditor(QWidget):
+    changed = Signal()
+
+    def __init__(self, example: Request, banner: Banner) -> None:
+        super().__init__()
+        self.request = example  # Replaced at each edit and never changed, so a job may read it.
+        self.own: Request | None = None  # The latest that the user wrote or opened.
+        self._banner = banner
+        self._json_is_stale, self._json_is_broken, self._writing_json = True, False, False
+        self.messages = MessageList()
+        self.json = _JsonEdit(TextBuffer(self))
+        self.json.setAccessibleName(_("The request as JSON"))
+        self.json.setPlaceholderText(_("Paste a Chat Completions body, or a list of messages."))
+        self.problem, self.notice = Banner(closable=False), Banner()
+        self.tabs, self._views = QTabBar(expanding=False), QStackedWidget()
+        self.tabs.setAccessibleName(_("Views of the request"))
+        for title, view in ((_("Messages"), self.messages), (_("JSON"), self.json)):
+            self.tabs.addTab(title)
+            self._views.addWidget(view)
+        paste = button(_("Paste"), self._paste, "link", _("Replace the messages with a copied request."))
+        body = holder(column(self._views, self.problem, self.notice, spacing=4, grow=self._views))
+        self.setLayout(column(card(self.tabs, body, paste, button(_("Open…"), self._ask_file, "link"))))
+        self.setFocusProxy(self.messages)
+
+        self._parsing, self._reading = Job(self), Job(self)
+        self._parsing.failed.connect(self._show_problem)
+        self._reading.failed.connect(banner.fail)
+        self.tabs.currentChanged.connect(self._show_view)
+        self.json.buffer.edited.connect(self._on_json)
+        self.messages.edited.connect(self._on_rows)
+        self.messages.removed.connect(self._on_removed)
+        for view in (self.json, self.messages):
+            view.refused.connect(banner.fail)
+        self.messages.show_messages(body_of(example)["messages"])
+
+    @property
+    def broken_text(self) -> str | None:
+        return self.json.buffer.draft.text() if self._json_is_broken else None
+
+    def edit(self, request: Request) -> None:
+        """Take a change of the user's that the rows need not be rebuilt for."""
+        self.notice.hide()  # Its Undo would now lose this change.
+        self.own = request
+        self._take(request)
+
+    def replace(self, request: Request, is_own: bool = True) -> None:
+        """Show another request, with a way back to the user's own."""
+        self.notice.hide()
+        if self.own is not None and self.own != request:
+            self.notice.tell(_("Your messages were replaced."), {_("Undo"): partial(self.restore, self.own)})
+        self.own = request if is_own else self.own
+        self.messages.show_messages(body_of(request)["messages"])
+        self._take(request)
+
+    def restore(self, request: Request) -> None:
+        self.own = None
+        self.replace(request)
+
+    def show_json(self, text: str) -> None:
+        self._json_is_stale = False
+        self.tabs.setCurrentIndex(_JSON)
+        self.json.buffer.replace_all(text)
+
+    def open_file(self, path: Path, encoding: str | None = None) -> None:
+        def work(_progress: Progress) -> tuple[TextFile, Request | str]:
+            file = read_text(path, encoding, WINDOW_LIMIT)
+            return file, _parsed_or_text(file.text)
+
+        self._reading.start(work, lambda read: self._on_read(path, *read))
+
+    def _ask_file(self) -> None:
+        if path := files.ask_file(self, _("Open a chat request")):
+            self.open_file(path)
+
+    def _on_read(self, path: Path, file: TextFile, request: Request | str) -> None:
+        self._bring_in(request)
+        if file.guessed:
+            message = _("{name} was read as {encoding}, which is a guess.")
+            others = [name for name in ENCODINGS if not name.startswith("UTF") and name != file.encoding]
+            actions = {name: partial(self.open_file, path, name) for name in others}
+            self._banner.tell(message.format(name=path.name, encoding=file.encoding), actions, "warning")
+
+    def _paste(self) -> None:
+        text = clipboard.pasted()
+        if not text.strip() or len(text) > WINDOW_LIMIT:
+            message = _("Copy a request of up to {limit} MB first.").format(limit=WINDOW_LIMIT >> 20)
+            self._banner.tell(message, level="warning")
+        else:
+            self._reading.start(lambda _progress: _parsed_or_text(text), self._bring_in)
+
+    def _bring_in(self, request: Request | str) -> None:
+        if isinstance(request, str):  # It is shown, so that it can be mended.
+            self.show_json(request)
+        else:
+            self.replace(request)
+
+    def _take(self, request: Request) -> None:
+        self._parsing.cancel()
+        self.request, self._json_is_stale, self._json_is_broken = request, True, False
+        self.problem.hide()
+        self._show_view()
+        self.changed.emit()
+
+    def _with(self, messages: list[Json]) -> Request:
+        return self.request | {"messages": messages} if isinstance(self.request, dict) else messages
+
+    def _on_rows(self, messages: list[Json]) -> None:
+        self.edit(self._with(messages))
+
+    def _on_removed(self, index: int, before: list[Json]) -> None:
+        text = _("Message {number} was removed.").format(number=index + 1)
+        self.notice.tell(text, {_("Undo"): partial(self.restore, self._with(before))})
+
+    def _on_json(self) -> None:
+        if not self._writing_json:
+            draft = self.json.buffer.draft
+            self._parsing.start(lambda _progress: parse_request(draft.text()), self._on_parsed)
+
+    def _on_parsed(self, request: Request) -> None:
+        self.request = self.own = request
+        self._json_is_broken = False
+        self.problem.hide()
+        self.notice.hide()
+        self.messages.show_messages(body_of(request)["messages"])
+        self.changed.emit()
+
+    def _show_problem(self, error: TokvizError) -> None:
+        self._json_is_broken = True
+        actions = {_("Go there"): partial(self._go_to, error)} if isinstance(error, BrokenJsonError) else None
+        message = _("{problem} The count is still that of the earlier messages.")
+        self.problem.tell(message.format(problem=error), actions, "error")
+        self.changed.emit()
+
+    def _go_to(self, error: BrokenJsonError) -> None:
+        self.tabs.setCurrentIndex(_JSON)
+        cursor = self.json.textCursor()
+        position = self.json.buffer.draft.offsets().to_units(error.offset)
+        cursor.setPosition(min(position, self.json.buffer.characterCount() - 1))
+        self.json.setTextCursor(cursor)
+        self.json.setFocus()
+        self.problem.show()
+
+    def _show_view(self) -> None:
+        if self.tabs.currentIndex() == _JSON and self._json_is_stale:
+            self._json_is_stale, self._writing_json = False, True
+            self.json.buffer.replace_all(request_text(self.request))
+            self.json.moveCursor(self.json.textCursor().MoveOperation.Start)
+            self._writing_json = False
+        self._views.setCurrentIndex(self.tabs.currentIndex())
+        self.setFocusProxy(self._views.currentWidget())
+
+
+def _parsed_or_text(text: str) -> Request | str:
+    try:
+        return parse_request(text)
+    except TokvizError:
+        return text
