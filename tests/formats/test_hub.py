@@ -82,6 +82,7 @@ def test_an_address_names_a_revision_and_a_folder(server):
         (answer(403, X_Error_Code="GatedRepo"), "is gated", False),
         (answer(401, X_Error_Code="RepoNotFound"), "was not found", False),
         (answer(404, X_Error_Code="RevisionNotFound"), "no branch", False),
+        (answer(404), "was not found", False),
         (None, "holds no tokenizer", False),
         (answer(503), "answered 503", True),
         (answer(403), "answered 403", True),

@@ -58,6 +58,7 @@ class HubFolder(Folder):
         self._source, self._progress = source, progress
         self._paths: dict[str, Path | None] = {}
         self._answered = self._offline = False
+        self._bare_404: Exception | None = None
         if source.file.endswith((".gguf", *WEIGHT_SUFFIXES)):
             message = _("{name} is a whole model, and only tokenizer files are downloaded. Download it and open it.")
             raise TokvizError(message.format(name=source.file))
@@ -66,6 +67,8 @@ class HubFolder(Folder):
         return self.path(name) is not None
 
     def names(self) -> list[str]:
+        if self._bare_404 and not any(self._paths.values()):
+            raise self._explain(self._bare_404)
         return []
 
     def path(self, name: str) -> Path | None:
@@ -121,6 +124,7 @@ class HubFolder(Folder):
             ):
                 raise self._explain(error) from error
             self._answered = True
+            self._bare_404 = None if isinstance(error, errors.RemoteEntryNotFoundError) else error
             return None
 
     def _explain(self, error: Exception) -> TokvizError:

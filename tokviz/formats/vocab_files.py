@@ -6,6 +6,7 @@ from typing import Any
 from tokviz.core.alphabet import BYTE_ALPHABET
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats.config import added_tokens, class_name, token_text
 from tokviz.formats.detection import Content, refusal
 from tokviz.formats.json_engine import Json
@@ -35,7 +36,7 @@ def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> 
     config = _with_defaults(about.config, _ROBERTA_TOKENS if is_roberta else {"eos_token": _END}, vocab)
     pairs = _merge_pairs(merges, name, vocab)
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
-    definition = _definition({"type": "BPE", "vocab": vocab, "merges": pairs}, config) | {
+    definition: Json = _definition({"type": "BPE", "vocab": vocab, "merges": pairs}, config) | {
         "pre_tokenizer": byte_level | {"add_prefix_space": bool(config.get("add_prefix_space"))},
         "decoder": byte_level,
     }
@@ -56,6 +57,8 @@ def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> 
 
 
 def open_word_list(text: str, name: str, about: About) -> Tokenizer:
+    if text.count("\n") >= MAX_IDS:
+        raise refusal(Content.TEXT, name)
     # Not splitlines: Chinese BERT has an entry that is U+2028.
     entries = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     vocab = {entry: token_id for token_id, entry in enumerate(entries)}
