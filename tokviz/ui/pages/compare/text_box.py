@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame
 from tokviz.i18n import _
 from tokviz.ui.text_buffer import TextBuffer
 from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import ElidedLabel, button, row
+from tokviz.ui.widgets.basics import button, label, row
 from tokviz.ui.widgets.exact_edit import ExactEdit
 from tokviz.ui.workspace import Workspace
 
@@ -27,8 +27,7 @@ class TextBox(QFrame):
         self.editor.setAccessibleName(_("Text"))
         self.editor.setPlaceholderText(_("Type or paste a text here, or drop a file."))
         self.editor.setTabChangesFocus(True)
-        self._too_long = ElidedLabel("muted")
-        self._too_long.setText(_("This text is too long to edit here."))
+        self._too_long = label(_("This text is too long to edit here."), "muted")
         self._too_long.setContentsMargins(6, 0, 0, 0)
         self._link = button(_("Edit it on the Text page"), lambda: workspace.go("text"), "link")
         self.setProperty("role", ["card"])
@@ -41,8 +40,12 @@ class TextBox(QFrame):
     def _restyle(self) -> None:
         self.editor.setFixedHeight(2 * self.editor.fontMetrics().lineSpacing() + 18)
 
+    @property
+    def fits(self) -> bool:
+        return self._document.buffer.characterCount() <= _LONGEST
+
     def catch_up(self) -> None:
-        editable = self._document.buffer.characterCount() <= _LONGEST
+        editable = self.fits
         text = self._document.buffer.draft.text() if editable else ""
         self.editor.setVisible(editable)
         for widget in (self._too_long, self._link):

@@ -68,6 +68,7 @@ class TextView(View):
         super().__init__(workspace, lineup)
         self._cuts: _Cuts | None = None
         self._records: list[dict[str, object]] = []
+        self._fitted = 0  # The number of rows for which the table's height was last set.
         self.box = TextBox(workspace)
         self.rows = Rows(lineup.load)
         self.table = Table(_("What the text costs"), row_padding=4)
@@ -104,10 +105,11 @@ class TextView(View):
 
     def _show_figures(self, rows: list[list[Cell]]) -> None:
         """As tokenizers come and go, the table takes the height that it needs and leaves the rest to the tokens."""
-        table, header, before = self.table, self.table.horizontalHeader(), self.table.grid.rowCount()
+        table, header = self.table, self.table.horizontalHeader()
         table.show_rows(figures.headings(), rows)
         header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.Stretch)
-        if len(rows) != before:
+        if len(rows) not in (0, self._fitted):
+            self._fitted = len(rows)
             total, line = sum(self._split.sizes()), table.verticalHeader().defaultSectionSize()
             needed = min(header.sizeHint().height() + max(len(rows), 5) * line + 12, total // 2)
             self._split.setSizes([total - needed, needed])
@@ -118,9 +120,9 @@ class TextView(View):
     def _on_edit(self) -> None:
         self._cuts, self._records = None, []
         self.job.drop()
-        if not self.isVisible():  # Six results of a long text are too large to keep for nothing.
-            for each in self.rows.rows:
-                each.tokens.set_result(None)
+        # Old figures may stay only for the instant that a short text takes; hidden ones would just hold memory.
+        if self.table.grid.rowCount() and not (self.isVisible() and self.box.fits):
+            self.clear()
         self.invalidate()
 
     def _on_replaced(self) -> None:
