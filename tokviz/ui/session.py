@@ -66,7 +66,7 @@ def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
 
 
 def run(start: Start) -> int:
-    application = _application()
+    application = prepare_application()
     window = open_window(start, Settings())
     FaultReporter(window).install()
     status = application.exec()
@@ -80,7 +80,7 @@ def run(start: Start) -> int:
 
 def take_screenshot(start: Start, path: Path) -> int:
     """The window as a new user would see it. Settings are neither read nor written."""
-    _application()
+    prepare_application()
     QLoggingCategory.setFilterRules("*=false")  # The offscreen platform lists what it cannot do for a window.
     window = open_window(start, Settings(persistent=False))
     window.resize(_SCREENSHOT_SIZE)
@@ -107,7 +107,7 @@ def settle() -> None:
         quiet = 0 if jobs.any_running() else quiet + 1
 
 
-def _application() -> QApplication:
+def prepare_application() -> QApplication:
     application = QApplication.instance() or QApplication(["tokviz"])
     assert isinstance(application, QApplication)
     # Qt reports each font that it passes over on its way to one that has the script.
