@@ -45,7 +45,7 @@ def test_a_listed_merge_that_never_happens_makes_no_parent():
     pairs = [("a", "b"), ("b", "c"), ("a", "bc")]
     model = MergeListBpe(vocabulary_of("a b c ab bc abc"), lambda: pairs, Leftovers())
     assert (parents(model, 5), built_from(model, "a")) == ([], ["ab"])
-    assert "never comes out" in ancestry(model, 5).note
+    assert "no text is ever merged" in ancestry(model, 5).note
 
 
 def test_marked_word_parts():

@@ -4,6 +4,7 @@ import json
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from tests.formats.gguf_files import write_gguf
 from tests.ui.driver import CTRL, choose, click, click_at, copied, paste, press, settle, shown_text, write
 from tokviz.ui import files
 from tokviz.ui.pages.vocabulary.table import Column
@@ -168,6 +169,15 @@ def test_other_kinds_of_tokenizer(window, browser, load, shared, file, query, sc
     assert cells(browser, 0)[Column.SCORE] == score
     assert browser.table.isColumnHidden(Column.SCORE) == (not score)
     assert words in shown_text(browser)
+
+
+def test_a_vocabulary_that_can_only_be_browsed(window, browser, load, tmp_path):
+    write_gguf(tmp_path / "odd.gguf", "llama", model="rwkv")
+    use(window, load(str(tmp_path / "odd.gguf")))
+    select(browser.filter_bar.kind, "normal")
+    assert "no merges to show" in shown_text(browser)
+    click(browser, "In my text")
+    assert browser.model.rowCount() == 0
 
 
 def test_export(browser, monkeypatch, tmp_path):

@@ -44,7 +44,7 @@ def ancestry(model: Model, token_id: int) -> Ancestry:
     elif merges.takes_whole_words:
         note = _("Merging stops short of this entry. It is used only for a word that is exactly this.")
     else:
-        note = _("Merging stops short of this entry, so it never comes out of a text.")
+        note = _("Merging stops short of this entry: no text is ever merged into it.")
     return Ancestry(Timeline(model, [word]), note)
 
 

@@ -15,7 +15,7 @@ from tokviz.core.progress import Progress
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.i18n import _
 
-#: Seconds that a regular expression may take over the vocabulary, and over one entry.
+#: Seconds of processor time that a regular expression may take over the vocabulary, and over one entry.
 TIME_LIMIT, ENTRY_TIME_LIMIT = 10.0, 0.5
 # `regex` writes counted repeats out as it compiles, which no timeout covers.
 _MOST_REPEATS = 20_000
@@ -107,13 +107,13 @@ class Search:
 
     def _match(self, pattern: regex.Pattern[str], progress: Progress) -> Ints:
         pieces, ids = self.vocabulary.pieces, self.vocabulary.assigned.tolist()
-        deadline, found = time.monotonic() + TIME_LIMIT, []
+        deadline, found = time.thread_time() + TIME_LIMIT, []
         try:
             for done, token_id in enumerate(ids):
                 if done % 4096 == 0:
                     progress.report(_("Searching…"), done, len(ids))
                 progress.check()
-                if time.monotonic() > deadline:
+                if time.thread_time() > deadline:
                     raise TimeoutError
                 # A stray byte becomes a surrogate, which no class of letters or digits matches.
                 if pattern.search(pieces[token_id].decode(errors="surrogateescape"), timeout=ENTRY_TIME_LIMIT):

@@ -83,7 +83,7 @@ class ByteTable(QTableWidget):
 class Converter(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._data = b""
+        self._data = self._offered = b""
         self._writing = False
         self.setWindowTitle(_("Converter"))
         self.notation = Options(_("Stored the way of"))
@@ -101,14 +101,16 @@ class Converter(QDialog):
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
         self.setLayout(layout)
-        self.resize(940, 560)
+        self.resize(940, 600)
         self.notation.currentIndexChanged.connect(lambda: self._show(self._data))
         self.table.cellClicked.connect(lambda high, low: self._show(self._data + bytes([high * 16 + low])))
 
     def start(self, notation: Notation, data: bytes) -> None:
-        """What the user left in it stays."""
+        """`data` is shown unless the user has left something of their own in the boxes."""
         self.notation.offer(((each, _(name)) for each, (name, _rule) in _NOTATIONS.items()), notation)
-        self._show(self._data or data[:_MOST_BYTES])
+        if self._data in (b"", self._offered):
+            self._data = self._offered = data[:_MOST_BYTES]
+        self._show(self._data)
         self.show()
         self.raise_()
         self.activateWindow()

@@ -127,6 +127,8 @@ class VocabularyPage(Page):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         for stretched in (Column.STORED, Column.TEXT, Column.BYTES):
             header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
+        for optional in (Column.SCORE, Column.USES):
+            table.hideColumn(optional)
         return table
 
     def _export_menu(self) -> QMenu:

@@ -16,6 +16,7 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import N_, _
 from tokviz.ui import clipboard
 from tokviz.ui.theme import theme
+from tokviz.ui.widgets.basics import tooltip
 from tokviz.ui.widgets.chips import token_label
 
 Index = QModelIndex | QPersistentModelIndex
@@ -35,6 +36,13 @@ class Column(IntEnum):
 
 
 TITLES = (N_("ID"), N_("Stored as"), N_("Text"), N_("Bytes"), N_("Length"), N_("Kind"), N_("Score"), N_("Uses"))
+_TIPS = {
+    Column.STORED: N_("How the vocabulary's file writes the entry."),
+    Column.TEXT: N_("The text that it stands for. · is a space, and \\xe4 is a byte that is no whole character."),
+    Column.LENGTH: N_("The length in bytes."),
+    Column.SCORE: N_("The tokenizer prefers entries with higher scores."),
+    Column.USES: N_("How often your text has this token."),
+}
 _NUMBERS = (Column.ID, Column.LENGTH, Column.SCORE, Column.USES)
 _WIDTHS = {Column.ID: 68, Column.LENGTH: 72, Column.KIND: 92, Column.SCORE: 84, Column.USES: 64}
 
@@ -77,6 +85,8 @@ class EntryTable(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return _alignment(section)
+        if role == Role.ToolTipRole and section in _TIPS:
+            return tooltip(_(_TIPS[Column(section)]))
         return _(TITLES[section]) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
