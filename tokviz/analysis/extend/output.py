@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
@@ -40,7 +41,7 @@ def config_for(base: Tokenizer, is_sentencepiece: bool) -> dict[str, Any]:
     by rules of their own, so what they would have assumed is spelled out."""
     vocabulary = base.vocabulary
     config = {key: value for key, value in base.about.config.items() if key not in ("auto_map", "tokenizer_file")}
-    literal = {e.stored: e for e in vocabulary if e.kind in (Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN)}
+    literal = {e.stored: e for e in literal_entries(vocabulary)}
     for role, names in _USUAL_TOKENS.items():
         if name := next((name for name in names if name in literal and literal[name].kind is not Kind.ADDED), None):
             config.setdefault(role, name)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import regex
 from sentencepiece import sentencepiece_model_pb2
 
@@ -64,8 +65,8 @@ def merge_safely(
     # sentencepiece can merge a character that has no entry, but transformers cannot.
     known = {*vocabulary.id_of, *wanted}
     wanted = [piece for piece in wanted if known.issuperset(piece)]
-    scores = (entry.score or 0.0 for entry in vocabulary if entry.kind is Kind.NORMAL)
-    lowest = min((score for score in scores if score > _LOWEST_ORDINARY_SCORE), default=0.0)
+    scores = np.array(vocabulary.scores)[vocabulary.of_kind(Kind.NORMAL)]
+    lowest = float(scores[scores > _LOWEST_ORDINARY_SCORE].min(initial=0))
 
     def ranked(chosen: list[str]) -> bytes:
         return _append(base, {piece: lowest - place for place, piece in enumerate(chosen, 1)})

@@ -1,5 +1,6 @@
 """A table of ranks, written as a tokenizer.json that gives the same IDs."""
 
+from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -29,9 +30,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [
-            AddedToken(entry.id, entry.stored)._asdict() for entry in vocabulary if entry.kind is Kind.SPECIAL
-        ],
+        "added_tokens": [AddedToken(entry.id, entry.stored)._asdict() for entry in literal_entries(vocabulary)],
         "normalizer": None,
         "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
         "post_processor": None,
@@ -39,7 +38,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "model": {
             "type": "BPE",
             "ignore_merges": len(merges) < len(ids),  # tiktoken takes a whole word that no merge leads to.
-            "vocab": {entry.stored: entry.id for entry in vocabulary},
+            "vocab": {vocabulary.stored[token_id]: token_id for token_id in vocabulary.assigned.tolist()},
             "merges": merges,
         },
     }

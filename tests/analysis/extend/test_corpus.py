@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.extension import CHINESE_LINES
+from tokviz import TokvizError
+from tokviz.analysis.extend import corpus
+from tokviz.analysis.extend.corpus import Cleaning, Fate, clean, hold_back, read_corpus, reading_notes
+from tokviz.analysis.extend.target import detect_scripts, script_shares, scripts_called, target_pattern
+from tokviz.core.progress import Progress
+
+
+def read(*paths, encoding=None):
+    return read_corpus(paths, encoding, Progress())
+
+
+def test_a_folder_is_read_in_order_whatever_its_encodings(tmp_path):
+    text = "我们今天一起学习，窗外正在下雨。\r\n朋友说，喝完这杯茶再慢慢回家。\r\n"
+    (tmp_path / "sub").mkdir()
+    (tmp_path / ".git").mkdir()
+    for name, encoding in {"b.txt": "gb18030", "a.txt": "utf-8-sig", "sub/c": "utf-16", ".git/d": "utf-8"}.items():
+        (tmp_path / name).write_bytes(text.encode(encoding))
+    (tmp_path / "cover.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    found = read(tmp_path, tmp_path / "a.txt")
+    assert [(file.path.name, file.lines) for file in found.files] == [
+        (n, text.split()) for n in ("a.txt", "b.txt", "c")
+    ]
+    assert reading_notes(found) == [
+        "Read as GB18030, which is a guess: b.txt.",
+        "Left out, as not readable as text: cover.png.",
+    ]
+    with pytest.raises(TokvizError, match=r"cover\.png"):
+        read(tmp_path / "cover.png")
+
+
+def test_an_empty_folder_and_too_much_text_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(TokvizError, match="holds no files"):
+        read(tmp_path)
+    monkeypatch.setattr(corpus, "COMMAND_LIMIT", 10)
+    for name in "ab":
+        (tmp_path / name).write_bytes(b"123456")
+    with pytest.raises(TokvizError, match="larger than the limit"):
+        read(tmp_path)
+
+
+@pytest.fixture
+def novel(tmp_path):
+    (tmp_path / "novel").write_bytes("  ===第一回===\n\u3000\u3000白日\t\n\n \r依山 === 尽\n".encode())
+    return read(tmp_path / "novel")
+
+
+def test_cleaning_counts_and_previews_what_it_removes(novel):
+    cleaned = clean(novel, Cleaning(patterns=("^===.*===$", "")), Progress())
+    assert cleaned.files == [["白日", "依山 === 尽"]]
+    assert cleaned.summary() == "2 lines kept, 3 removed (2 blank, 1 by pattern)"
+    assert [line.fate for line in cleaned.first_lines] == ["matched", "kept", "blank", "blank", "kept"]
+    assert cleaned.first_matches == [(1, "===第一回===", Fate.MATCHED)]
+    assert clean(novel, Cleaning(False, False), Progress()).files == [novel.files[0].lines]
+
+
+def test_a_broken_or_endless_pattern_is_named(novel, monkeypatch):
+    with pytest.raises(TokvizError, match=r"“\*\*\*” is no regular expression"):
+        clean(novel, Cleaning(patterns=("***",)), Progress())
+    monkeypatch.setattr(corpus, "_MATCH_SECONDS", 0.01)
+    novel.files[0].lines.append("a" * 60 + "!")
+    with pytest.raises(TokvizError, match="takes too long"):
+        clean(novel, Cleaning(patterns=("^(a|aa)+$",)), Progress())
+
+
+def test_the_end_of_each_file_is_held_back():
+    assert hold_back([list("abcdefghij"), list("0123456789")], 20) == ("\n".join("abcdefgh01234567"), "i\nj\n8\n9")
+
+
+def test_one_long_line_is_cut_at_a_space():
+    assert hold_back([["word " * 999 + "word"]], 10) == ("word " * 899 + "word", " word" * 100)
+
+
+@given(st.lists(st.lists(st.integers(0, 3000), max_size=6), max_size=4), st.integers(1, 50))
+def test_holding_back_loses_nothing_and_keeps_near_its_share(lengths, percent):
+    learned, held = hold_back([["x" * length for length in file] for file in lengths], percent)
+    total = sum(map(sum, lengths))
+    assert learned.count("x") + held.count("x") == total
+    assert abs(held.count("x") - total * percent / 100) <= 1001
+
+
+@pytest.mark.parametrize(
+    ("text", "scripts"),
+    [
+        ("".join(CHINESE_LINES), ["Han"]),
+        ("私はコーヒーがすきです、毎日飲む", ["Hiragana", "Han", "Katakana"]),
+        ("Tiếng Việt", ["Latin"]),
+        ("123 !?", []),
+    ],
+    ids=["with English", "Japanese", "Latin", "none"],
+)
+def test_detected_scripts(text, scripts):
+    assert detect_scripts(script_shares(text)) == scripts
+
+
+def test_a_target_has_its_own_punctuation_but_not_that_of_english():
+    text = "你，。《।ি“…·\u02bc,a1😀"
+    assert "".join(target_pattern(["Han"]).findall(text)) == "你，。《"
+    assert "".join(target_pattern(["Bengali"]).findall(text)) == "।ি"
+    assert scripts_called(["han", "Ol Chiki", "HAN"]) == ["Han", "Ol_Chiki"]
+    with pytest.raises(TokvizError, match="No script is called"):
+        scripts_called(["Chinese"])

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+import sentencepiece
+from click.testing import CliRunner
+
+import tokviz
+from tests.extension import CHINESE_LINES, write_model
+from tokviz.cli import commands
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    write_model(tmp_path / "base")
+    (tmp_path / "novel.txt").write_bytes("\r\n".join(["===第一回===", "", *CHINESE_LINES]).encode("gb18030"))
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(commands, ["extend", *map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+def test_the_report_and_the_folder(run, tmp_path):
+    result = run("base", "novel.txt", "--vocab-size", 200, "--drop", "^===.*===$", "-o", "new/out")
+    held_out = "\n".join(CHINESE_LINES[-21:])
+    before, after = (tokviz.load(name).count(held_out) for name in ("./base", "./new/out"))
+    assert result.stdout.startswith("200 lines kept, 2 removed (1 blank, 1 by pattern)\nExtended for Chinese (Han).")
+    assert f"Held-out tokens: {before:,} → {after:,} ({1 - after / before:.0%} fewer)" in result.stdout
+    assert "GB18030, which is a guess" in result.stderr
+    assert {path.name for path in (tmp_path / "new").rglob("*")} == {
+        "out",
+        "tokenizer.model",
+        "tokenizer_config.json",
+        "id_map.json",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("novel.txt -o out", 2, "either --vocab-size or --pieces-from"),
+        ("novel.txt --vocab-size 200 -o base", 1, "nothing is ever overwritten"),
+        ("missing.txt --vocab-size 200 -o out", 1, "Could not read missing.txt"),
+        ("novel.txt --vocab-size 200 --script Klingon -o out", 1, "No script is called"),
+        ("novel.txt --vocab-size 10 -o out", 1, "cannot hold the characters"),
+    ],
+)
+def test_a_mistake_is_one_message_and_writes_nothing(run, tmp_path, arguments, status, message):
+    before = sorted(tmp_path.rglob("*"))
+    assert message in run("base", *arguments.split(), status=status).stderr
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_llama_learns_chinese(run, shared):
+    base, corpus = shared / "vocabularies/llama2.model", shared / "corpora/hongloumeng.txt"
+    report = json.loads(run(base, corpus, "--vocab-size", 50_000, "-o", "out", "--json").stdout)
+    assert report["tokens"]["before"] >= 2.4 * report["tokens"]["after"]
+    assert (report["unreachable"], report["english_unchanged"], report["code_unchanged"]) == ([], True, True)
+    old, new = (sentencepiece.SentencePieceProcessor(str(path)) for path in (base, "out/tokenizer.model"))
+    assert not any(map(new.is_byte, new.encode("白日依山尽")))
+    for path in (shared / "corpora/flores/eng_Latn.txt", json.decoder.__file__):
+        with open(path, encoding="utf-8") as file:  # noqa: PTH123
+            text = file.read()
+        assert new.encode(text) == old.encode(text)
+
+
+def test_gpt2_learns_assamese(run, shared, load):
+    corpus = shared / "corpora/flores/asm_Beng.txt"
+    report = json.loads(run("gpt2", corpus, "--vocab-size", 5000, "-o", "out", "--json").stdout)
+    assert report["tokens"]["before"] >= 3 * report["tokens"]["after"]
+    assert report["unreachable"] == []
+    new = tokviz.load("./out")
+    english = (shared / "corpora/flores/eng_Latn.txt").read_text(encoding="utf-8") + "<|endoftext|>"
+    assert new.tokenize(english).ids.tolist() == load("gpt2").tokenize(english).ids.tolist()
