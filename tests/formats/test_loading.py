@@ -106,6 +106,11 @@ def test_a_byte_order_mark_is_passed_over(encoding, tmp_path):
     assert ids(tokviz.load(tmp_path), "hell") == [HELL]
 
 
+@pytest.mark.parametrize("line_end", [b" \n", b"\r"])
+def test_a_word_lists_line_ends_are_no_part_of_its_entries(line_end, tmp_path):
+    assert ids(tokviz.load(write(tmp_path, {"vocab.txt": WORD_LIST.replace(b"\n", line_end)})), "hello") == [2, 5, 6, 3]
+
+
 def test_openais_rank_file_is_recognised_with_windows_line_ends(tmp_path, rank_files, load):
     write(tmp_path, {"x": (rank_files / "cl100k_base.tiktoken").read_bytes().replace(b"\n", b"\r\n")})
     tokenizer, text = tokviz.load(tmp_path / "x"), "12345 你好<|fim_prefix|>"

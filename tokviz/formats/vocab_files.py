@@ -1,5 +1,6 @@
 """vocab.json with merges.txt, and vocab.txt. They hold no rules, so those come from the config's class."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,7 @@ _ROBERTA_TOKENS = {
     "mask_token": "<mask>",
 }
 _END = "<|endoftext|>"
+_LINE_END = re.compile(r"\r\n?|\n")  # Not splitlines: an entry may be U+2028.
 
 
 def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> Tokenizer:
@@ -59,8 +61,7 @@ def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> 
 def open_word_list(text: str, name: str, about: About) -> Tokenizer:
     if text.count("\n") >= MAX_IDS:
         raise refusal(Content.TEXT, name)
-    # Not splitlines: Chinese BERT has an entry that is U+2028.
-    entries = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    entries = [line.rstrip(" \t") for line in _LINE_END.split(text.rstrip("\r\n"))]
     vocab = {entry: token_id for token_id, entry in enumerate(entries)}
     config = _with_defaults(about.config, _BERT_TOKENS, vocab)
     if (unknown := token_text(config.get("unk_token"))) not in vocab:
@@ -92,7 +93,7 @@ def open_word_list(text: str, name: str, about: About) -> Tokenizer:
 
 def _merge_pairs(text: str, name: str, vocab: dict[str, int]) -> list[list[str]]:
     pairs = []
-    for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
+    for number, line in enumerate(_LINE_END.split(text), 1):
         if not line or (number == 1 and line.startswith("#version")):
             continue
         pair = line.split(" ")
