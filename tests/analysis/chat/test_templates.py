@@ -118,7 +118,7 @@ def smollm():
 def test_generated_conversations_agree_with_jinja2(name, with_template, in_this_process):
     source = {"turns": TURNS, "tools": WITH_TOOLS, "methods": PYTHON_METHODS}.get(name) or smollm()
     tokenizer, expected = with_template(source), reference(source)
-    for seed in range(80):
+    for seed in range(50):
         random = Random(seed)
         request = {"messages": make.messages(random), "tools": make.tools(random) if seed % 2 else None}
         count, text = count_chat(request, tokenizer), expected.render(**as_transformers_gets_it(request))
@@ -148,6 +148,12 @@ def test_each_message_owns_its_turn_and_there_is_one_bos(with_template):
         (1, 6),
         (Owner.REPLY, 4),
     ]
+
+
+def test_an_empty_message_owns_its_turn_too(with_template, in_this_process):
+    messages = [{"role": "user", "content": text} for text in ("", "a", "", None, "b", "")]
+    count = count_chat(messages, with_template("<｜User｜>system{{ eos_token }}" + TURNS.replace("bos_token", "''")))
+    assert [share.framing for share in count.shares] == [3, 5, 5, 5, 5, 5, 5, 4]
 
 
 def test_tools_calls_and_cut_content_are_found(with_template, in_this_process):

@@ -54,7 +54,7 @@ def attribute(
         reply = count_before(result.starts, _shared_start(text, without_reply))
     runs = [(result.overlapping(start, end), owner) for start, end, owner in found]
     reply = max([reply, *(tokens.stop for tokens, _owner in runs)])
-    owners = _framing_owners(result, runs, reply)
+    owners = _framing_owners(result, runs, reply, len(messages))
     if without_tools is not None and without_tools != text:
         start, end = _inserted(text, without_tools)
         tokens = result.overlapping(start, end)
@@ -135,13 +135,12 @@ def _inserted(text: str, without: str) -> tuple[int, int]:
 
 def _definitions(conversation: Conversation, text: str, start: int, end: int) -> list[_Found]:
     """From each tool's name to the last of its descriptions and parameter names that follows."""
-    found = []
+    found, forms = [], [json.dumps(raw, ensure_ascii=False) for raw in conversation.setting("tools") or []]
     for tool in conversation.tools:
         properties = (tool.parameters or {}).get("properties")
         words = [tool.name, tool.description]
         for key, schema in properties.items() if isinstance(properties, dict) else ():
             words += [key, str(schema.get("description", "")) if isinstance(schema, dict) else ""]
-        forms = [json.dumps(raw, ensure_ascii=False) for raw in conversation.setting("tools") or []]
         whole = _search(text, start, end, ((Owner.TOOLS, form) for form in forms if f'"{tool.name}"' in form))
         if hits := whole[:1] or _search(text, start, end, ((Owner.TOOLS, word) for word in words)):
             start = hits[-1].end
@@ -149,7 +148,7 @@ def _definitions(conversation: Conversation, text: str, start: int, end: int) ->
     return found
 
 
-def _framing_owners(result: Tokenization, runs: list[tuple[range, int]], reply: int) -> Ints:
+def _framing_owners(result: Tokenization, runs: list[tuple[range, int]], reply: int, message_count: int) -> Ints:
     """A message owns the framing before its text, and that after it up to the token that ends its turn."""
     owners: Ints = np.full(len(result), Owner.START, np.int32)
     owners[reply:] = Owner.REPLY
@@ -167,18 +166,24 @@ def _framing_owners(result: Tokenization, runs: list[tuple[range, int]], reply: 
     def markers(start: int, stop: int) -> list[int]:
         return [start + at for at in np.flatnonzero(is_marker[start:stop]).tolist()]
 
-    first = runs[0][0].start
-    # The template's own system message ends as the last turn does.
+    first, first_owner = runs[0][0].start, runs[0][1]
+    # Every turn is taken to end as the last one does.
     enders = {end, *(ids.item(at) for at in markers(runs[-1][0].stop, reply)[:1])}
-    own = [at for at in markers(0, first) if ids[at] in enders]
-    # Where the first token opens every turn, it is the first message's.
-    is_bos = first > 0 and ids[0] == begin and not (ids[1:] == begin).any()
-    done = after_line_ends(own[-1] + 1, first) if own else int(is_bos)
-    for (tokens, owner), (following, next_owner) in pairwise(runs):
+    # A first token that also opens later turns is the first message's.
+    done = int(first > 0 and ids[0] == begin and not (ids[1:] == begin).any())
+    # The turns before the first text are those of empty messages, and before them the template's own.
+    earlier = [at for at in markers(done, first) if ids[at] in enders]
+    for owner, at in enumerate(earlier, first_owner - len(earlier)):
+        stop = after_line_ends(at + 1, first)
+        owners[done:stop], done = owner if owner >= 0 else Owner.START, stop
+    for (tokens, owner), (following, next_owner) in pairwise([*runs, (range(reply, reply), message_count)]):
         between, stop = markers(tokens.stop, following.start), tokens.stop
-        closers = [at for at in between if ids[at] in enders] or (between if len(between) > 1 else [])
-        if closers and owner != next_owner:
-            stop = after_line_ends(closers[0] + 1, following.start)
+        closers = [at for at in between if ids[at] in enders] or between[: len(between) > 1]
         owners[done:stop], done = owner, stop
-    owners[done:reply] = runs[-1][1]
+        # Messages with no text lie between the two.
+        turns = range(owner, max(next_owner, owner + 1)) if owner != next_owner else ()
+        for turn, at in zip(turns, closers, strict=False):
+            stop = after_line_ends(at + 1, following.start)
+            owners[done:stop], done = turn, stop
+    owners[done:reply] = message_count - 1
     return owners

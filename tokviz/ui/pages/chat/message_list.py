@@ -63,11 +63,11 @@ class MessageList(Lazy):
             self.refresh()
         shown = self.rows[index - self._first]
         if focus:
-            (shown.editors or [shown.role])[0].setFocus()
+            (shown.editors[0] if shown.editors else shown.role).setFocus()
         QTimer.singleShot(20, shown, lambda: self._area.ensureWidgetVisible(shown, 0, 6))  # Once it is laid out.
 
     def refresh(self) -> None:
-        count = len(self._messages)
+        self._stale, count = False, len(self._messages)
         self._first = min(self._first, max(count - 1, 0) // PAGE_SIZE * PAGE_SIZE)
         end = min(self._first + PAGE_SIZE, count)
         clear(self._rows)

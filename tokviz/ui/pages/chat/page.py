@@ -39,7 +39,7 @@ _EXAMPLE = {
 
 class _Outcome(NamedTuple):
     modes: list[Mode]
-    count: ChatCount | TokvizError
+    result: ChatCount | TokvizError
 
 
 def _work(request: Request, tokenizer: Tokenizer, progress: Progress) -> _Outcome:
@@ -81,7 +81,7 @@ class ChatPage(Page):
         self.editor.changed.connect(self.draft_changed)
         self.document.tokenizer_changed.connect(self.invalidate)
         self._counting.busy_changed.connect(lambda: QTimer.singleShot(0, self, self._notice_cancel))
-        self.thinking.activated.connect(lambda at: self.editor.edit(self._modes[at].applied_to(self.editor.request)))
+        self.thinking.activated.connect(self._choose_mode)
         self.tokens.ready.connect(self._inspect)
         self.tokens.hover_changed.connect(self._inspect)
         self.tokens.selection_changed.connect(self._on_selection)
@@ -173,7 +173,7 @@ class ChatPage(Page):
 
     def _show(self, outcome: _Outcome, actions: Actions | None = None) -> None:
         self._is_waiting, self._modes = False, outcome.modes
-        self.count = count = outcome.count if isinstance(outcome.count, ChatCount) else None
+        self.count = count = outcome.result if isinstance(outcome.result, ChatCount) else None
         self._show_modes()
         self.prompt.show_prompt(count.prompt if count else None)
         self.breakdown.show_shares(count.shares if count else [])
@@ -189,11 +189,11 @@ class ChatPage(Page):
         self.sum.clear()
         self.verdict.clear()
         self.budget.show_count(None)
-        if isinstance(outcome.count, NoChatFormatError):
+        if isinstance(outcome.result, NoChatFormatError):
             title = _("Use {tokenizer}").format(tokenizer=catalog.ENTRIES[0].title)
-            self.failure.tell(str(outcome.count), {title: partial(self.workspace.open_tokenizer, catalog.DEFAULT)})
+            self.failure.tell(str(outcome.result), {title: partial(self.workspace.open_tokenizer, catalog.DEFAULT)})
         else:
-            self.failure.tell(str(outcome.count), actions, "error")
+            self.failure.tell(str(outcome.result), actions, "error")
 
     def _show_total(self, count: ChatCount) -> None:
         if count.is_exact:
@@ -201,8 +201,8 @@ class ChatPage(Page):
         else:
             total = ngettext("about {count:,} token", "about {count:,} tokens", count.total)
         self.total.setText(total.format(count=count.total))
-        parts = _("{content:,} of content + {framing:,} of framing")
-        self.sum.setText(parts.format(content=count.content, framing=count.framing))
+        parts = _("{content:,} of content + {framing:,} of framing = {total:,}")
+        self.sum.setText(parts.format(content=count.content, framing=count.framing, total=count.total))
         self.verdict.setText(count.verdict)
 
     def _show_modes(self) -> None:
@@ -212,6 +212,9 @@ class ChatPage(Page):
             self.thinking.addItems(titles)
         self.thinking.setCurrentIndex(next((at for at, mode in enumerate(self._modes) if mode.is_current), -1))
         self._thinking.setVisible(bool(titles))
+
+    def _choose_mode(self, index: int) -> None:
+        self.editor.change_settings(self._modes[index].applied_to(self.editor.request))
 
     def _inspect(self) -> None:
         shown = self.tokens.hover or self.tokens.selection

@@ -42,14 +42,14 @@ class RequestEditor(QWidget):
         self.json = _JsonEdit(TextBuffer(self))
         self.json.setAccessibleName(_("The request as JSON"))
         self.json.setPlaceholderText(_("Paste a Chat Completions body, or a list of messages."))
-        self.problem, self.notice = Banner(closable=False), Banner()
+        self.problem, self.replaced, self.removed = Banner(closable=False), Banner(), Banner()
         self.tabs, self._views = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setAccessibleName(_("Views of the request"))
         for title, view in ((_("Messages"), self.messages), (_("JSON"), self.json)):
             self.tabs.addTab(title)
             self._views.addWidget(view)
         paste = button(_("Paste"), self._paste, "link", _("Replace the messages with a copied request."))
-        body = holder(column(self._views, self.problem, self.notice, spacing=4, grow=self._views))
+        body = holder(column(self._views, self.problem, self.replaced, self.removed, spacing=4, grow=self._views))
         self.setLayout(column(card(self.tabs, body, paste, button(_("Open…"), self._ask_file, "link"))))
         self.setFocusProxy(self.messages)
 
@@ -63,29 +63,30 @@ class RequestEditor(QWidget):
         for view in (self.json, self.messages):
             view.refused.connect(banner.fail)
         self.messages.show_messages(body_of(example)["messages"])
+        self.messages.refresh()  # So that there is a row to take the focus.
 
     @property
     def broken_text(self) -> str | None:
         return self.json.buffer.draft.text() if self._json_is_broken else None
 
-    def edit(self, request: Request) -> None:
-        """Take a change of the user's that the rows need not be rebuilt for."""
-        self.notice.hide()  # Its Undo would now lose this change.
-        self.own = request
+    def change_settings(self, request: Request) -> None:
+        """Take a request with the same messages. An example or a lesson's does not become the user's by that."""
+        self.own = request if self.own is self.request else self.own
         self._take(request)
 
     def replace(self, request: Request, is_own: bool = True) -> None:
         """Show another request, with a way back to the user's own."""
-        self.notice.hide()
         if self.own is not None and self.own != request:
-            self.notice.tell(_("Your messages were replaced."), {_("Undo"): partial(self.restore, self.own)})
+            self.replaced.tell(_("Your messages were replaced."), {_("Undo"): partial(self.replace, self.own)})
+        self._put(request, is_own)
+
+    def restore(self, request: Request) -> None:
+        self._put(request, is_own=True)
+
+    def _put(self, request: Request, is_own: bool) -> None:
         self.own = request if is_own else self.own
         self.messages.show_messages(body_of(request)["messages"])
         self._take(request)
-
-    def restore(self, request: Request) -> None:
-        self.own = None
-        self.replace(request)
 
     def show_json(self, text: str) -> None:
         self._json_is_stale = False
@@ -129,6 +130,7 @@ class RequestEditor(QWidget):
         self._parsing.cancel()
         self.request, self._json_is_stale, self._json_is_broken = request, True, False
         self.problem.hide()
+        self.removed.hide()  # Its Undo would lose this change.
         self._show_view()
         self.changed.emit()
 
@@ -136,11 +138,12 @@ class RequestEditor(QWidget):
         return self.request | {"messages": messages} if isinstance(self.request, dict) else messages
 
     def _on_rows(self, messages: list[Json]) -> None:
-        self.edit(self._with(messages))
+        self.own = self._with(messages)
+        self._take(self.own)
 
     def _on_removed(self, index: int, before: list[Json]) -> None:
         text = _("Message {number} was removed.").format(number=index + 1)
-        self.notice.tell(text, {_("Undo"): partial(self.restore, self._with(before))})
+        self.removed.tell(text, {_("Undo"): partial(self.restore, self._with(before))})
 
     def _on_json(self) -> None:
         if not self._writing_json:
@@ -151,7 +154,7 @@ class RequestEditor(QWidget):
         self.request = self.own = request
         self._json_is_broken = False
         self.problem.hide()
-        self.notice.hide()
+        self.removed.hide()
         self.messages.show_messages(body_of(request)["messages"])
         self.changed.emit()
 
@@ -178,7 +181,7 @@ class RequestEditor(QWidget):
             self.json.moveCursor(self.json.textCursor().MoveOperation.Start)
             self._writing_json = False
         self._views.setCurrentIndex(self.tabs.currentIndex())
-        self.setFocusProxy(self._views.currentWidget())
+        self.setFocusProxy(self.json if self.tabs.currentIndex() == _JSON else self.messages)
 
 
 def _parsed_or_text(text: str) -> Request | str:
