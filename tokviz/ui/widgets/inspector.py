@@ -9,11 +9,12 @@ from tokviz.core.display import hex_bytes, is_whole_text, shorten, visible
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Entry, Kind, Vocabulary
 from tokviz.i18n import N_, _
-from tokviz.ui.widgets.basics import STRETCH, button, column, holder, label, paragraph, row, scrolling
+from tokviz.ui.widgets.basics import STRETCH, button, column, holder, label, paragraph, row, scrolling, set_role
 from tokviz.ui.widgets.chips import token_label
 
 _MOST_CHARACTERS = 16
 _MOST_BYTES = 48
+_LONG_TITLE = 12
 _CONTROL_NAMES = {"\n": "LINE FEED", "\r": "CARRIAGE RETURN", "\t": "TAB", "\0": "NULL", "\x1b": "ESCAPE"}
 _KIND_NOTES = {
     Kind.SPECIAL: N_("A control marker. It is read from the text only while special tokens are parsed."),
@@ -81,7 +82,9 @@ class Inspector(QWidget):
 
     def _show(self, entry: Entry, vocabulary: Vocabulary, characters: str, note: str) -> None:
         self.entry = entry
-        self.title.setText("\u200e" + shorten(token_label(entry, vocabulary), 60))
+        title = shorten(token_label(entry, vocabulary), 60)
+        self.title.setText("\u200e" + title)
+        set_role(self.title, "huge" if len(title) <= _LONG_TITLE else "large strong")
         self.fields["id"].setText(str(entry.id))
         self.fields["kind"].setText(_(entry.kind.value))
         self.fields["stored"].setText("\u200e" + shorten(visible(entry.stored), 120))

@@ -90,6 +90,10 @@ class VocabularyPage(Page):
             self._wanted = None
             self.filter_bar.set_filters(Filters(request) if isinstance(request, str) else Filters(ids=request))
 
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
     def refresh(self) -> None:
         tokenizer, text = self.document.tokenizer, self.document.tokens.result
         if tokenizer is None:

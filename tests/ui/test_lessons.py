@@ -1,0 +1,48 @@
+import pytest
+
+from tests.ui.driver import choose, click, paste, result_of, shown_text, write
+from tokviz.ui.lessons import LESSONS
+
+#: What each step's words point at, which must then be on the page.
+SEEN = {
+    "Why the vocabulary seems to hold no Chinese": ["ä½łå¥½", "E4 BD A0 | E5 A5 BD", "Step 5 of 5"],
+    "How “hello” is learned": ["0 of 8", "4 of 8", "Step 4 of 4"],
+    "Why Assamese costs more": ["E0 A6 85", "Selected: 4 tokens · 7 characters · 21 bytes", "model-written"],
+    "How an emoji is split": ["1 character · 4 bytes", "5 characters · 18 bytes"],
+    "Why the API counts more than the text": ["2 tokens", "6 tokens", "85 tokens"],
+    "What a leading space changes": ["world | Ġworld | ĠWorld", "Ġis | Ġ\n"],
+}
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)
+def test_each_step_shows_what_it_speaks_of_and_the_end_restores_all(launch, lesson):
+    window = launch(text="my own\r\ntext", tokenizer="gpt2")
+    choose(window, lesson.title)
+    for number, (step, seen) in enumerate(zip(lesson.steps, SEEN[lesson.title], strict=True)):
+        if number:
+            click(window.lesson, "Next")
+        page = window.page(step.page)
+        assert page.isVisible()
+        assert step.words in shown_text(window.lesson)
+        stages = window.page("text").stages.view
+        assert seen in shown_text(page) + (stages.accessibleDescription() if stages.isVisible() else "")
+    click(window, "End the lesson")
+    assert (result_of(window).text, result_of(window).tokenizer.about.source) == ("my own\r\ntext", "gpt2")
+
+
+def test_quitting_in_a_lesson_keeps_the_users_text(launch):
+    window = launch(text="mine")
+    choose(window, "How an emoji is split")
+    window.close()
+    assert result_of(launch()).text == "mine"
+
+
+def test_what_is_typed_in_a_lesson_stays(window, page):
+    paste(page.editor, "mine")
+    choose(window, "What a leading space changes")
+    write(page.editor, "an experiment")
+    click(window, "End the lesson")
+    assert result_of(window).text == "an experiment"
+    for _step in range(2):
+        choose(window, "Undo")
+    assert result_of(window).text == "mine"

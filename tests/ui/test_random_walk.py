@@ -1,0 +1,155 @@
+"""Thousands of seeded actions, most of them begun before the last one's work is done."""
+
+import gc
+import multiprocessing
+import os
+import random
+import sys
+import threading
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QPushButton, QTabBar, QWidget
+
+from tests.support import EMOJI, MARKS, SPECIAL_TOKENS, WHITE_SPACE, WORDS
+from tests.ui.driver import CTRL, SHIFT, copied, press, result_of, settle
+from tokviz.ui import clipboard, files, stand_ins
+
+ACTIONS = int(os.environ.get("TOKVIZ_WALK_ACTIONS", 2_000))
+SEED = int(os.environ.get("TOKVIZ_WALK_SEED", 1))
+PIECES = [*WORDS, *WHITE_SPACE, *EMOJI, *MARKS, *SPECIAL_TOKENS, *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
+TOKENIZERS = ["deepseek-v4", "gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"]
+KEYS = [
+    "Left",
+    "Right",
+    "Up",
+    "Down",
+    "Home",
+    "End",
+    "PageUp",
+    "PageDown",
+    "Backspace",
+    "Delete",
+    "Return",
+    "A",
+    "Space",
+]
+
+
+class Walker:
+    def __init__(self, window):
+        self.window, self.editor, self.random = window, window.page("text").editor, random.Random(SEED)
+
+    def act(self):
+        weights = {
+            self.type: 6,
+            self.key: 8,
+            self.paste: 3,
+            self.undo: 3,
+            self.cut: 1,
+            self.switch_tokenizer: 1,
+            self.switch_page: 1,
+            self.cancel: 1,
+            self.click_a_view: 3,
+            self.press_a_control: 2,
+        }
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        QApplication.processEvents()
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+
+    def text(self, most):
+        return "".join(self.random.choices(PIECES, k=self.random.randint(1, most)))
+
+    def visible(self, kind):
+        return [each for each in self.window.findChildren(kind) if each.isVisible() and each.isEnabled()]
+
+    def type(self):
+        event = QInputMethodEvent()
+        event.setCommitString(self.text(2))
+        QApplication.sendEvent(self.editor, event)
+
+    def key(self):
+        modifier = self.random.choice([Qt.KeyboardModifier.NoModifier] * 3 + [SHIFT, CTRL])
+        QTest.keyClick(self.editor, getattr(Qt.Key, f"Key_{self.random.choice(KEYS)}"), modifier)
+
+    def paste(self):
+        clipboard.copy("x" * 4_500 if self.random.random() < 0.02 else self.text(30))
+        self.editor.paste()
+
+    def undo(self):
+        self.random.choice([self.editor.undo, self.editor.undo, self.editor.redo])()
+
+    def cut(self):
+        self.editor.cut()
+
+    def switch_tokenizer(self):
+        self.window.workspace.open_tokenizer(self.random.choice(TOKENIZERS))
+
+    def switch_page(self):
+        self.window.show_page(self.random.choice(["text", "text", *self.window.page_names]))
+
+    def cancel(self):
+        self.window.workspace.loading.cancel()
+        for button in self.visible(QPushButton):
+            if button.text() == "Cancel":
+                button.click()
+
+    def click_a_view(self):
+        if views := self.visible(QAbstractScrollArea):
+            view = self.random.choice(views).viewport()
+            point = QPoint(self.random.randrange(view.width() + 1), self.random.randrange(min(view.height(), 90) + 1))
+            QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=point)
+
+    def press_a_control(self):
+        page = self.window.page(self.window.page_name)
+        controls = [each for each in self.visible(QWidget) if page.isAncestorOf(each)]
+        # A button with a menu would wait for a choice.
+        buttons = [each for each in controls if isinstance(each, QAbstractButton) and not getattr(each, "menu", bool)()]
+        control = self.random.choice(buttons + [each for each in controls if isinstance(each, QTabBar)])
+        if isinstance(control, QTabBar):
+            control.setCurrentIndex(self.random.randrange(control.count()))
+        else:
+            control.click()
+
+    def check(self, load):
+        self.window.show_page("text")
+        self.window.activateWindow()
+        settle()
+        clipboard.copy("")
+        self.editor.selectAll()
+        press(self.editor, "C", CTRL)
+        text, document = copied(), self.window.workspace.document
+        expected = load(document.tokenizer.about.source).tokenize(text, document.add_special, document.parse_special)
+        assert (result_of(self.window).text, result_of(self.window).ids.tolist()) == (text, expected.ids.tolist())
+
+    def footprint(self):
+        """With the same text and tokenizer on every page, so that only what was left behind differs."""
+        self.window.workspace.document.set_text("the same")
+        self.window.workspace.open_tokenizer(TOKENIZERS[0])
+        for name in self.window.page_names:
+            self.window.show_page(name)
+            settle()
+        gc.collect()
+        workers = threading.active_count() + len(multiprocessing.active_children())
+        return workers, len(QApplication.allWidgets()), sys.getallocatedblocks()
+
+
+def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, load, monkeypatch):
+    for ask in ("ask_file", "ask_folder", "ask_save"):
+        monkeypatch.setattr(files, ask, lambda *_: None)
+    monkeypatch.setattr(files, "ask_files", lambda *_: [])
+    for name in TOKENIZERS:
+        window.workspace.library.keep(load(name))
+    walker, footprints = Walker(window), []
+    for _half in range(2):
+        for done in range(1, ACTIONS // 2 + 1):
+            walker.act()
+            if done % 100 == 0:
+                walker.check(load)
+        footprints.append(walker.footprint())
+    (workers, widgets, objects), (workers_later, widgets_later, objects_later) = footprints
+    assert workers_later == workers
+    assert widgets_later - widgets < 100  # A page builds its popups when they are first used.
+    assert objects_later - objects < 50_000
