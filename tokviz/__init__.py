@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokviz.core.errors import TokvizError
@@ -18,4 +19,4 @@ def load(source: str | os.PathLike[str] = "deepseek-v4") -> Tokenizer:
     """Open a tokenizer by catalog name, model name, Hub id, or the path of a file, folder or zip."""
     from tokviz.formats.loading import load_tokenizer  # Late, so that `import tokviz` loads no engine.
 
-    return load_tokenizer(os.fspath(source))
+    return load_tokenizer(source if isinstance(source, str) else str(Path(source).absolute()))
