@@ -114,6 +114,7 @@ def test_byte_level_training_goes_on_after_the_added_tokens(extended, tmp_path):
     assert_is_a_safe_extension(tokviz.load(str(base)), new, result, " token 🦾 สวัสดี<｜用户｜><|endoftext|>")
     assert result.report.size == (258, 298)
     assert result.report.splits_at_marks
+    assert not result.report.ran_out
     assert new.about.config["eos_token"] == "<|endoftext|>"
 
 
@@ -137,6 +138,7 @@ def test_chosen_scripts_limit_what_is_added(extended, tmp_path):
 def test_deepseek_keeps_its_added_tokens(extended, load):
     new, result = extended("deepseek-v4", ASSAMESE_LINES)
     assert_is_a_safe_extension(load("deepseek-v4"), new, result, "<｜User｜>你好<think><｜end▁of▁sentence｜>")
+    assert "no more tokens to teach" in result.report.basis()
 
 
 @pytest.fixture(scope="module")

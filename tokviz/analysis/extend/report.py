@@ -19,7 +19,7 @@ ENGLISH = (
     "The primary use of a tokenizer is research on language models, isn't it? “Well,” she said — and paused… "
     "\"It's 10:45 on 3 May 2024, and the café's Wi-Fi costs $1,299.50 (about 17% more)!\" 😀\n\n"
     "Chapter IV: A naïve reader, e.g. Dr. O'Neil, asks: why? See https://example.com/a?b=1; or don't.\n"
-    "ALL CAPS, MixedCase and hyphen-ated words... all of them stay as they were."
+    "ALL CAPS, MixedCase and hyphen-ated words... all stay as they were in June 1969 (page 6), 2017, and 1896."
 )
 CODE = (
     'def total(items: list[int], rate=0.05) -> float:\n    """Add tax."""\n    if not items:\n        return 0\n'
@@ -70,6 +70,7 @@ class Report:
     round_trip: RoundTrip
     splits_at_marks: bool
     sample: str  # The start of the held-out text.
+    ran_out: bool = False  # The corpus gave fewer merges than were asked for.
 
     @property
     def new_ids(self) -> range:
@@ -85,6 +86,8 @@ class Report:
 
     def basis(self) -> str:
         message = _("Extended for {scripts}. Measured on {count:,} characters that were held back.")
+        if self.ran_out:
+            message += " " + _("The corpus has no more tokens to teach.")
         return message.format(scripts=", ".join(map(script_name, self.scripts)), count=self.held_out_characters)
 
     def checks(self) -> list[Check]:

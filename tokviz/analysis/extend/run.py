@@ -70,6 +70,7 @@ def extend(plan: Plan, progress: Progress) -> Extension:
         )
         raise TokvizError(message.format(scripts=", ".join(map(script_name, scripts)), name=base.about.name))
     report = measure(base, extended, plan.held_out, scripts, progress)
+    report = replace(report, ran_out=family is Family.BYTES and len(report.new_ids) < plan.vocab_size)
     progress.report(_("Mapping IDs"))
     files |= {"tokenizer_config.json": json_bytes(config, indent=2), "id_map.json": json_bytes(id_map(base, extended))}
     return Extension(files, report)
