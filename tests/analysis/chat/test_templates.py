@@ -5,6 +5,7 @@ import dataclasses
 import json
 import sys
 from datetime import datetime
+from functools import partial
 from random import Random
 
 import jinja2.ext
@@ -57,6 +58,9 @@ PYTHON_METHODS = """{# it's a.rsplit( in a comment #}a.index( as text {% raw %}{
 {% for m in messages if m.content is sequence and not m.role.removeprefix('s').startswith(('ys', 'x')) %}
 {{ m['content'].rsplit(' ', 1)[0].partition("}}")[0] + (m.role ~ '.index(').removesuffix('(').zfill(20) }}
 {{ m.content|trim }} {{ [1, none, true] }} {{ m.role.index(m.role[-1]) }} {{ tools|tojson(indent=2, sort_keys=true) }}
+{% for call in m.tool_calls if call.function.arguments is mapping %}{% for v in call.function.arguments.values() %}
+{{ v }} {{ v|string }} {{ v|tojson }} {{ v is number }} {{ v is mapping }} {{ v is iterable }} {{ not v }}
+{% endfor %}{% endfor %}
 {% endfor %}"""
 HELLO = [{"role": "user", "content": "user"}, {"role": "assistant", "content": " 你好 "}]
 
@@ -73,7 +77,7 @@ def reference(source):
     environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=[Generation, jinja2.ext.loopcontrols]
     )
-    environment.filters["tojson"] = lambda value, **options: json.dumps(value, ensure_ascii=False, **options)
+    environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
     environment.globals["strftime_now"] = datetime.now().strftime
     return environment.from_string(source)
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
+from dataclasses import dataclass
 from datetime import datetime
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -28,6 +29,31 @@ class Refusal(Exception):
     """The template called `raise_exception`."""
 
 
+@dataclass(frozen=True)
+class _Number:
+    """minijinja would turn 2.0 into 2 on its way to a filter, and write 1e-07 in full. This keeps them from it."""
+
+    _value: float
+
+    def __repr__(self) -> str:
+        return repr(self._value)
+
+    def __bool__(self) -> bool:
+        return bool(self._value)
+
+
+def with_exact_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: with_exact_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_exact_numbers(item) for item in value]
+    return _Number(value) if isinstance(value, float) and (value.is_integer() or "e" in repr(value)) else value
+
+
+def _is(*kinds: type) -> Callable[[object], bool]:
+    return lambda value: isinstance(value, kinds)
+
+
 def environment(fuel: int) -> minijinja.Environment:
     """It has no loader, so `include` and `import` find no file."""
     return minijinja.Environment(
@@ -36,7 +62,13 @@ def environment(fuel: int) -> minijinja.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         filters={"tojson": _to_json, "trim": _trim},
-        tests={"iterable": lambda value: isinstance(value, Iterable), "sequence": lambda v: isinstance(v, Sized)},
+        tests={
+            "iterable": _is(Iterable),
+            "sequence": _is(Sized),
+            "mapping": _is(dict),
+            "number": _is(int, float, _Number),
+            "float": _is(float, _Number),
+        },
         globals={"raise_exception": _refuse, "strftime_now": datetime.now().strftime, "python_methods": _methods},
     )
 
@@ -81,4 +113,11 @@ def _trim(value: object, chars: str | None = None) -> str:
 def _to_json(
     value: object, ensure_ascii: bool = False, indent: Any = None, separators: Any = None, sort_keys: bool = False
 ) -> str:
-    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
+    return json.dumps(
+        value,
+        ensure_ascii=ensure_ascii,
+        indent=indent,
+        separators=separators,
+        sort_keys=sort_keys,
+        default=lambda number: number._value,
+    )

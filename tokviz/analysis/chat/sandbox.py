@@ -62,7 +62,8 @@ def _render_all(template: str, contexts: list[dict[str, Any]], _progress: Progre
     texts: list[str | None] = []
     for context in contexts:
         try:
-            text = environment.render_str(source, **context)
+            data = {key: jinja.with_exact_numbers(context.get(key)) for key in ("messages", "tools")}
+            text = environment.render_str(source, **(context | data))
             if len(text) > most:
                 raise MemoryError
             texts.append(text)
