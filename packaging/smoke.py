@@ -54,6 +54,7 @@ def check(programs: Path) -> None:
         user = User(Path(home))
         (user.home / "ranks").write_bytes(rank_file_content("o200k_base"))
         (user.home / "corpus.txt").write_text(_CORPUS, encoding="utf-8")
+        (user.home / "legacy.txt").write_text(_CORPUS, encoding="gb18030")
         (user.home / "request.json").write_text(_REQUEST, encoding="utf-8")
 
         expect("DeepSeek's IDs", user.run(console, "encode", "--text", "你好 world").stdout, "30594 2058")
@@ -64,7 +65,7 @@ def check(programs: Path) -> None:
         # This kind trains in a child process.
         user.run(console, "train", "corpus.txt", "--kind", "sentencepiece", "--vocab-size", "300", "-o", "own.model")
 
-        same_as_checkout = [("en", ["count", "-t", "own.model", "corpus.txt"]), ("en", ["chat", "request.json"])]
+        same_as_checkout = [("en", ["count", "-t", "own.model", "legacy.txt"]), ("en", ["chat", "request.json"])]
         for language, arguments in same_as_checkout + [(language, ["--help"]) for language in LANGUAGES]:
             got = user.run(console, *arguments, language=language).stdout
             wanted = user.run(Path(sys.executable), "-m", "tokviz", *arguments, language=language).stdout
