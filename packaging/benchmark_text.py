@@ -1,0 +1,77 @@
+"""Real text that does not repeat, at any size up to 10 MB."""
+
+import sysconfig
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from tokviz.formats.text_file import read_text
+
+KB, MB = 1 << 10, 1 << 20
+LARGEST = 10 * MB
+_PASSAGE = 600  # Characters. A passage runs on to the end of its line, but to twice this at most.
+_GENERATED = {"site-packages", "encodings", "lib2to3", "test", "tests", "idle_test"}
+
+
+def library_texts() -> Iterator[str]:
+    """Python's own sources and docs. Tests and tables come last, being the least like what people write."""
+    root = Path(sysconfig.get_path("stdlib"))
+    paths = [path.relative_to(root) for path in root.rglob("*.py")]
+    for path in sorted(paths, key=lambda path: (bool(_GENERATED & set(path.parts)), path)):
+        if "site-packages" not in path.parts:
+            yield (root / path).read_bytes().decode(errors="replace")
+
+
+def named_texts(paths: list[Path]) -> Iterator[str]:
+    for path in paths:
+        for file in sorted(path.rglob("*.txt")) if path.is_dir() else [path]:
+            yield read_text(file).text
+
+
+def _passages(text: str) -> Iterator[bytes]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PASSAGE, start + 2 * _PASSAGE) + 1 or start + 2 * _PASSAGE
+        yield (text[start:end].removesuffix("\n") + "\n").encode(errors="replace")
+        start = end
+
+
+def _spread(sources: list[list[bytes]]) -> list[bytes]:
+    """Each source's passages in order, evenly through the whole, so that any part has the same mixture."""
+    placed = [((at + 0.5) / len(source), passage) for source in sources for at, passage in enumerate(source)]
+    return [passage for _place, passage in sorted(placed, key=lambda item: item[0])]
+
+
+def _filling(passages: Iterator[bytes], size: int, seen: set[bytes]) -> list[bytes]:
+    taken = []
+    for passage in passages:
+        if size <= 0:
+            break
+        if passage not in seen:
+            seen.add(passage)
+            taken.append(passage)
+            size -= len(passage)
+    return taken
+
+
+def mixture(paths: list[Path]) -> tuple[bytes, int]:
+    """`LARGEST` bytes of UTF-8, and how many came from `paths`, which may give up to half."""
+    seen: set[bytes] = set()
+    offered = [list(_passages(text)) for text in named_texts(paths)]
+    share = min(1.0, LARGEST / 2 / max(1, sum(len(passage) for source in offered for passage in source)))
+    named = [_filling(islice(source, round(len(source) * share)), LARGEST, seen) for source in offered]
+    size = sum(len(passage) for source in named for passage in source)
+    library = _filling((passage for text in library_texts() for passage in _passages(text)), LARGEST - size, seen)
+    data = b"".join(_spread([library, *named]))
+    if len(data) < LARGEST:
+        raise SystemExit(f"This Python's library gives only {len(data) / MB:.1f} MB of text. Name some text files too.")
+    return data[:LARGEST], size
+
+
+def part(data: bytes, start: int, size: int) -> str:
+    return data[start : start + size].decode(errors="ignore")
+
+
+def middle(data: bytes, size: int) -> str:
+    """Texts of all sizes share their middle, so that the window shows the same lines there."""
+    return part(data, (len(data) - size) // 2, size)

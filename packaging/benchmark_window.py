@@ -1,0 +1,309 @@
+"""The figures that are taken through the real window, and their peers. Times are wall-clock milliseconds."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from benchmark_text import KB, MB, middle
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+import tokviz
+from tokviz.core.offsets import OffsetMap, code_points, positions
+from tokviz.core.tokenization import Tokenization
+from tokviz.ui import clipboard
+from tokviz.ui.pages.compare.page import ComparePage
+from tokviz.ui.pages.text.page import TextPage
+from tokviz.ui.pages.train.page import TrainPage
+from tokviz.ui.session import Start, open_window, prepare_application, settle
+from tokviz.ui.settings import Settings
+from tokviz.ui.theme import theme
+
+_TYPED = "the quick brown fox jumps over a lazy dog"
+_KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.
+_PAGES = 8
+_PATIENCE = 300
+CTRL = Qt.KeyboardModifier.ControlModifier
+
+
+def pause(seconds: float) -> None:
+    loop = QEventLoop()
+    timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(max(0, int(1000 * seconds)))
+    loop.exec()
+
+
+class Frames(QObject):
+    """Notes when a frame that repaints an editor has gone to the screen."""
+
+    def __init__(self, editor: QPlainTextEdit) -> None:
+        super().__init__(editor)
+        self._painted = False
+        self._wanted: Callable[[], object] | None = None
+        self._shown = 0.0
+        self._loop = QEventLoop()
+        self._viewport, self._window = editor.viewport(), editor.window()
+        self._viewport.installEventFilter(self)
+        self._window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if watched is self._viewport:
+            self._painted |= event.type() == QEvent.Type.Paint
+        elif event.type() == QEvent.Type.UpdateRequest and self._wanted:
+            self._painted = False
+            watched.event(event)
+            if self._painted and self._wanted():
+                self._wanted, self._shown = None, time.perf_counter()
+                self._loop.quit()
+            return True
+        return False
+
+    def after(self, act: Callable[[], object], wanted: Callable[[], object] = lambda: True, due: float = 0) -> float:
+        """From the act to the first frame that is `wanted`. An act that was `due` earlier counts from then."""
+        pause(due - time.perf_counter())
+        start = min(time.perf_counter(), due) if due else time.perf_counter()
+        limit = QTimer(singleShot=True, interval=1000 * _PATIENCE)
+        limit.timeout.connect(self._loop.quit)
+        limit.start()
+        act()
+        self._wanted = wanted
+        self._loop.exec()
+        assert self._wanted is None, "the frame never came"
+        return 1000 * (self._shown - start)
+
+
+class Stalls:
+    """The longest wait of a timer that ought to fire every 2 ms, for each thing done."""
+
+    def __init__(self) -> None:
+        self.longest: dict[str, float] = {}
+        self._last = self._worst = 0.0
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    @contextmanager
+    def during(self, name: str) -> Iterator[None]:
+        self._last, self._worst = time.perf_counter(), 0.0
+        self._timer.start()
+        yield
+        rest()
+        self._timer.stop()
+        self.longest[name] = 1000 * self._worst
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self._last, self._worst = now, max(self._worst, now - self._last)
+
+
+def rest() -> None:
+    """Long enough for what follows a pause in typing: the saved draft, the font check, a collection."""
+    settle()
+    pause(1.2)
+    settle()
+
+
+class Bench:
+    """The window with DeepSeek, and with a Compare page that has it and `o200k_base`."""
+
+    def __init__(self, corpus: str) -> None:
+        self._corpus = Path(corpus)
+        self.stalls = Stalls()
+        prepare_application()
+        self.window = window = open_window(Start(text="Hello."), Settings())
+        window.resize(1280, 820)
+        window.activateWindow()
+        page = window.page("text")
+        assert isinstance(page, TextPage)
+        self.editor, self.document = page.editor, window.workspace.document
+        self.frames = Frames(self.editor)
+        QTest.qWaitForWindowExposed(window)
+        with self.stalls.during("Loading DeepSeek"):
+            pass
+        with self.stalls.during("Loading `o200k_base`"):
+            window.workspace.open_tokenizer("o200k_base")
+        window.workspace.open_tokenizer("deepseek-v4")
+        settle()
+        window.show_page("compare", {"sources": ["deepseek-v4", "o200k_base"]})
+        settle()
+        compare = window.page("compare")
+        assert isinstance(compare, ComparePage) and len(compare.lineup.loaded) == 2
+        window.show_page("text")
+        rest()
+        assert all(view.isVisible() for view in (page.chips, page.ids, page.inspector, page.merges))
+
+    def text(self, size: int, one_line: bool = False) -> str:
+        text = middle(self._corpus.read_bytes(), size)
+        return text.replace("\r", " ").replace("\n", " ") if one_line else text
+
+    def file(self, size: int, one_line: bool = False) -> Path:
+        path = self._corpus.with_name("opened.txt")
+        path.write_bytes(self.text(size, one_line).encode())
+        return path
+
+    def open(self, path: Path) -> float:
+        return self.until_coloured(lambda: self.window.opener.open_any([path], self.window.page_name))
+
+    def until_coloured(self, act: Callable[[], object]) -> float:
+        before = self.document.tokens.result
+        return self.frames.after(act, lambda: self.document.tokens.result is not before)
+
+    def go_to_middle(self) -> None:
+        """To the start of the 10 KB that all sizes share."""
+        result = self.document.tokens.result
+        assert result
+        point = len(result.text.encode()[: max(0, result.byte_count - 10 * KB) // 2].decode(errors="ignore"))
+        self.editor.select_points(point, point)
+        self.editor.centerCursor()
+        settle()
+
+    def repeat(self, keys: list[Qt.Key] | str) -> list[float]:
+        start = time.perf_counter()
+        return [
+            self.frames.after(self.key(key), due=start + number * _KEY_INTERVAL) for number, key in enumerate(keys, 1)
+        ]
+
+    def key(self, key: Qt.Key | str) -> Callable[[], None]:
+        return lambda: QTest.keyClick(self.editor, key)
+
+
+def first_paint(corpus: str, size: int) -> float:
+    bench = Bench(corpus)
+    return bench.open(bench.file(size))
+
+
+def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
+    bench = Bench(corpus)
+    bench.open(bench.file(size, one_line))
+    rest()
+    pages, colours = [], []
+    for letter in "abcde":  # A new result empties the editor's cache of lines, so no page is measured warm.
+        bench.go_to_middle()
+        colours.append(bench.until_coloured(bench.key(letter)))
+        rest()
+        pages += bench.repeat([Qt.Key.Key_PageDown] * _PAGES)
+    bench.go_to_middle()
+    keys = bench.repeat(_TYPED)
+    settle()
+    result = bench.document.tokens.result
+    assert result and _TYPED in result.text
+    return {"key": median(keys), "page": median(pages), "colours": median(colours)}
+
+
+def stalls(corpus: str) -> dict[str, float]:
+    bench = Bench(corpus)
+    window, editor, during = bench.window, bench.editor, bench.stalls.during
+    path = bench.file(10 * MB)
+    with during("Opening 10 MB"):
+        bench.open(path)
+    bench.go_to_middle()
+    with during("Typing in 10 MB"):
+        bench.repeat(_TYPED)
+    with during("Opening 10 MB over 10 MB"):
+        bench.open(path)
+    with during("Showing Compare with 10 MB"):
+        window.show_page("compare")
+    with during("Opening 10 MB with Compare showing"):
+        window.opener.open_any([path], "compare")
+    window.show_page("text")
+    bench.document.set_text("Before and after.")
+    clipboard.copy(bench.text(10 * MB))
+    rest()
+    editor.select_points(7, 7)
+    with during("Pasting 10 MB"):
+        QTest.keyClick(editor, Qt.Key.Key_V, CTRL)
+    with during("Undoing that"):
+        QTest.keyClick(editor, Qt.Key.Key_Z, CTRL)
+    train = window.page("train")
+    assert isinstance(train, TrainPage)
+    window.show_page("train")
+    train.panel.form.choose({"kind": "bytes", "merges": 2_000})
+    train.panel.corpus.open_file(bench.file(MB))
+    rest()
+    with during("Training 2,000 merges on 1 MB"):
+        train.panel.train()
+    assert train.panel.outcome
+    return bench.stalls.longest
+
+
+def normalizing_stalls(corpus: str, source: str) -> dict[str, float]:
+    bench = Bench(corpus)
+    with bench.stalls.during("loading"):
+        bench.window.workspace.open_tokenizer(source)
+    assert bench.document.tokenizer and bench.document.tokenizer.about.source == source
+    path = bench.file(10 * MB)
+    with bench.stalls.during("opening"):
+        bench.open(path)
+    return bench.stalls.longest | {"peak": _peak_megabytes()}
+
+
+def memory(corpus: str, size: int) -> dict[str, float]:
+    """After opening and typing, and again after Compare has shown the text under both tokenizers."""
+    bench = Bench(corpus)
+    bench.open(bench.file(size))
+    rest()
+    bench.go_to_middle()
+    bench.repeat(_TYPED)
+    rest()
+    typing = _peak_megabytes()
+    bench.window.show_page("compare")
+    rest()
+    return {"typing": typing, "comparing": _peak_megabytes()}
+
+
+def _peak_megabytes() -> float:
+    if sys.platform == "linux":  # There `ru_maxrss` would include the parent's peak.
+        return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) / KB
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MB
+    return float("nan")
+
+
+class _Highlighter(QSyntaxHighlighter):
+    """The usual way to colour a text in Qt, given spans that are already worked out."""
+
+    def __init__(self, document: QTextDocument, result: Tokenization) -> None:
+        super().__init__(document)
+        self._result, self._offsets = result, OffsetMap(positions(code_points(result.text) > 0xFFFF))
+        self._starts, self._ends = (self._offsets.all_to_units(each) for each in (result.starts, result.ends))
+        self._formats = [QTextCharFormat() for _colour in theme().token_colours]
+        for each, colour in zip(self._formats, theme().token_colours, strict=True):
+            each.setBackground(QColor(colour))
+
+    def highlightBlock(self, text: str) -> None:
+        block, formats = self.currentBlock(), self._formats
+        origin = block.position()
+        tokens = self._result.overlapping(*map(self._offsets.to_point, (origin, origin + block.length())))
+        starts, ends = (each[tokens.start : tokens.stop].tolist() for each in (self._starts, self._ends))
+        for token, start, end in zip(tokens, starts, ends, strict=True):
+            self.setFormat(max(start - origin, 0), end - max(start, origin), formats[token % len(formats)])
+
+
+def highlighter(corpus: str, size: int) -> float:
+    """A bare editor of the size of ours, with no other view, and our own tokenizing."""
+    prepare_application()
+    tokenizer, path = tokviz.load(), Path(corpus).with_name("opened.txt")
+    tokenizer.tokenize("Hello.")
+    path.write_bytes(middle(Path(corpus).read_bytes(), size).encode())
+    window = QWidget()
+    editor = QPlainTextEdit("Hello.", window)
+    editor.setFont(theme().font(1.2))
+    editor.resize(500, 360)
+    window.show()
+    rest()
+
+    def show() -> None:
+        text = path.read_text(encoding="utf-8")
+        _Highlighter(editor.document(), tokenizer.tokenize(text))
+        editor.setPlainText(text)
+
+    taken = Frames(editor).after(show)
+    assert any(editor.document().findBlockByNumber(number).layout().formats() for number in range(9))
+    return taken
