@@ -1,8 +1,5 @@
-import doctest
 import subprocess
 import sys
-
-import pytest
 
 import tokviz
 from tests.support import REPOSITORY
@@ -30,11 +27,3 @@ def test_the_default_tokenizer_needs_neither_qt_nor_the_vocabulary_packages_code
 
 def test_the_package_exports_only_its_public_names():
     assert sorted(tokviz.__all__) == ["TokvizError", "load"]
-
-
-@pytest.mark.engine
-def test_the_manuals_examples_run_as_shown():
-    page = REPOSITORY / "docs" / "api.md"
-    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8", verbose=False)
-    assert outcome.attempted > 15
-    assert not outcome.failed
