@@ -171,13 +171,14 @@ def test_a_templates_switch_and_its_refusal(window, page, load):
     assert "No thinking." in shown_text(page) and page.thinking.currentText() == "On"
 
 
-def test_a_long_conversation_builds_one_page_of_rows(page):
-    bring(page, [{"role": "user", "content": f"message {number}"} for number in range(500)])
+def test_a_long_conversation_builds_one_page_of_rows(page, qtbot):
+    bring(page, [{"role": "user", "content": f"message {number}" + " more" * 40} for number in range(500)])
     assert len(page.editor.messages.rows) == PAGE_SIZE
     page.breakdown.selectRow(451)
     row = next(row for row in page.editor.messages.rows if row.index == 450)
+    qtbot.waitUntil(lambda: row.visibleRegion().boundingRect() == row.rect())
     write(row.editors[0], "new ")
-    assert page.editor.request[450]["content"] == "new message 450" and len(page.editor.request) == 500
+    assert page.editor.request[450]["content"].startswith("new message 450") and len(page.editor.request) == 500
     click(page, "Later")
     assert "461–480 of 500" in shown_text(page)
 

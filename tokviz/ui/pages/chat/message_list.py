@@ -1,6 +1,6 @@
 """The messages as rows. Only one screenful or so has widgets, however long the conversation is."""
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.analysis.chat.counting import Share
@@ -24,11 +24,13 @@ class MessageList(Lazy):
         self.rows: list[MessageRow] = []
         self._messages: list[Json] = []
         self._shares: dict[int, Share] = {}
-        self._first = 0
+        self._first = self._wanted = 0
+        self._settling = QTimer(self, singleShot=True, interval=1000)
         self._rows = column(spacing=12)
         content = holder(column(self._rows, STRETCH))
         content.setContentsMargins(8, 6, 8, 6)
         self._area = scrolling(content)
+        self._area.verticalScrollBar().rangeChanged.connect(self._scroll, Qt.ConnectionType.QueuedConnection)
         self._earlier = button(_("Earlier"), lambda: self.reveal(self._first - PAGE_SIZE), "link")
         self._later = button(_("Later"), lambda: self.reveal(self._first + PAGE_SIZE), "link")
         self._place = label(role="muted")
@@ -64,7 +66,14 @@ class MessageList(Lazy):
         shown = self.rows[index - self._first]
         if focus:
             (shown.editors[0] if shown.editors else shown.role).setFocus()
-        QTimer.singleShot(20, shown, lambda: self._area.ensureWidgetVisible(shown, 0, 6))  # Once it is laid out.
+        self._wanted = index
+        self._settling.start()
+        QTimer.singleShot(0, self, self._scroll)
+
+    def _scroll(self) -> None:
+        """New rows take several rounds of layout to find their heights, and each round moves the wanted one."""
+        if self._settling.isActive() and 0 <= (at := self._wanted - self._first) < len(self.rows):
+            self._area.ensureWidgetVisible(self.rows[at], 0, 6)
 
     def refresh(self) -> None:
         self._stale, count = False, len(self._messages)

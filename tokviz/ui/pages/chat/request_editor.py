@@ -77,8 +77,12 @@ class RequestEditor(QWidget):
     def replace(self, request: Request, is_own: bool = True) -> None:
         """Show another request, with a way back to the user's own."""
         if self.own is not None and self.own != request:
-            self.replaced.tell(_("Your messages were replaced."), {_("Undo"): partial(self.replace, self.own)})
+            self.replaced.tell(_("Your messages were replaced."), {_("Undo"): partial(self._undo, self.own, request)})
         self._put(request, is_own)
+
+    def _undo(self, own: Request, replacement: Request) -> None:
+        """If the replacement has been edited since, there is a way back to that too."""
+        (self.restore if self.request is replacement else self.replace)(own)
 
     def restore(self, request: Request) -> None:
         self._put(request, is_own=True)
