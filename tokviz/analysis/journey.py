@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokviz.analysis.excerpt import replay_tokens
 from tokviz.core.alphabet import SPACE_MARK, to_stored
-from tokviz.core.display import hex_bytes, visible
+from tokviz.core.display import hex_bytes, terminal_safe, visible
 from tokviz.core.model import Method, Word
 from tokviz.core.pipeline import Piece
 from tokviz.core.progress import Progress
@@ -89,7 +89,7 @@ def _rows(
             for piece, (low, high) in zip(pieces, pairwise(bounds), strict=True)
             if low < high
         ]
-        rows.insert(0, Row(stage.rule, cells, stage.pattern, changed=pieces != entering))
+        rows.insert(0, Row(stage.rule, cells, terminal_safe(stage.pattern), changed=pieces != entering))
     start, end = bounds[0], max(bounds[-1], bounds[0] + 1)
     rows = [Row(_("Your text"), [Cell(start, end, visible(text))]), *rows, *lower]
     if before or after:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFrame, QHeaderView, QTreeWidget, QTreeWi
 from tokviz.analysis.diagnose import Finding, Severity, corrected_config, findings_of_source, quick_findings
 from tokviz.analysis.overview import Overview, overview
 from tokviz.child import run_in_child
-from tokviz.core.display import shorten, visible
+from tokviz.core.display import shorten, terminal_safe, visible
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import N_, _
 from tokviz.ui import files
@@ -28,6 +28,7 @@ from tokviz.ui.widgets.basics import (
     scrolling,
     set_role,
     splitter,
+    tooltip,
 )
 from tokviz.ui.workspace import Workspace
 
@@ -93,6 +94,7 @@ class Details(QDialog):
         self._shown = tokenizer
         self._checking.cancel()
         self.banner.hide()
+        self.name.setToolTip(tooltip(tokenizer.about.source))
         self.name.setText(shorten(tokenizer.about.name, 60))
         self.summary.setText(_("Checking…"))
         self._describing.start(
@@ -103,7 +105,7 @@ class Details(QDialog):
     def _show(self, tokenizer: Tokenizer, facts: Overview, findings: list[Finding]) -> None:
         about = tokenizer.about
         lines = [
-            " · ".join(filter(None, (facts.algorithm, about.format, about.source))),
+            " · ".join(filter(None, (facts.algorithm, about.format))),
             _("Entries: {make_up}").format(make_up=facts.make_up_text),
         ]
         self.summary.setText("\n".join(lines))
@@ -112,7 +114,7 @@ class Details(QDialog):
             steps.append(paragraph(f"{number}. {rule.description}", "zoomed"))
             if rule.pattern:
                 steps.append(
-                    pattern := paragraph("\u200b".join(shorten(visible(rule.pattern), 600)), "muted small code")
+                    pattern := paragraph("\u200b".join(shorten(terminal_safe(rule.pattern), 600)), "muted small code")
                 )
                 pattern.setIndent(16)
                 pattern.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)  # It holds breaks of ours.
