@@ -3,6 +3,7 @@ import dataclasses
 import json
 
 import pytest
+from PySide6.QtGui import QGuiApplication
 
 from tests.ui.driver import CTRL, cell, choose, click, click_at, paste, press, settle, shown_text, write
 from tokviz.ui import clipboard
@@ -24,7 +25,8 @@ RICH = {
 
 @pytest.fixture
 def window(launch):
-    return launch(page="chat")
+    yield launch(page="chat")
+    QGuiApplication.clipboard().clear()  # The offscreen platform crashes at exit if it still holds Python's data.
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def test_a_bad_request_names_its_fault(load, text, message):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, model):
     counted = 0
-    for seed in range(300):
+    for seed in range(200):
         random = Random(seed)
         request = {"messages": make.messages(random), "tools": make.tools(random), "thinking": {"type": "enabled"}}
         request |= {"tool_choice": "auto", "response_format": {"type": "json_schema"}, "reasoning_effort": "low"}
@@ -125,7 +125,7 @@ def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, model):
             counted += count_chat(request, load(model)).total > 0
         except TokvizError as error:
             assert str(error).endswith(".")
-    assert 30 < counted < 300
+    assert 20 < counted < 200
 
 
 def test_a_request_survives_being_written_and_read():

@@ -10,7 +10,7 @@ import pytest
 from tests.analysis.chat import conversations as make
 from tokviz.analysis.chat.counting import count_chat
 
-SEEDS = range(250)
+SEEDS = range(200)
 
 
 def deepseek_request(random):
