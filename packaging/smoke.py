@@ -63,7 +63,7 @@ def check(programs: Path) -> None:
             "OpenAI's IDs", user.run(console, "encode", "-t", "gpt-4o", "--text", "hello world").stdout, "24912 2375"
         )
         # This kind trains in a child process.
-        user.run(console, "train", "corpus.txt", "--kind", "sentencepiece", "--vocab-size", "300", "-o", "own.model")
+        user.run(console, "train", "corpus.txt", "--kind", "sentencepiece", "--vocab-size", "50", "-o", "own.model")
 
         same_as_checkout = [("en", ["count", "-t", "own.model", "legacy.txt"]), ("en", ["chat", "request.json"])]
         for language, arguments in same_as_checkout + [(language, ["--help"]) for language in LANGUAGES]:
