@@ -10,13 +10,14 @@ Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
 NO_INTS: Ints = np.zeros(0, np.int32)
+_SLICE = 1 << 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def encode_text(text: str) -> tuple[str, bytes, int]:
     """The text with U+FFFD for each lone surrogate, its UTF-8, and how many were replaced."""
-    try:
-        return text, text.encode(), 0
+    try:  # In slices, between which other threads can run.
+        return text, b"".join([text[at : at + _SLICE].encode() for at in range(0, len(text), _SLICE)]), 0
     except UnicodeEncodeError:
         text, replaced = _SURROGATE.subn("\ufffd", text)
         return text, text.encode(), replaced

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.core.offsets import OffsetMap
+from tokviz.core.offsets import Ints, OffsetMap
 from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
 from tokviz.ui.text_buffer import Edit, TextBuffer
 from tokviz.ui.token_state import TokenState
+
+_SHORT = 100_000  # Characters. Up to here, the tokens are ready in time for the frame that shows the key.
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,23 @@ class Placement:
     offsets: OffsetMap
     edit: Edit | None = None
 
+    def after(self, edit: Edit) -> "Placement":
+        return Placement(self.result, self.offsets, self.edit.then(edit) if self.edit else edit)
+
     def to_point(self, position: int) -> int:
         if self.edit and position > self.edit.start:
             position = max(position - self.edit.new_end + self.edit.old_end, self.edit.start)
         return min(max(self.offsets.to_point(position), 0), len(self.result.text))
 
     def to_position(self, point: int) -> int:
-        return self.shifted(self.offsets.to_units(point))
+        return int(self.to_positions(np.array([point], np.int32))[0])
 
-    def shifted(self, position: int) -> int:
-        if self.edit is None or position <= self.edit.start:
-            return position
-        return max(position - self.edit.old_end + self.edit.new_end, self.edit.start)
+    def to_positions(self, points: Ints) -> Ints:
+        positions = self.offsets.all_to_units(points)
+        if self.edit is None:
+            return positions
+        start, old_end, new_end = self.edit
+        return np.where(positions <= start, positions, np.maximum(positions + (new_end - old_end), start))
 
 
 class Document(QObject):
@@ -42,15 +50,20 @@ class Document(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.buffer = TextBuffer(self)
+        self.buffer = TextBuffer(self, gradual=True)
         self.tokens = TokenState(self)
         self.tokenizer: Tokenizer | None = None
         self.add_special = True
         self.parse_special = True
-        self.placement: Placement | None = None
+        self._placement: Placement | None = None
         self.job = Job(self)
         self.job.failed.connect(self._clear)
         self.buffer.edited.connect(self._on_edit)
+
+    @property
+    def placement(self) -> Placement | None:
+        placement, lag = self._placement, self.buffer.lag
+        return placement.after(lag) if placement and lag else placement
 
     def set_text(self, text: str) -> None:
         """Replace the text, as one step that can be undone."""
@@ -68,8 +81,8 @@ class Document(QObject):
         self.options_changed.emit()
 
     def _on_edit(self, edit: Edit) -> None:
-        if old := self.placement:
-            self.placement = Placement(old.result, old.offsets, old.edit.then(edit) if old.edit else edit)
+        if self._placement:
+            self._placement = self._placement.after(edit)
         self._tokenize()
 
     def _tokenize(self) -> None:
@@ -84,12 +97,12 @@ class Document(QObject):
             progress.check()
             return Placement(result, draft.offsets())
 
-        self.job.start(work, self._accept)
+        self.job.start(work, self._accept, after_paint=self.buffer.length > _SHORT)
 
     def _accept(self, placement: Placement) -> None:
-        self.placement = placement
+        self._placement = placement
         self.tokens.set_result(placement.result)
 
     def _clear(self) -> None:
-        self.placement = None
+        self._placement = None
         self.tokens.set_result(None)

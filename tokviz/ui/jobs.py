@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from threading import Thread
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress, throttled
@@ -22,6 +23,7 @@ class _Request:
     job: Job
     work: Callable[[Progress], Any]
     done: Callable[[Any], object]
+    after_paint: bool
     progress: Progress = field(default_factory=Progress)
     result: Any = None
     error: BaseException | None = None
@@ -36,6 +38,7 @@ class _Courier(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.running: set[_Request] = set()
+        self.holders: WeakSet[QObject] = WeakSet()
         self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def _deliver(self, call: Callable[[], None]) -> None:
@@ -48,7 +51,16 @@ def _courier() -> _Courier:
 
 
 def any_running() -> bool:
-    return bool(_courier().running)
+    return bool(_courier().running) or any(map(shiboken6.isValid, _courier().holders))
+
+
+def hold(owner: QObject) -> None:
+    """Count work that `owner` does on the UI thread, between frames, as running until `release`."""
+    _courier().holders.add(owner)
+
+
+def release(owner: QObject) -> None:
+    _courier().holders.discard(owner)
 
 
 class Job(QObject):
@@ -71,9 +83,12 @@ class Job(QObject):
     def busy(self) -> bool:
         return self._latest is not None
 
-    def start(self, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
-        """`work` runs on another thread and must touch no widget; `done` runs on this one."""
-        self._replace(_Request(self, work, done))
+    def start(self, work: Callable[[Progress], T], done: Callable[[T], object], after_paint: bool = False) -> None:
+        """`work` runs on another thread and must touch no widget; `done` runs on this one.
+
+        `after_paint` is for work that a key starts and that holds the GIL: the key's own frame goes first.
+        """
+        self._replace(_Request(self, work, done, after_paint))
         if self._overlap or not self._running:
             self._launch()
 
@@ -97,6 +112,8 @@ class Job(QObject):
 
         def run() -> None:
             try:
+                if request.after_paint:
+                    request.progress.check()
                 request.result = request.work(request.progress)
             except BaseException as error:
                 request.error = error
@@ -106,7 +123,10 @@ class Job(QObject):
         request.thread = Thread(target=run, daemon=True, name="tokviz-job")
         self._running += 1
         courier.running.add(request)
-        request.thread.start()
+        if request.after_paint:
+            QTimer.singleShot(0, courier, request.thread.start)
+        else:
+            request.thread.start()
 
     def _report(self, request: _Request, activity: str, share: float) -> None:
         if request is self._latest and shiboken6.isValid(self):

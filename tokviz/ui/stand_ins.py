@@ -8,7 +8,7 @@ line out whole at every key, so very long lines get breaks, which `SOFT` marks a
 import numpy as np
 import regex
 
-from tokviz.core.offsets import OffsetMap, positions
+from tokviz.core.offsets import Ints, OffsetMap, positions
 
 CR = "␍"
 BREAK = "\u2029"  # How Qt holds a line feed.
@@ -40,13 +40,21 @@ _FAIR_CUT = regex.compile(
 
 
 def to_document(text: str) -> str:
-    if CR in text or any(character in text for character in _RARE):
+    if LITERAL in text:
         text = _NEEDS_STAND_IN.sub(lambda match: _TO_DOCUMENT[match[0]], text)
-    else:
-        text = text.replace("\r", CR)
-    if len(text) <= _LONG_LINE:
-        return text
-    return "\n".join(_with_soft_breaks(line) if len(line) > _LONG_LINE else line for line in text.split("\n"))
+    else:  # Far quicker. Stand-ins that are really in the text come first, before any is written.
+        for character, written in reversed(_TO_DOCUMENT.items()):
+            if character != LITERAL:
+                text = text.replace(character, written)
+    parts, done, start = [], 0, 0
+    while start + _LONG_LINE < len(text):
+        if (last := text.rfind("\n", start, start + _LONG_LINE + 1)) >= 0:
+            start = last + 1
+            continue
+        end = found if (found := text.find("\n", start)) >= 0 else len(text)
+        parts += [text[done:start], _with_soft_breaks(text[start:end])]
+        done, start = end, end + 1
+    return "".join([*parts, text[done:]])
 
 
 def from_document(raw: str) -> str:
@@ -58,17 +66,26 @@ def from_document(raw: str) -> str:
 
 def offset_map(utf16: bytes) -> OffsetMap:
     """Between code points of the text and positions in the document."""
+    return OffsetMap(extra_units(utf16))
+
+
+def extra_units(utf16: bytes) -> Ints:
     units = np.frombuffer(utf16, "<u2")
     soft = units == ord(SOFT)
     extra = soft | (units == ord(LITERAL)) | ((units & 0xFC00) == 0xDC00)
     extra[1:] |= soft[:-1] & (units[1:] == ord(BREAK))
     found = positions(extra)
-    return OffsetMap((found - np.arange(1, len(found) + 1)).astype(np.int32))
+    return (found - np.arange(1, len(found) + 1)).astype(np.int32)
 
 
 def is_pair(first: str, second: str) -> bool:
     """Whether the cursor must never come between two characters of the document."""
     return second == LITERAL or (second == BREAK and first in (CR, SOFT))
+
+
+def can_cut(before: int, after: int) -> bool:
+    """Whether the document reads the same in two parts as it does whole, if cut between these UTF-16 units."""
+    return after & 0xFC00 != 0xDC00 and chr(after) not in (LITERAL, SOFT) and chr(before) + chr(after) != SOFT + BREAK
 
 
 def _with_soft_breaks(line: str) -> str:

@@ -10,7 +10,7 @@ from tokviz.ui.document import Document
 from tokviz.ui.theme import theme, translucent
 from tokviz.ui.token_state import NOTHING, only
 from tokviz.ui.widgets.exact_edit import ExactEdit
-from tokviz.ui.widgets.token_boxes import Box, LineBoxes, measure_line
+from tokviz.ui.widgets.token_boxes import Box, Known, LineBoxes, measure_line
 
 _MARKS = {" ": "·", "\t": "→", "\n": "↵"}
 _BLOCK_REACH = 10_000  # More than any block holds. Beyond it, asking for a place would lay out all the text between.
@@ -21,6 +21,7 @@ class Editor(ExactEdit):
         super().__init__(document.buffer)
         self._document, self._tokens = document, document.tokens
         self._lines: dict[tuple[int, int], LineBoxes] = {}
+        self._known: Known = {}
         self._laid_out_for: tuple[object, ...] = ()
         self._following = False  # True while the cursor follows a selection made elsewhere.
         self._shows_white_space = False
@@ -34,6 +35,9 @@ class Editor(ExactEdit):
         self._tokens.ready.connect(self._select_at_cursor)
         self._tokens.hover_changed.connect(self.viewport().update)
         self._tokens.selection_changed.connect(self._follow_selection)
+        self.buffer.caught_up.connect(self._on_result)
+        self.buffer.caught_up.connect(self._select_at_cursor)
+        theme().changed.connect(self._forget_lines)
         document.text_replaced.connect(self._to_start)
 
     def show_white_space(self, shown: bool) -> None:
@@ -53,6 +57,9 @@ class Editor(ExactEdit):
         return placement.to_point(cursor.selectionStart()), placement.to_point(cursor.selectionEnd())
 
     def select_points(self, start: int, end: int) -> None:
+        lag, placement = self.buffer.lag, self._document.placement
+        if lag and placement and placement.to_position(max(start, end)) >= lag.start:
+            self.buffer.catch_up()
         if placement := self._document.placement:
             last = self.buffer.characterCount() - 1
             cursor = self.textCursor()
@@ -123,7 +130,7 @@ class Editor(ExactEdit):
         assert result is not None
         outlined = NOTHING if self.textCursor().hasSelection() else self._tokens.selection
         unknown = result.tokenizer.vocabulary.unknown_ids
-        lost = list(line.lost)
+        lost, hover = list(line.lost), self._tokens.hover
         dotted = []
         for box in line.boxes:
             if box.shared:
@@ -132,7 +139,7 @@ class Editor(ExactEdit):
                 )
             if unknown and result.ids[box.token] in unknown:
                 lost.append((box.left, box.right))
-            if box.token in outlined or box.token in self._tokens.hover:
+            if box.token in outlined or box.token in hover:
                 painter.setPen(QPen(QColor(colours.accent if box.token in outlined else colours.text), 1.5))
                 painter.drawRect(_part(band, box.left, box.right))
         painter.setPen(QPen(QColor(colours.muted), 1.5, Qt.PenStyle.DotLine))
@@ -158,6 +165,8 @@ class Editor(ExactEdit):
         state = (placement, self.viewport().width(), theme().zoom, composing, self._shows_white_space)
         if state != self._laid_out_for or len(self._lines) > 2_000:
             self._lines, self._laid_out_for = {}, state
+        if len(self._known) > 500:
+            self._known = {}
         block, bottom, width = self.firstVisibleBlock(), self.viewport().height(), self.viewport().width()
         origin = self.blockBoundingGeometry(block).topLeft() + self.contentOffset()
         x, top = origin.x(), origin.y()
@@ -168,12 +177,15 @@ class Editor(ExactEdit):
                 if top + line.y() + line.height() > 0 and top + line.y() < bottom:
                     key = block.position(), number
                     if key not in self._lines:
-                        self._lines[key] = measure_line(placement, block, line, self._shows_white_space)
+                        self._lines[key] = measure_line(placement, block, line, self._shows_white_space, self._known)
                     yield QRectF(x, top + line.y() + 1, width, line.height() - 2), self._lines[key]
             block, top = block.next(), top + height
 
     def _to_start(self) -> None:
         self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def _forget_lines(self) -> None:
+        self._known = {}
 
     def _on_result(self) -> None:
         self._lines, self._laid_out_for = {}, ()

@@ -1,7 +1,7 @@
 """An editor that keeps its text exactly as typed, pasted or dropped."""
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QDropEvent, QInputMethodEvent, QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtGui import QContextMenuEvent, QDropEvent, QInputMethodEvent, QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from tokviz.core.errors import TokvizError
@@ -13,6 +13,8 @@ from tokviz.ui.theme import theme
 
 Key = QKeySequence.StandardKey
 _FORWARD = (Key.MoveToNextChar, Key.SelectNextChar, Key.MoveToNextWord, Key.SelectNextWord)
+# These change no text, so they need not wait for a large change to reach the document.
+_HARMLESS = {Qt.Key[f"Key_{name}"] for name in ("Shift", "Control", "Alt", "Meta", "Up", "Down", "PageUp", "PageDown")}
 
 
 class ExactEdit(QPlainTextEdit):
@@ -22,11 +24,12 @@ class ExactEdit(QPlainTextEdit):
         super().__init__()
         self.buffer = buffer
         self._scale = scale
-        self._moving_forward = False
+        self._moving_forward = self._pasting = False
         self.setDocument(buffer)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setProperty("role", ["editor"])
         self.cursorPositionChanged.connect(self._keep_pairs_whole)
+        buffer.caught_up.connect(self._on_caught_up)
         theme().changed.connect(self._restyle)
         self._restyle()
 
@@ -37,36 +40,61 @@ class ExactEdit(QPlainTextEdit):
             self.buffer.setDefaultFont(font)
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
 
+    def undo(self) -> None:
+        self.buffer.catch_up()
+        super().undo()
+
+    def redo(self) -> None:
+        self.buffer.catch_up()
+        super().redo()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.buffer.catch_up()
+        super().contextMenuEvent(event)
+
     def createMimeDataFromSelection(self) -> QMimeData:
+        self.buffer.catch_up()
         return clipboard.mime_of(stand_ins.from_document(self.textCursor().selectedText()))
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasText() and not has_files(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
+        self.buffer.catch_up()
         text, cursor = clipboard.text_of(source), self.textCursor()
         kept = self.buffer.characterCount() - (cursor.selectionEnd() - cursor.selectionStart())
-        if kept + len(text.encode(errors="replace")) > WINDOW_LIMIT:
+        if kept + 4 * len(text) > WINDOW_LIMIT and kept + len(text.encode(errors="replace")) > WINDOW_LIMIT:
             message = _("The window holds up to {limit} MB of text. For more, save it and run “tokviz count FILE”.")
             self.refused.emit(TokvizError(message.format(limit=WINDOW_LIMIT >> 20)))
         elif text:
-            cursor.beginEditBlock()  # So that undo takes a paste back apart from the typing around it.
-            self.buffer.insert(cursor, text)
-            cursor.endEditBlock()
+            self.buffer.insert(cursor, text, alone=True)
             self.setTextCursor(cursor)
+            self._pasting = self.buffer.lag is not None
+
+    def _on_caught_up(self) -> None:
+        self._keep_pairs_whole()
+        if self._pasting:
+            self._pasting = False
+            self.ensureCursorVisible()
 
     def dropEvent(self, event: QDropEvent) -> None:
         if has_files(event.mimeData()):
             event.ignore()
         else:
+            self.buffer.catch_up()
             super().dropEvent(event)
+            self.buffer.catch_up()  # Qt goes on to select what was dropped, and to remove what was moved.
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        if event.commitString() or event.preeditString() or event.replacementLength():
+            self.buffer.catch_up()
         if committed := event.commitString():
             event.setCommitString(stand_ins.to_document(committed), event.replacementStart(), event.replacementLength())
         super().inputMethodEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in _HARMLESS:
+            self.buffer.catch_up()
         cursor, typed = self.textCursor(), event.text()
         if self.isReadOnly():
             super().keyPressEvent(event)
@@ -118,6 +146,8 @@ class ExactEdit(QPlainTextEdit):
             self.setTextCursor(cursor)
 
     def _keep_pairs_whole(self) -> None:
+        if self.buffer.lag:  # The cursor may be riding on the end of a paste.
+            return
         cursor = self.textCursor()
         anchor, position = cursor.anchor(), cursor.position()
         step = 1 if self._moving_forward else -1

@@ -5,19 +5,21 @@ shaping of Indic scripts and emoji even when they set only a background.
 """
 
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 from PySide6.QtGui import QTextBlock, QTextLine
 
-from tokviz.core.offsets import count_before
+from tokviz.core.offsets import Ints, count_before
 from tokviz.ui import stand_ins
 from tokviz.ui.document import Placement
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\u202b\u202e\u2067]")
 _GRAPHEME_REACH = 64  # No real grapheme is longer; a pile of marks is cut there.
 _MOST_STRIPES = 12
+_MOST_REMOVED = 1_000  # A line's colours stop where more is missing, or every missing token would be measured.
 LINE_END_WIDTH = 0.55  # Of the line's height.
 LOSS_WIDTH = 3.0
 
@@ -37,9 +39,17 @@ class LineBoxes(NamedTuple):
     spaces: list[tuple[float, float, str]]
 
 
-def measure_line(placement: Placement, block: QTextBlock, line: QTextLine, white_space: bool) -> LineBoxes:
+#: Lines in one font, by all that decides their boxes, each with its first token. A key changes few of them.
+Known = dict[tuple[object, ...], tuple[int, list[Box]]]
+
+
+def measure_line(
+    placement: Placement, block: QTextBlock, line: QTextLine, white_space: bool, known: Known | None = None
+) -> LineBoxes:
     ruler = _Ruler(placement, block, line)
-    return LineBoxes(ruler.token_boxes(), ruler.losses(), ruler.white_space() if white_space else [])
+    return LineBoxes(
+        ruler.token_boxes({} if known is None else known), ruler.losses(), ruler.white_space() if white_space else []
+    )
 
 
 class _Ruler:
@@ -50,7 +60,7 @@ class _Ruler:
         self._layout, self._line, self._origin = block.layout(), line, block.position()
         self._text = block.text()
         self._length = block.length() - 1
-        self._mixed = bool(_RIGHT_TO_LEFT.search(self._text))
+        self._mixed = _is_mixed(self._text)
         # An input method's pre-edit text is in the layout, but not in the block.
         self._composing = len(self._layout.preeditAreaText().encode("utf-16-le")) // 2
         self._composing_at = self._layout.preeditAreaPosition() if self._composing else self._length + 1
@@ -59,14 +69,15 @@ class _Ruler:
         is_last = line.lineNumber() == self._layout.lineCount() - 1
         self._has_line_feed = is_last and block.next().isValid() and not self._text.endswith(stand_ins.SOFT)
         self._placement = placement
-        self._points = (
-            placement.to_point(self._origin + self._start),
-            placement.to_point(self._origin + self._end + self._has_line_feed),
-        )
+        self._xs: dict[int, float] = {}
+        start, end, edit = self._origin + self._start, self._origin + self._end + self._has_line_feed, placement.edit
+        if edit and start <= edit.start < end and edit.old_end - edit.new_end > _MOST_REMOVED:
+            end = edit.start
+        self._points = placement.to_point(start), placement.to_point(end)
 
     def losses(self) -> list[tuple[float, float]]:
         found = []
-        for points in (self._placement.result.dropped, self._placement.result.erased):
+        for points in filter(len, (self._placement.result.dropped, self._placement.result.erased)):
             for point in points[count_before(points, self._points[0]) : count_before(points, self._points[1])].tolist():
                 start, end = (self._placement.to_position(at) - self._origin for at in (point, point + 1))
                 for left, right in self._extents(self._snap(start, -1), self._snap(end, 1)):
@@ -74,8 +85,7 @@ class _Ruler:
         return found
 
     def white_space(self) -> list[tuple[float, float, str]]:
-        text = self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
-        found = []
+        text, found = self._line_text(), []
         for match in regex.finditer(r"\s", text):
             at = self._start + len(text[: match.start()].encode("utf-16-le")) // 2
             found += [(left, right, match[0]) for left, right in self._extents(at, at + 1)]
@@ -83,18 +93,41 @@ class _Ruler:
             found += [(left, right, "\n") for left, right in self._extents(self._end, self._end + 1)]
         return found
 
-    def token_boxes(self) -> list[Box]:
+    def token_boxes(self, known: Known) -> list[Box]:
         placement, result = self._placement, self._placement.result
         tokens = result.overlapping(*self._points)
-        starts, ends = (
-            [placement.shifted(at) - self._origin for at in placement.offsets.all_to_units(points).tolist()]
-            for points in (result.starts[tokens.start : tokens.stop], result.ends[tokens.start : tokens.stop])
+        run, shift = slice(tokens.start, tokens.stop), self._origin + self._start
+        starts, ends = (placement.to_positions(points[run]) - shift for points in (result.starts, result.ends))
+        if self._composing:
+            return self._measure(starts, ends, tokens)
+        # The order of a line's characters depends on the rest of its block only where directions mix.
+        text = (self._text, self._start, self._end) if self._mixed else self._line_text()
+        key = (
+            text,
+            self._has_line_feed,
+            self._line.naturalTextRect().getCoords()[::2],
+            starts.tobytes(),
+            ends.tobytes(),
         )
-        spans = [
-            (self._snap(start, -1), self._snap(end, 1), token)
-            for start, end, token in zip(starts, ends, tokens, strict=True)
-            if start < end
-        ]
+        first, boxes = known.get(key) or (tokens.start, self._measure(starts, ends, tokens))
+        if moved := tokens.start - first:
+            boxes = [Box(left, right, token + moved, shared) for left, right, token, shared in boxes]
+        known[key] = tokens.start, boxes
+        return boxes
+
+    def _line_text(self) -> str:
+        return self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
+
+    def _measure(self, starts: Ints, ends: Ints, tokens: range) -> list[Box]:
+        spans = []
+        previous = snapped = None  # The last token's end. Unless snapping moved it, it serves as the next one's start.
+        for start, end, token in zip(
+            (starts + self._start).tolist(), (ends + self._start).tolist(), tokens, strict=True
+        ):
+            if start < end:
+                low = start if start == previous == snapped else self._snap(start, -1)
+                previous, snapped = end, self._snap(end, 1)
+                spans.append((low, snapped, token))
         edges = sorted({edge for start, end, _token in spans for edge in (start, end)})
         holders: list[list[int]] = [[] for _edge in edges]
         for start, end, token in spans:
@@ -104,10 +137,11 @@ class _Ruler:
         for (start, end), held in zip(pairwise(edges), holders, strict=False):
             stripes = held[:_MOST_STRIPES]
             for left, right in self._extents(start, end) if held else []:
+                if len(held) == 1:
+                    boxes.append(Box(left, right, held[0], False))
+                    continue
                 width = (right - left) / len(stripes)
-                boxes += [
-                    Box(left + n * width, left + (n + 1) * width, t, len(held) > 1) for n, t in enumerate(stripes)
-                ]
+                boxes += [Box(left + n * width, left + (n + 1) * width, t, True) for n, t in enumerate(stripes)]
         return boxes
 
     def _snap(self, position: int, direction: int) -> int:
@@ -139,14 +173,20 @@ class _Ruler:
         return [(left, right), *extents]
 
     def _x(self, position: int) -> float:
-        x: float = self._line.cursorToX(position)[0]  # type: ignore[index]
-        return x
+        if position not in self._xs:
+            self._xs[position] = self._line.cursorToX(position)[0]  # type: ignore[index]
+        return self._xs[position]
 
     def _to_layout(self, position: int) -> int:
         return position + self._composing if position >= self._composing_at else position
 
     def _to_block(self, position: int) -> int:
         return max(position - self._composing, self._composing_at) if position > self._composing_at else position
+
+
+@lru_cache(maxsize=4)  # Each line of a block asks.
+def _is_mixed(text: str) -> bool:
+    return not text.isascii() and bool(_RIGHT_TO_LEFT.search(text))
 
 
 def _joined(extents: list[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -42,7 +42,7 @@ class TextBox(QFrame):
 
     @property
     def fits(self) -> bool:
-        return self._document.buffer.characterCount() <= _LONGEST
+        return self._document.buffer.length < _LONGEST
 
     def catch_up(self) -> None:
         editable = self.fits

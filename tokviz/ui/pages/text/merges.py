@@ -32,7 +32,7 @@ class MergesPanel(Lazy):
             words, shortened, first_token = replay_tokens(result, tokens, progress)
             return (Timeline(result.tokenizer.model, words, first_token), shortened) if words else None
 
-        self._job.start(work, self._show)
+        self._job.start(work, self._show, after_paint=True)
 
     def _show(self, replay: tuple[Timeline, bool] | None) -> None:
         if replay is None:

@@ -1,0 +1,146 @@
+"""A large change reaches the editor between frames. Runs are made tiny here, so that every kind of cut occurs."""
+
+import random
+
+import pytest
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tests.ui.driver import CTRL, choose, press, result_of, settle
+from tokviz.paths import settings_dir
+from tokviz.ui import clipboard, stand_ins, text_buffer
+from tokviz.ui.drafts import _read
+from tokviz.ui.text_buffer import TextBuffer
+
+ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
+OLD, NEW = "old 旧\r\n" * 40, "".join(f"line {number} 😀␍\r\n" for number in range(60))
+
+
+@pytest.fixture(autouse=True)
+def _tiny_runs(monkeypatch):
+    monkeypatch.setattr(text_buffer, "_RUN", 7)
+    monkeypatch.setattr(text_buffer, "_SLICE", -1)
+
+
+def shown(buffer):
+    return stand_ins.from_document(buffer.toRawText())
+
+
+@pytest.fixture
+def document(window):
+    window.workspace.document.set_text(OLD)
+    settle()
+    return window.workspace.document
+
+
+def begin_paste(page, text):
+    clipboard.copy(text)
+    page.editor.setFocus()
+    QTest.keyClick(page.editor, Qt.Key.Key_V, CTRL)
+    QApplication.processEvents()
+    assert page.editor.buffer.lag
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkeypatch, seed):
+    monkeypatch.setattr(stand_ins, "_LONG_LINE", 450)
+    monkeypatch.setattr(stand_ins, "_SEGMENT", 210)
+    rng, owner = random.Random(seed), QObject()
+    buffer, history = TextBuffer(owner, gradual=True), [""]
+    for _ in range(40):
+        text, offsets = history[-1], buffer.draft.offsets()
+        start, end = sorted(rng.randint(0, len(text)) for _ in "ab")
+        alphabet = rng.choice([ALPHABET, ALPHABET[:-1], "a😀\r␍"])
+        inserted = "".join(rng.choices(alphabet, k=rng.choice([1, 5, 60, 600])))
+        buffer.catch_up()
+        cursor = QTextCursor(buffer)
+        cursor.setPosition(offsets.to_units(start))
+        cursor.setPosition(offsets.to_units(end), QTextCursor.MoveMode.KeepAnchor)
+        buffer.insert(cursor, inserted, alone=True)
+        history.append(text[:start] + inserted + text[end:])
+        assert buffer.draft.text() == history[-1]
+        buffer.catch_up()
+        assert shown(buffer) == history[-1]
+        assert buffer.length == buffer.characterCount() - 1
+        whole, pieced = stand_ins.offset_map(buffer.toRawText().encode("utf-16-le")), buffer.draft.offsets()
+        assert all(whole.to_units(at) == pieced.to_units(at) for at in range(len(history[-1]) + 1))
+    for step, texts in ((buffer.undo, history[-2::-1]), (buffer.redo, history[1:])):
+        for text in texts:
+            step()
+            assert shown(buffer) == buffer.draft.text() == text
+
+
+def test_the_count_and_the_first_colours_come_before_the_text_is_all_in(qtbot, page, document):
+    document.set_text(NEW)
+    document.buffer._timer.stop()
+    qtbot.waitUntil(lambda: document.tokens.result.text == NEW)
+    assert shown(document.buffer) != NEW
+    tokens = {box.token for _rect, box in page.editor.boxes()}
+    assert {0, 1, 2} <= tokens
+    document.buffer.catch_up()
+
+
+def test_a_key_in_the_middle_of_a_paste_goes_after_it(window, page, document):
+    page.editor.select_points(3, 5)
+    begin_paste(page, NEW)
+    QTest.keyClicks(page.editor, "xy")
+    settle()
+    assert shown(document.buffer) == result_of(window).text == OLD[:3] + NEW + "xy" + OLD[5:]
+
+
+def test_the_cursor_ends_after_a_paste_and_in_view(window, page, document):
+    begin_paste(page, NEW)
+    settle()
+    assert page.editor.selected_points() == (len(NEW), len(NEW))
+    assert page.editor.viewport().rect().contains(page.editor.cursorRect())
+    assert document.tokens.selection
+
+
+@pytest.mark.parametrize(
+    "undo", [lambda page: press(page.editor, "Z", CTRL), lambda page: choose(page.window(), "Undo")]
+)
+def test_undo_in_the_middle_takes_all_back_and_redo_brings_all_again(window, page, document, undo):
+    begin_paste(page, NEW)
+    undo(page)
+    assert shown(document.buffer) == result_of(window).text == OLD
+    choose(window, "Redo")
+    assert shown(document.buffer) == result_of(window).text == NEW + OLD
+
+
+def test_a_second_text_in_the_middle_of_the_first_leaves_a_step_of_undo_for_each(window, document):
+    document.set_text(NEW)
+    document.set_text("")
+    settle()
+    assert shown(document.buffer) == result_of(window).text == ""
+    for text in (NEW, OLD):
+        choose(window, "Undo")
+        assert result_of(window).text == text
+
+
+def test_a_place_that_has_not_come_yet_can_be_selected(qtbot, page, document):
+    document.set_text(NEW)
+    document.buffer._timer.stop()
+    qtbot.waitUntil(lambda: document.tokens.result.text == NEW)
+    page.editor.select_points(NEW.index("line 59"), NEW.index("line 59") + 7)
+    assert page.editor.textCursor().selectedText() == "line 59"
+
+
+def test_closing_in_the_middle_keeps_the_whole_text(window, document):
+    document.set_text(NEW)
+    window.close()
+    assert _read(settings_dir() / "drafts" / "1.draft").text == NEW
+
+
+def test_undo_takes_nothing_from_the_text_that_a_start_brings(launch):
+    window = launch(text=NEW)
+    choose(window, "Undo")
+    assert shown(window.workspace.document.buffer) == result_of(window).text == NEW
+
+
+def test_the_tokens_follow_an_edit_that_did_not_wait(window, page, document):
+    begin_paste(page, NEW)
+    QTextCursor(document.buffer).insertText("x")
+    settle()
+    assert result_of(window).text == shown(document.buffer)
