@@ -1,6 +1,7 @@
 """Measure tokviz beside its peers, and print a Markdown table. The exit status is 1 if a target is missed."""
 
 import argparse
+import compileall
 import json
 import math
 import os
@@ -220,6 +221,7 @@ def main() -> int:
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
     print(_describe(options.files, named_bytes))
     print("| What | tokviz | Peer | Ratio | Target | Result |\n|---|---|---|---|---|---|")
+    compileall.compile_dir(HERE.parent / "tokviz", quiet=2)  # As installing does, and has done for the peers.
     failed = False
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         benchmark = Benchmark(Path(folder), text)

@@ -182,11 +182,16 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     bench.open(bench.file(size, one_line))
     rest()
     pages, colours = [], []
-    for letter in "abcde":  # A new result empties the editor's cache of lines, so no page is measured warm.
+    for zoom in (1.01, 1.02, 1.0):  # A new font empties the views' caches, so no page is measured warm.
+        bench.window.set_look("light", zoom)
+        settle()
         bench.go_to_middle()
-        colours.append(bench.until_coloured(bench.key(letter)))
-        rest()
         pages += bench.repeat([Qt.Key.Key_PageDown] * _PAGES)
+    bench.go_to_middle()
+    for letter in "one by one":
+        pause(0.3)
+        settle()
+        colours.append(bench.until_coloured(bench.key(letter)))
     bench.go_to_middle()
     keys = bench.repeat(_TYPED)
     settle()

@@ -100,9 +100,10 @@ class Vocabulary:
         return (self[token_id] for token_id in self.assigned.tolist())
 
     def __contains__(self, token_id: object) -> bool:
-        if not isinstance(token_id, SupportsIndex):
+        try:
+            index = operator.index(token_id)  # type: ignore[arg-type]
+        except TypeError:  # A check against the protocol would take a hundred times as long.
             return False
-        index = operator.index(token_id)
         return 0 <= index < self.id_limit and self.kind_of(index) is not Kind.UNASSIGNED
 
     def __getitem__(self, token_id: SupportsIndex) -> Entry:
@@ -118,7 +119,8 @@ class Vocabulary:
         return Entry(index, self.stored[index], self.pieces[index], self.kind_of(index), score)
 
     def kind_of(self, token_id: int) -> Kind:
-        return KINDS[int(self.kind_codes[token_id])]
+        code: int = self.kind_codes.item(token_id)
+        return KINDS[code]
 
     def of_kind(self, *kinds: Kind) -> Mask:
         wanted: Mask = np.array([kind in kinds for kind in KINDS])

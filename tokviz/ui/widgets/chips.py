@@ -28,7 +28,7 @@ def token_label(entry: Entry, vocabulary: Vocabulary) -> str:
     return text
 
 
-class _Chip(NamedTuple):
+class Chip(NamedTuple):
     text: str
     width: float
     font: QFont
@@ -38,32 +38,34 @@ class _Chip(NamedTuple):
 
 
 class Chips(TokenFlow):
-    def __init__(self, tokens: TokenState) -> None:
-        super().__init__(tokens, _("Tokens appear here as you type."))
+    def __init__(self, tokens: TokenState, empty_text: str = "") -> None:
+        super().__init__(tokens, empty_text)
         self._vocabulary: Vocabulary | None = None
-        self._chips: dict[int, _Chip] = {}
+        self._chips: dict[int, Chip] = {}
         self._drawn: dict[int, QStaticText] = {}
+        self._no_pen = QPen(Qt.PenStyle.NoPen)
         self.setAccessibleName(_("Tokens"))
         tokens.selection_changed.connect(self._announce)
         self.restyle()
 
     def restyle(self) -> None:
         self._font, self._code_font = theme().font(1.1), theme().font(0.95, monospace=True)
-        self._height = round(QFontMetricsF(self._font).height() + 7)
+        self._metrics = QFontMetricsF(self._font), QFontMetricsF(self._code_font)
+        self._height = round(self._metrics[0].height() + 7)
         self._vocabulary = None
         super().restyle()
 
     def label_of(self, index: int) -> str:
-        return self._chip(index).text
+        return self.chip(index).text
 
     def cell_width(self, index: int) -> float:
-        return self._chip(index).width
+        return self.chip(index).width
 
     def cell_height(self) -> float:
         return self._height
 
     def ends_row(self, index: int) -> bool:
-        return self._chip(index).ends_line
+        return self.chip(index).ends_line
 
     def fill_of(self, index: int) -> QColor:
         return theme().token_colour(index)
@@ -73,9 +75,9 @@ class Chips(TokenFlow):
             clipboard.copy(result.text[slice(*result.extent(self.tokens.selection))])
 
     def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        colours, chip, result = theme().colours, self._chip(index), self.tokens.result
-        assert result
-        fill, ink, outline = self.fill_of(index), colours.text, QPen(Qt.PenStyle.NoPen)
+        colours, chip, result = theme().colours, self.chip(index), self.tokens.result
+        assert result is not None
+        fill, ink, outline = self.fill_of(index), colours.text, self._no_pen
         if result.is_inserted(index):
             fill, outline = QColor(colours.surface), QPen(QColor(colours.text), 1, Qt.PenStyle.DashLine)
         elif chip.kind is Kind.UNKNOWN:
@@ -94,7 +96,7 @@ class Chips(TokenFlow):
         left = max(rect.center().x() - size.width() / 2, rect.left() + _PADDING / 2)
         painter.drawStaticText(QPointF(left, rect.center().y() - size.height() / 2), text)
 
-    def _static_text(self, token_id: int, chip: _Chip) -> QStaticText:
+    def _static_text(self, token_id: int, chip: Chip) -> QStaticText:
         if token_id not in self._drawn:
             option = QTextOption()
             option.setTextDirection(Qt.LayoutDirection.LeftToRight)
@@ -104,9 +106,9 @@ class Chips(TokenFlow):
             text.prepare(font=chip.font)
         return self._drawn[token_id]
 
-    def _chip(self, index: int) -> _Chip:
+    def chip(self, index: int) -> Chip:
         result = self.tokens.result
-        assert result
+        assert result is not None
         vocabulary, token_id = result.tokenizer.vocabulary, result.ids.item(index)
         if vocabulary is not self._vocabulary or len(self._chips) > _CACHE_LIMIT:
             self._vocabulary, self._chips, self._drawn = vocabulary, {}, {}
@@ -118,10 +120,8 @@ class Chips(TokenFlow):
                 shorten(token_label(entry, vocabulary), 40),
                 self._code_font if is_fragment else self._font,
             )
-            width = max(round(QFontMetricsF(font).horizontalAdvance(text)) + 2 * _PADDING, 18)
-            chip = self._chips[token_id] = _Chip(
-                text, width, font, entry.kind, is_fragment, entry.bytes.endswith(b"\n")
-            )
+            width = max(round(self._metrics[is_fragment].horizontalAdvance(text)) + 2 * _PADDING, 18)
+            chip = self._chips[token_id] = Chip(text, width, font, entry.kind, is_fragment, entry.bytes.endswith(b"\n"))
         return chip
 
     def _announce(self) -> None:

@@ -34,7 +34,7 @@ class TokenFlow(QAbstractScrollArea):
         super().__init__()
         self.tokens = tokens
         self._empty_text = empty_text
-        self._row_starts: dict[int, list[int]] = {}  # By chunk; each list ends with the chunk's end.
+        self._row_starts: dict[int, list[int]] = {}  # By each chunk's first token, as far as was needed.
         self._anchor = self._cursor = 0
         self._wheel = 0.0
         self._stale = True
@@ -76,7 +76,7 @@ class TokenFlow(QAbstractScrollArea):
 
     @property
     def count(self) -> int:
-        return len(self.tokens.result) if self.tokens.result else 0
+        return 0 if self.tokens.result is None else len(self.tokens.result.ids)
 
     @property
     def row_width(self) -> float:
@@ -103,10 +103,11 @@ class TokenFlow(QAbstractScrollArea):
     def cells(self) -> Iterator[tuple[QRectF, int]]:
         """Each visible token's place in the viewport."""
         index, y, height = self.top, float(GAP), self.cell_height()
-        while index < self.count and y < self.viewport().height():
+        count, bottom, limit = self.count, self.viewport().height(), self.row_width
+        while index < count and y < bottom:
             row, x = self._row_of(index), float(MARGIN)
             for token in row:
-                width = min(self.cell_width(token), self.row_width)
+                width = min(self.cell_width(token), limit)
                 yield QRectF(x, y, width, height), token
                 x += width + GAP
             index, y = row.stop, y + height + GAP
@@ -121,20 +122,23 @@ class TokenFlow(QAbstractScrollArea):
         return found
 
     def _row_of(self, index: int) -> range:
-        size = self.chunk_size()
-        chunk = min(index, self.count - 1) // size
-        if chunk not in self._row_starts:
-            first, end = chunk * size, min((chunk + 1) * size, self.count)
-            starts, x, limit = [first], 0.0, self.row_width
-            for token in range(first, end):
+        size, count = self.chunk_size(), self.count
+        index = min(index, count - 1)
+        first = index - index % size
+        starts = self._row_starts.setdefault(first, [first])
+        if starts[-1] <= index:
+            x, limit, end = 0.0, self.row_width, min(first + size, count)
+            for token in range(starts[-1], end):
                 width = self.cell_width(token)
                 if x and x + width > limit:
                     starts.append(token)
+                    if token > index:
+                        break
                     x = 0.0
                 x = limit if self.ends_row(token) else x + width + GAP
-            self._row_starts[chunk] = [*starts, end]
-        starts = self._row_starts[chunk]
-        row = bisect_right(starts, min(index, self.count - 1)) - 1
+            else:
+                starts.append(end)
+        row = bisect_right(starts, index) - 1
         return range(starts[row], starts[row + 1])
 
     def _rows_from(self, index: int, rows: int) -> int:
@@ -152,6 +156,7 @@ class TokenFlow(QAbstractScrollArea):
             self._stale = False
             last_top = self._rows_from(self.count - 1, 1 - self._page_rows()) if self.count else 0
             self.verticalScrollBar().setRange(0, last_top)
+            self.verticalScrollBar().setEnabled(last_top > 0)  # It keeps its room, so that rows never reflow.
             self.verticalScrollBar().setPageStep(max(1, self.count - last_top))
 
     def _scroll_by_rows(self, action: int) -> None:

@@ -35,22 +35,26 @@ class IdGrid(TokenFlow):
         self._digit, self._height = metrics.horizontalAdvance("0"), round(metrics.height() + 6)
         super().restyle()
 
+    def relayout(self) -> None:
+        result = self.tokens.result
+        self._width = round(self._digit * len(str(0 if result is None else result.tokenizer.vocabulary.id_limit))) + 10
+        super().relayout()
+
     def cell_width(self, index: int) -> float:
-        assert self.tokens.result is not None
-        return round(self._digit * len(str(self.tokens.result.tokenizer.vocabulary.id_limit))) + 10
+        return self._width
 
     def cell_height(self) -> float:
         return self._height
 
     def chunk_size(self) -> int:
-        return 16 * max(1, int((self.row_width + GAP) // (self.cell_width(0) + GAP)))
+        return max(1, int((self.row_width + GAP) // (self.cell_width(0) + GAP)))
 
     def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        assert self.tokens.result
+        assert self.tokens.result is not None
         painter.fillRect(rect.adjusted(2, rect.height() - 3, -2, 0), theme().token_colour(index))
         painter.setPen(QColor(theme().colours.text))
         painter.setFont(self._font)
-        painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, str(self.tokens.result.ids[index]))
+        painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, str(self.tokens.result.ids.item(index)))
 
     def copy(self, style: str = "plain") -> None:
         """The selected IDs, or all of them when the selection is only the token at the cursor."""
