@@ -118,9 +118,9 @@ def test_openais_rank_file_is_recognised_with_windows_line_ends(tmp_path, rank_f
     assert not tokenizer.about.approximate
 
 
-def test_llama_3_and_qwen_have_their_special_tokens(shared, load):
+def test_llama_3_and_qwen_have_their_special_tokens_and_add_none(shared, load):
     llama, qwen = (load(shared / "vocabularies" / name) for name in ("llama3/tokenizer.model", "qwen.tiktoken"))
-    assert ids(llama, "<|eot_id|><|reserved_special_token_245|>") == [128000, 128009, 128255]
+    assert ids(llama, "<|eot_id|><|reserved_special_token_245|>") == [128009, 128255]
     assert ids(qwen, "<|im_end|><|extra_204|>") == [151645, 151850]
 
 

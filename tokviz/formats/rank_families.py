@@ -33,7 +33,6 @@ class PatternNeeded(TokvizError):
 class _Family(NamedTuple):
     pattern: str
     special_ids: dict[str, int]
-    leading_ids: tuple[int, ...] = ()
 
 
 def _numbered(first: int, names: list[str]) -> dict[str, int]:
@@ -49,7 +48,7 @@ def _families() -> dict[str, _Family]:
     openai = [ENCODINGS[name] for name in ("o200k_base", "cl100k_base", "p50k_base", "r50k_base")]
     return {encoding.file.sha256: _Family(encoding.pattern, encoding.special_ids) for encoding in openai} | {
         "82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55": _Family(
-            patterns.LLAMA3_PATTERN, _numbered(128000, llama), leading_ids=(128000,)
+            patterns.LLAMA3_PATTERN, _numbered(128000, llama)
         ),
         "b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186": _Family(
             patterns.QWEN_PATTERN, _numbered(151643, qwen)
@@ -77,9 +76,7 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str) -> Token
             "Choose the pattern that its model uses: {sources}"
         )
         raise PatternNeeded(message.format(name=name, sources=", ".join(choices.values())), choices)
-    tokenizer = RankTokenizer(about, ranks, family.pattern, family.special_ids)
-    tokenizer.leading_ids = list(family.leading_ids)
-    return tokenizer
+    return RankTokenizer(about, ranks, family.pattern, family.special_ids)
 
 
 def _config_ids(about: About, ranks: dict[bytes, int]) -> dict[str, int]:
