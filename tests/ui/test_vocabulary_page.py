@@ -93,7 +93,7 @@ def test_filters_and_bars(browser):
 def test_a_faulty_expression_is_explained_in_place(browser):
     select(browser.filter_bar.by, "Regular expression")
     write(browser.search, "^(你好")
-    assert "not a regular expression" in shown_text(browser)
+    assert "no regular expression" in shown_text(browser)
     assert browser.matches.text().startswith("0 of")
     write(browser.search, ")$")
     assert browser.model.ids.tolist() == [30594]

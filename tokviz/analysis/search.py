@@ -1,6 +1,5 @@
 """Finding vocabulary entries by what the user types."""
 
-import math
 import re
 import time
 from enum import StrEnum
@@ -9,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import regex
 
+from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Bytes, Ints, Mask, encode_text, positions, running_sum
 from tokviz.core.progress import Progress
@@ -16,9 +16,7 @@ from tokviz.core.vocabulary import Vocabulary
 from tokviz.i18n import _
 
 #: Seconds of processor time that a regular expression may take over the vocabulary, and over one entry.
-TIME_LIMIT, ENTRY_TIME_LIMIT = 10.0, 0.5
-# `regex` writes counted repeats out as it compiles, which no timeout covers.
-_MOST_REPEATS = 20_000
+TIME_LIMIT, _ENTRY_TIME_LIMIT = 10.0, 0.5
 _ID_RANGE = re.compile(r"#?([0-9]{1,10})(?:\s*(?:-|–|~|\.\.)\s*#?([0-9]{1,10}))?")
 _BYTE_MARKS = re.compile(r"\\x|0x|[<>%,\s]", re.IGNORECASE)
 # Without being told, only bytes that are marked or spaced are taken for hex: "face" is a word.
@@ -57,7 +55,7 @@ def parse_hex(typed: str) -> bytes:
         raise TokvizError(_("Write each byte as two hex digits, as in E4 BD A0.")) from None
 
 
-def parse_ids(typed: str) -> range | None:
+def _id_range(typed: str) -> range | None:
     """One ID, or a range with both ends included."""
     if not (match := _ID_RANGE.fullmatch(typed.strip())):
         return None
@@ -76,7 +74,7 @@ class Search:
         if not (query.strip() if by in (By.ID, By.BYTES) else query):
             return np.arange(vocabulary.id_limit, dtype=np.int32)
         if by is By.REGEX:
-            return self._match(_compile(query), progress or Progress())
+            return self._match(compile_pattern(query), progress or Progress())
         closeness = np.zeros(vocabulary.id_limit, np.int8)
 
         def look(buffer: Bytes, bounds: Ints, needle: bytes, exact: int) -> None:
@@ -92,7 +90,7 @@ class Search:
                 closeness[token_id] = 5  # Both its text and its stored form: `ing` comes before `##ing`.
         if (by is By.BYTES or (by is By.ANY and _PLAINLY_HEX.fullmatch(query.strip()))) and (data := parse_hex(query)):
             look(vocabulary.buffer, vocabulary.bounds, data, exact=2)
-        if by in (By.ANY, By.ID) and (numbers := parse_ids(query)):
+        if by in (By.ANY, By.ID) and (numbers := _id_range(query)):
             closeness[numbers.start : numbers.stop] = 6
         elif by is By.ID:
             raise TokvizError(_("Write an ID or a range of IDs, as in 30594 or 100-200."))
@@ -116,21 +114,9 @@ class Search:
                 if time.thread_time() > deadline:
                     raise TimeoutError
                 # A stray byte becomes a surrogate, which no class of letters or digits matches.
-                if pattern.search(pieces[token_id].decode(errors="surrogateescape"), timeout=ENTRY_TIME_LIMIT):
+                if pattern.search(pieces[token_id].decode(errors="surrogateescape"), timeout=_ENTRY_TIME_LIMIT):
                     found.append(token_id)
         except (TimeoutError, MemoryError):
             message = _("This regular expression took too long and was stopped. Try one without nested repeats.")
             raise TokvizError(message) from None
         return np.array(found, np.int32)
-
-
-def _compile(query: str) -> regex.Pattern[str]:
-    counts = re.findall(r"\{(\d+)", "".join(query.split()))
-    if math.prod(int(count.lstrip("0")[:12] or 1) for count in counts) > _MOST_REPEATS:
-        raise TokvizError(_("This regular expression repeats too often. Use smaller numbers in its braces."))
-    try:
-        return regex.compile(query)
-    # Some faulty flags and deep nesting escape `regex` as Python's own errors.
-    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
-        message = _("This is not a regular expression: {reason}. Put a backslash before a sign to find the sign.")
-        raise TokvizError(message.format(reason=error)) from None

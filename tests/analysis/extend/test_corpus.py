@@ -67,6 +67,12 @@ def test_a_broken_or_endless_pattern_is_named(novel, monkeypatch):
         clean(novel, Cleaning(patterns=("^(a|aa)+$",)), Progress())
 
 
+@pytest.mark.parametrize(("pattern", "message"), [("(?V0)(?V1)", "no regular"), ("(a{999}){99}", "too often")])
+def test_a_pattern_that_would_break_the_compiler_is_refused(novel, pattern, message):
+    with pytest.raises(TokvizError, match=message):
+        clean(novel, Cleaning(patterns=(pattern,)), Progress())
+
+
 def test_the_end_of_each_file_is_held_back():
     assert hold_back([list("abcdefghij"), list("0123456789")], 20) == ("\n".join("abcdefgh01234567"), "i\nj\n8\n9")
 

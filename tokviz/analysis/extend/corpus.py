@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import regex
 
+from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text
 from tokviz.core.progress import Progress
@@ -130,7 +131,7 @@ def _some_names(paths: list[Path]) -> str:
 
 
 def clean(corpus: Corpus, cleaning: Cleaning, progress: Progress) -> Cleaned:
-    patterns = [_compile(pattern) for pattern in cleaning.patterns if pattern]
+    patterns = [compile_pattern(pattern) for pattern in cleaning.patterns if pattern]
     cleaned = Cleaned()
     for file in corpus.files:
         kept = []
@@ -153,14 +154,6 @@ def clean(corpus: Corpus, cleaning: Cleaning, progress: Progress) -> Cleaned:
                 cleaned.first_lines.append(PreviewLine(number, text, fate))
         cleaned.files.append(kept)
     return cleaned
-
-
-def _compile(pattern: str) -> regex.Pattern[str]:
-    try:
-        return regex.compile(pattern)
-    except (regex.error, ValueError, RecursionError, OverflowError) as error:
-        message = _("“{pattern}” is no regular expression: {reason}. Put \\ before a sign such as * or ( to match it.")
-        raise TokvizError(message.format(pattern=pattern, reason=error)) from error
 
 
 def _matches(pattern: regex.Pattern[str], line: str) -> bool:
