@@ -1,0 +1,83 @@
+import ast
+import importlib.util
+import os
+import string
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import REPOSITORY
+from tokviz import i18n
+from tokviz.paths import settings_file, write_file
+
+spec = importlib.util.spec_from_file_location("translate", REPOSITORY / "packaging" / "translate.py")
+translate = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(translate)
+REMEDY = "run: python packaging/dev.py translate"
+
+
+@pytest.fixture(scope="module")
+def template():
+    return translate.source_messages()
+
+
+@pytest.fixture(scope="module", params=sorted(i18n.LANGUAGES.keys() - {"en"}))
+def catalog(request):
+    return translate.read_catalog(request.param)
+
+
+def test_every_string_is_translated(catalog, template):
+    assert len(template) > 500
+    assert translate.untranslated(catalog, template) == [], REMEDY
+
+
+def test_the_compiled_file_is_current(catalog):
+    compiled = translate.po_path(str(catalog.locale_identifier)).with_suffix(".mo")
+    assert compiled.read_bytes() == translate.compiled(catalog), REMEDY
+
+
+def test_translations_keep_their_fields(catalog):
+    def fields(text):
+        if not isinstance(text, str):
+            text = text[-1]
+        return {(name, spec) for _text, name, spec, _conversion in string.Formatter().parse(text) if name}
+
+    formatted = [message for message in catalog if message.id and "python-brace-format" in message.flags]
+    assert len(formatted) > 100
+    assert [message.id for message in formatted if fields(message.id) != fields(message.string)] == []
+
+
+def test_no_string_is_hidden_from_the_extractor(template):
+    """As one inside an f-string would be."""
+    for path in (REPOSITORY / "tokviz").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_", "ngettext"):
+                first = node.args[0]
+                assert not isinstance(first, ast.JoinedStr), f"{path}:{node.lineno}"
+                assert not isinstance(first, ast.Constant) or first.value in template, f"{path}:{node.lineno}"
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({"LANG": "zh_CN.UTF-8"}, "zh_CN"),
+        ({"LANG": "zh_SG.UTF-8", "LC_ALL": "C"}, "en"),
+        ({"LANGUAGE": "fr:zh:en", "LANG": "fr_FR"}, "zh_CN"),
+        ({"LANG": "de_DE.UTF-8"}, "en"),
+    ],
+)
+def test_the_systems_language(monkeypatch, variables, expected):
+    for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    assert i18n.system_language() == expected
+
+
+def test_commands_follow_the_system_unless_a_setting_says_otherwise():
+    def complaint():
+        command = [sys.executable, "-m", "tokviz", "count", "-t", "nonesuch", "--text", "a"]
+        return subprocess.run(command, env=os.environ | {"LANGUAGE": "zh_CN"}, capture_output=True).stderr.decode()
+
+    assert complaint().startswith("错误")
+    write_file(settings_file(), b'{"version": 1, "language": "en"}')
+    assert complaint().startswith("Error")
