@@ -12,7 +12,8 @@ from tokviz import TokvizError
 from tokviz.analysis.diagnose import quick_findings
 from tokviz.core.tokenizer import About
 from tokviz.formats.json_engine import COMPILES, JsonEngine
-from tokviz.formats.json_stages import StagedEngine, sequence_of
+from tokviz.formats.json_parts import sequence_of
+from tokviz.formats.json_stages import StagedEngine
 from tokviz.formats.patterns import CL100K_PATTERN, GPT2_PATTERN
 from tokviz.formats.tokenizer_json import JsonTokenizer
 

@@ -1,6 +1,5 @@
 """What is wrong with a tokenizer, or worth knowing about it, each with its remedy."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.config import token_text
+from tokviz.formats.config import PLAIN_CLASS, token_text
+from tokviz.formats.json_file import json_bytes
 from tokviz.formats.loading import load_tokenizer
 from tokviz.i18n import N_, _
 
@@ -31,7 +31,6 @@ _PROBES = {
 }
 _ROUND_TRIPS = ("Hello, World", "a  b", " a", "a\tb\nc", "café", "cafe\u0301", "ﬁ ①，", "a\u00a0b", "a▁b")
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
-_SAFE_CLASS = "PreTrainedTokenizerFast"
 
 
 class Severity(StrEnum):
@@ -84,8 +83,7 @@ def findings_of_source(source: str, progress: Progress) -> list[Finding]:
 
 def corrected_config(tokenizer: Tokenizer) -> bytes:
     """The remedy for `class-mismatch`, as a tokenizer_config.json."""
-    config = tokenizer.about.config | {"tokenizer_class": _SAFE_CLASS}
-    return (json.dumps(config, ensure_ascii=False, indent=2) + "\n").encode(errors="backslashreplace")
+    return json_bytes(tokenizer.about.config | {"tokenizer_class": PLAIN_CLASS}, indent=2)
 
 
 def _by_severity(findings: list[Finding]) -> list[Finding]:
@@ -111,7 +109,7 @@ def _class_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
     remedy = _("Name {safe} in the config, read tokenizer.json directly as tokviz does, or use transformers<5.")
     right = tokenizer.tokenize("你好", add_special=False).ids.tolist()
     problem = problem.format(named=named, swapped=swapped, right=right)
-    yield Finding("class-mismatch", Severity.ERROR, problem, remedy.format(safe=_SAFE_CLASS))
+    yield Finding("class-mismatch", Severity.ERROR, problem, remedy.format(safe=PLAIN_CLASS))
 
 
 def _lost_scripts(tokenizer: Tokenizer) -> Iterator[Finding]:

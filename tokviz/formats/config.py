@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from tokviz.core.vocabulary import MAX_IDS
 
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+#: The one class of transformers that takes a file as it is. The others rebuild it by rules of their own.
+PLAIN_CLASS = "PreTrainedTokenizerFast"
 
 
 class AddedToken(NamedTuple):

@@ -4,14 +4,12 @@ import contextlib
 import json
 from collections.abc import Iterable
 from threading import Lock
-from typing import Any
 
 import numpy as np
 import tokenizers
 
 from tokviz.core.offsets import NO_INTS, Ints
-
-Json = dict[str, Any]
+from tokviz.formats.json_file import Json
 
 VERSION: str = tokenizers.__version__
 COMPILES = hasattr(tokenizers.Tokenizer, "compile")

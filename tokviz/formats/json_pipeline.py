@@ -3,12 +3,11 @@
 from functools import cached_property
 
 from tokviz.core.pipeline import Phase, Piece, Stage
-from tokviz.formats.json_engine import Json
-from tokviz.formats.json_stages import Probe, components, sequence_of
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import components
+from tokviz.formats.json_stages import Probe
 from tokviz.formats.patterns import GPT2_PATTERN, describe_pattern
 from tokviz.i18n import N_, _
-
-__all__ = ["JsonPipeline", "components", "sequence_of"]
 
 _RULES = {
     "BertNormalizer": N_("Clean up, and set Chinese characters apart"),

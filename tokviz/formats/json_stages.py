@@ -5,7 +5,7 @@ a model with one token a byte and no merges, whose IDs spell out exactly what re
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -15,7 +15,9 @@ import numpy as np
 from tokviz.core.alphabet import BYTE_ALPHABET, byte_piece, to_stored
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece
-from tokviz.formats.json_engine import COMPILES, EngineError, Json, JsonEngine
+from tokviz.formats.json_engine import COMPILES, EngineError, JsonEngine
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import components, sequence_of
 
 _WORD_END = "\U0010fffe\U0010ffff"  # Noncharacters.
 
@@ -131,21 +133,3 @@ class Probe:
                 pieces.append(Piece(word.removesuffix(marker).decode(errors="replace")))
                 word.clear()
         return pieces
-
-
-def sequence_of(splitters: list[Json]) -> Json | None:
-    """tokenizers 1.0 refuses some pre-tokenizers inside a sequence that it takes alone."""
-    if len(splitters) > 1:
-        return {"type": "Sequence", "pretokenizers": splitters}
-    return splitters[0] if splitters else None
-
-
-def components(component: Json | None) -> Iterator[Json]:
-    """The parts of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
-    if not component:
-        return
-    if component.get("type") != "Sequence":
-        yield component
-        return
-    for part in component.get("normalizers") or component.get("pretokenizers") or component.get("decoders") or []:
-        yield from components(part)

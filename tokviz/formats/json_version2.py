@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from tokviz.formats.json_engine import EngineError, Json
-from tokviz.formats.json_stages import components, sequence_of
+from tokviz.formats.json_engine import EngineError
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import byte_level, components, sequence_of, split_by
 from tokviz.formats.patterns import GPT2_PATTERN
 from tokviz.i18n import _
 
@@ -19,8 +20,8 @@ def downgrade(definition: Json) -> Json:
     splitters = list(components(_plain(definition.get("pre_tokenizer"))))
     last: list[Json] = []
     if model.pop("byte_level", False):
-        splits = splitters[-1:] == [_split({"Regex": GPT2_PATTERN}, "Isolated")]
-        last = [{"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": splits}]
+        splits = splitters[-1:] == [split_by({"Regex": GPT2_PATTERN})]
+        last = [byte_level(splits)]
         splitters = splitters[:-1] if splits else splitters
 
     match definition.get("piece_normalizer"):
@@ -31,7 +32,7 @@ def downgrade(definition: Json) -> Json:
         case {"type": "PrefixSpace"}:
             splitters.insert(0, _metaspace(" ", "always", split=False))
         case {"type": "Metaspace", "replacement": mark} as spaces:
-            splits = splitters[:1] == [_split({"String": mark}, "MergedWithNext")]
+            splits = splitters[:1] == [split_by({"String": mark}, "MergedWithNext")]
             prepend = spaces.get("prepend", "always")
             splitters[: int(splits)] = [_metaspace(mark, prepend, splits)]
             if spaces.get("whitespace_match") == "any_unicode":
@@ -55,10 +56,6 @@ def downgrade(definition: Json) -> Json:
     }
 
 
-def _split(pattern: Json, behavior: str) -> Json:
-    return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": False}
-
-
 def _metaspace(mark: str, prepend: str, split: bool) -> Json:
     return {"type": "Metaspace", "replacement": mark, "prepend_scheme": prepend, "split": split}
 
@@ -71,7 +68,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(regex := value.get("Regex"), dict):
         return {"Regex": regex["pattern"] if regex.get("syntax") == "oniguruma" else _to_oniguruma(regex["pattern"])}
-    defaults = _split({}, "Isolated") if value.get("type") == "Split" else {}
+    defaults = split_by({}) if value.get("type") == "Split" else {}
     return defaults | {key: _plain(item) for key, item in value.items()}
 
 

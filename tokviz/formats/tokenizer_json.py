@@ -18,9 +18,11 @@ from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.unigram import Unigram
 from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
 from tokviz.formats import json_engine
-from tokviz.formats.json_engine import EngineError, Json
+from tokviz.formats.json_engine import EngineError
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import has_byte_level
 from tokviz.formats.json_pipeline import JsonPipeline
-from tokviz.formats.json_stages import components, open_engine
+from tokviz.formats.json_stages import open_engine
 from tokviz.formats.json_version2 import downgrade
 from tokviz.i18n import _
 
@@ -185,7 +187,7 @@ class JsonTokenizer(Tokenizer):
         marks = [part.get("replacement", SPACE_MARK) for part in parts if part["type"] == "Metaspace"]
         marks += [SPACE_MARK for part in parts if SPACE_MARK in (part.get("content"), part.get("prepend"))]
         marks = [mark for mark in marks if mark != " "]
-        decodes_bytes = any(part.get("type") == "ByteLevel" for part in components(self.definition.get("decoder")))
+        decodes_bytes = has_byte_level(self.definition.get("decoder"))
         return Spelling(
             byte_level=pipeline.byte_level or (decodes_bytes and bool(marks)),
             space_mark=marks[0] if marks else "",

@@ -10,7 +10,8 @@ from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats.config import added_tokens, class_name, token_text
 from tokviz.formats.detection import Content, refusal
-from tokviz.formats.json_engine import Json
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import byte_level, split_into_bytes, surround
 from tokviz.formats.patterns import QWEN_PATTERN
 from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _
@@ -37,15 +38,13 @@ def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> 
     is_roberta = family in _ROBERTA_CLASSES or (not family and vocab.get("<s>") == 0 and "<mask>" in vocab)
     config = _with_defaults(about.config, _ROBERTA_TOKENS if is_roberta else {"eos_token": _END}, vocab)
     pairs = _merge_pairs(merges, name, vocab)
-    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
     definition: Json = _definition({"type": "BPE", "vocab": vocab, "merges": pairs}, config) | {
-        "pre_tokenizer": byte_level | {"add_prefix_space": bool(config.get("add_prefix_space"))},
-        "decoder": byte_level,
+        "pre_tokenizer": byte_level(splits=True) | {"add_prefix_space": bool(config.get("add_prefix_space"))},
+        "decoder": byte_level(splits=True),
     }
     if family == "Qwen2":
-        split = {"type": "Split", "pattern": {"Regex": QWEN_PATTERN}, "behavior": "Isolated", "invert": False}
         definition["normalizer"] = {"type": "NFC"}
-        definition["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [split, byte_level | {"use_regex": False}]}
+        definition["pre_tokenizer"] = split_into_bytes(QWEN_PATTERN)
     if is_roberta:
         definition["post_processor"] = _template(definition, config, ["cls_token"], ["sep_token"])
         for token in definition["added_tokens"]:
@@ -120,15 +119,8 @@ def _definition(model: Json, config: dict[str, Any]) -> Json:
 def _template(definition: Json, config: dict[str, Any], before: list[str], after: list[str]) -> Json:
     """The post-processor that puts the tokens with these roles around a text."""
     ids = definition["model"]["vocab"] | {token["content"]: token["id"] for token in definition["added_tokens"]}
-    texts = {role: text for role in before + after if (text := token_text(config.get(role))) in ids}
 
-    def items(roles: list[str]) -> list[Json]:
-        return [{"SpecialToken": {"id": texts[role], "type_id": 0}} for role in roles if role in texts]
+    def tokens(roles: list[str]) -> list[tuple[str, int]]:
+        return [(text, ids[text]) for role in roles if (text := token_text(config.get(role))) in ids]
 
-    single = [*items(before), {"Sequence": {"id": "A", "type_id": 0}}, *items(after)]
-    return {
-        "type": "TemplateProcessing",
-        "single": single,
-        "pair": [*single, {"Sequence": {"id": "B", "type_id": 1}}],
-        "special_tokens": {text: {"id": text, "ids": [ids[text]], "tokens": [text]} for text in texts.values()},
-    }
+    return surround(tokens(before), tokens(after))

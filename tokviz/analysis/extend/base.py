@@ -12,7 +12,7 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Entry, Kind, Vocabulary
 from tokviz.formats import hub
-from tokviz.formats.json_pipeline import components
+from tokviz.formats.json_parts import has_byte_level
 from tokviz.formats.loading import load_tokenizer
 from tokviz.formats.rank_engine import RankTokenizer
 from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
@@ -91,4 +91,4 @@ def family_of(base: Tokenizer) -> Family:
 
 
 def _splits_into_bytes(base: JsonTokenizer) -> bool:
-    return any(part.get("type") == "ByteLevel" for part in components(base.definition.get("pre_tokenizer")))
+    return has_byte_level(base.definition.get("pre_tokenizer"))

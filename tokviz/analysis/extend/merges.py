@@ -10,7 +10,9 @@ from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.progress import Progress
 from tokviz.core.training import Trainer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.json_engine import Json, JsonEngine
+from tokviz.formats.json_engine import JsonEngine
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import byte_level
 from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _
 
@@ -71,9 +73,10 @@ def _cut_words(
         end = cut.start() if cut else len(text)
         counts.update(word.text for word in base.words(text[start:end], True) if word.token_id is None)
         start = end
-    bytes_only = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
     model = base.definition["model"] | {"dropout": None}
-    engine = JsonEngine({"version": "1.0", "added_tokens": [], "pre_tokenizer": bytes_only, "model": model})
+    engine = JsonEngine(
+        {"version": "1.0", "added_tokens": [], "pre_tokenizer": byte_level(splits=False), "model": model}
+    )
     for done, (word, count) in enumerate(counts.items()):
         if done % 1000 == 0:
             progress.report(_("Cutting words"), done, len(counts))

@@ -1,6 +1,5 @@
 """The folder that holds an extended tokenizer."""
 
-import json
 import os
 import re
 import shutil
@@ -14,7 +13,7 @@ from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.config import AddedToken, added_tokens, class_name
+from tokviz.formats.config import PLAIN_CLASS, AddedToken, added_tokens, class_name
 from tokviz.i18n import _
 from tokviz.paths import cache_dir, write_file
 
@@ -32,13 +31,8 @@ _USUAL_TOKENS = {
 }
 
 
-def json_bytes(value: object, indent: int | None = None) -> bytes:
-    return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace") + b"\n"
-
-
 def config_for(base: Tokenizer, is_sentencepiece: bool) -> dict[str, Any]:
-    """The base's config, naming the one class of transformers that takes a file as it is. The others rebuild it
-    by rules of their own, so what they would have assumed is spelled out."""
+    """The base's config, naming `PLAIN_CLASS`, and so spelling out what its own class would have assumed."""
     vocabulary = base.vocabulary
     config = {key: value for key, value in base.about.config.items() if key not in ("auto_map", "tokenizer_file")}
     literal = {e.stored: e for e in literal_entries(vocabulary)}
@@ -55,7 +49,7 @@ def config_for(base: Tokenizer, is_sentencepiece: bool) -> dict[str, Any]:
             str(token.id): {key: value for key, value in token._asdict().items() if key != "id"}
             for token in sorted(tokens.values())
         }
-    return config | {"tokenizer_class": "PreTrainedTokenizerFast"}
+    return config | {"tokenizer_class": PLAIN_CLASS}
 
 
 def id_map(base: Tokenizer, extended: Tokenizer) -> dict[str, object]:

@@ -6,8 +6,8 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import AddedToken
-from tokviz.formats.json_engine import Json
-from tokviz.formats.json_pipeline import sequence_of
+from tokviz.formats.json_file import Json
+from tokviz.formats.json_parts import byte_level, split_into_bytes
 from tokviz.formats.patterns import GPT2_PATTERN, R50K_PATTERN
 from tokviz.i18n import _
 
@@ -34,7 +34,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "normalizer": None,
         "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
         "post_processor": None,
-        "decoder": _byte_level(splits=True),
+        "decoder": byte_level(splits=True),
         "model": {
             "type": "BPE",
             "ignore_merges": len(merges) < len(ids),  # tiktoken takes a whole word that no merge leads to.
@@ -44,14 +44,8 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
     }
 
 
-def _pre_tokenizer(pattern: str) -> Json | None:
+def _pre_tokenizer(pattern: str) -> Json:
     if pattern in (R50K_PATTERN, GPT2_PATTERN):
-        return _byte_level(splits=True)
+        return byte_level(splits=True)
     # To Oniguruma, which tokenizers uses, `{1,3}+` is a repeat and `$` the end of any line.
-    pattern = pattern.replace("{1,3}+", "{1,3}").replace("+$", r"+\z")
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-    return sequence_of([split, _byte_level(splits=False)])
-
-
-def _byte_level(splits: bool) -> Json:
-    return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": splits}
+    return split_into_bytes(pattern.replace("{1,3}+", "{1,3}").replace("+$", r"+\z"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from tokviz.analysis.extend import pieces
 from tokviz.analysis.extend.base import Family, family_of, first_moved_id, open_base
 from tokviz.analysis.extend.merges import continue_training
-from tokviz.analysis.extend.output import Files, config_for, id_map, json_bytes
+from tokviz.analysis.extend.output import Files, config_for, id_map
 from tokviz.analysis.extend.ranks import definition_of_ranks
 from tokviz.analysis.extend.report import CODE, ENGLISH, Report, cut_alike, measure
 from tokviz.analysis.extend.target import detect_scripts, script_shares, target_pattern
@@ -13,6 +13,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats.json_file import json_bytes
 from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
 from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _

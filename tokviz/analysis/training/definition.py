@@ -1,11 +1,11 @@
 """A trained BPE as a version 1.0 tokenizer.json."""
 
-import json
-from typing import Any
-
 from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
 from tokviz.analysis.training.rounds import Rounds
 from tokviz.core.alphabet import to_stored
+from tokviz.formats.config import AddedToken
+from tokviz.formats.json_file import Json, json_bytes
+from tokviz.formats.json_parts import byte_level, split_into_bytes, surround
 
 
 def tokenizer_json(rounds: Rounds, recipe: Recipe) -> bytes:
@@ -16,7 +16,7 @@ def tokenizer_json(rounds: Rounds, recipe: Recipe) -> bytes:
         "truncation": None,
         "padding": None,
         "normalizer": None,
-        **(_classroom(rounds.base - 1) if is_classroom else _byte_level(SPLITS[recipe.split].pattern)),
+        **(_classroom(rounds.base - 1) if is_classroom else _on_bytes(SPLITS[recipe.split].pattern)),
         "model": {
             "type": "BPE",
             "dropout": None,
@@ -31,33 +31,22 @@ def tokenizer_json(rounds: Rounds, recipe: Recipe) -> bytes:
             "merges": [[stored[merge.left], stored[merge.right]] for merge in rounds.merges],
         },
     }
-    return json.dumps(definition, ensure_ascii=False, indent=1).encode()
+    return json_bytes(definition, indent=1)
 
 
-def _classroom(end_id: int) -> dict[str, Any]:
-    def ended(text: str, type_id: int) -> list[object]:
-        return [{"Sequence": {"id": text, "type_id": type_id}}, {"SpecialToken": {"id": END_TOKEN, "type_id": type_id}}]
-
-    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+def _classroom(end_id: int) -> Json:
     return {
-        "added_tokens": [{"id": end_id, "content": END_TOKEN, **flags, "special": True}],
+        "added_tokens": [AddedToken(end_id, END_TOKEN)._asdict()],
         "pre_tokenizer": {"type": "WhitespaceSplit"},
-        "post_processor": {
-            "type": "TemplateProcessing",
-            "single": ended("A", 0),
-            "pair": ended("A", 0) + ended("B", 1),
-            "special_tokens": {END_TOKEN: {"id": END_TOKEN, "ids": [end_id], "tokens": [END_TOKEN]}},
-        },
+        "post_processor": surround([], [(END_TOKEN, end_id)]),
         "decoder": {"type": "Fuse"},  # Without one, the library puts a space after every token.
     }
 
 
-def _byte_level(pattern: str) -> dict[str, Any]:
-    to_bytes = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+def _on_bytes(pattern: str) -> Json:
     return {
         "added_tokens": [],
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, to_bytes]} if pattern else to_bytes,
+        "pre_tokenizer": split_into_bytes(pattern) if pattern else byte_level(splits=False),
         "post_processor": None,
-        "decoder": to_bytes,
+        "decoder": byte_level(splits=False),
     }

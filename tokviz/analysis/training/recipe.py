@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tokviz.formats.patterns import GPT2_PATTERN
+from tokviz.formats.patterns import GPT2_PATTERN, LLAMA3_PATTERN
 from tokviz.i18n import N_
 
 CLASSROOM, BYTES, SENTENCEPIECE = "classroom", "bytes", "sentencepiece"
@@ -26,7 +26,7 @@ SPLITS = {
     "marks": Split(
         N_("Whole words"),
         N_("Merges stay inside words. Accents and vowel signs stay with their letters."),
-        r"'s|'t|'re|'ve|'m|'ll|'d| ?[\p{L}\p{M}]+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
+        GPT2_PATTERN.replace(r" ?\p{L}+", r" ?[\p{L}\p{M}]+"),
     ),
     "gpt2": Split(
         N_("As GPT-2 does"),
@@ -36,8 +36,7 @@ SPLITS = {
     "gpt4": Split(
         N_("As GPT-4 does"),
         N_("Merges stay inside words, and digits go in threes. A word is cut before each vowel sign."),
-        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
-        r"|\s*[\r\n]+|\s+(?!\S)|\s+",
+        LLAMA3_PATTERN,  # GPT-4's, without the possessive repeats that `tokenizers` reads differently.
     ),
     "none": Split(N_("No split"), N_("The corpus is one long word, so a token can reach across spaces."), ""),
 }
