@@ -9,7 +9,7 @@ from tokviz import TokvizError
 from tokviz.analysis.id_lists import STYLES, format_ids, parse_ids
 
 
-@given(st.lists(st.integers(0, 2**31 - 1)), st.sampled_from(STYLES))
+@given(st.lists(st.integers(0, 2**31 - 1)), st.sampled_from(list(STYLES)))
 def test_what_is_copied_can_be_pasted(ids, style):
     assert parse_ids(format_ids(np.array(ids, np.int32), style)) == ids
     assert json.loads(format_ids(ids, "json")) == ids

@@ -12,7 +12,6 @@ from tokviz.core.offsets import (
     positions,
     running_sum,
     starts_character,
-    utf16_length,
 )
 
 
@@ -25,9 +24,8 @@ def test_each_lone_surrogate_becomes_one_replacement_character():
     assert encode_text("a\ufffd😀") == ("a\ufffd😀", "a\ufffd😀".encode(), 0)
 
 
-def test_surrogates_have_a_code_point_and_a_utf16_length():
+def test_surrogates_have_a_code_point():
     assert code_points("a\ud800😀").tolist() == [0x61, 0xD800, 0x1F600]
-    assert utf16_length("a\ud800😀") == 4
 
 
 def test_running_sum_gives_the_bounds_of_runs():
@@ -55,7 +53,7 @@ def test_characters_start_where_python_says(text):
     assert found.tolist() == [len(text[:index].encode()) for index in range(len(text))]
 
 
-@given(hard_text, st.sampled_from([utf16_length, lambda text: len(text.encode())]))
+@given(hard_text, st.sampled_from([lambda text: len(text.encode("utf-16-le")) // 2, lambda text: len(text.encode())]))
 def test_offset_map_agrees_with_encoding_each_prefix(text, length):
     owners = [index for index, character in enumerate(text) for _unit in range(length(character))]
     offsets = OffsetMap(ints([i for i, character in enumerate(text) for _extra in range(length(character) - 1)]))

@@ -77,7 +77,7 @@ def test_lone_surrogates_are_replaced_and_offsets_stay_the_callers(tokenizer):
     text = "a\ud800 b\udfff"
     result = tokenizer.tokenize(text)
     assert result.ids.tolist() == tokenizer.tokenize("a\ufffd b\ufffd").ids.tolist()
-    assert (result.replaced_surrogates, result.ends[-1]) == (2, len(text))
+    assert result.ends[-1] == len(text)
     assert tokenizer.count(text) == len(result)
     assert [token_id for word in tokenizer.replay(text) for token_id in word.ids] == result.ids.tolist()
 

@@ -11,7 +11,7 @@ from tokviz.core.display import hex_bytes
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints, Mask, code_points, positions
 from tokviz.core.progress import Progress
-from tokviz.core.scripts import COMMON, NEUTRAL, SCRIPTS, script_codes, script_name
+from tokviz.core.scripts import COMMON, NEUTRAL, SCRIPTS, WRITING_SYSTEMS, script_called, script_codes, script_name
 from tokviz.core.vocabulary import KINDS, Kind, Vocabulary
 from tokviz.i18n import _
 
@@ -55,8 +55,7 @@ def group_name(script: str) -> str:
 
 def find_script(name: str) -> str:
     """A script, or `CHINESE`, in any letter case."""
-    known = {script.lower(): script for script in (CHINESE, *SCRIPTS) if script == COMMON or script not in NEUTRAL}
-    if script := known.get(name.lower().replace(" ", "_")):
+    if script := script_called(name, (CHINESE, COMMON, *WRITING_SYSTEMS)):
         return script
     message = _("There is no script called “{name}”. Use Chinese, or a Unicode name such as Latin, Han or Bengali.")
     raise TokvizError(message.format(name=name))

@@ -10,7 +10,8 @@ from tokviz.core.display import shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 
-STYLES = ("plain", "json", "python")
+#: The separator and the frame of each way to write a list.
+STYLES = {"plain": (" ", "{}"), "json": (", ", "[{}]"), "python": (", ", "ids = [{}]")}
 
 # The list in `tokviz encode --json`, or in what a transformers tokenizer prints.
 _NAMED_LIST = re.compile(r"""["'](?:input_|token_)?ids["']\s*:\s*(?:\w+\()?(\[[^\]]*\]+)""")
@@ -23,7 +24,7 @@ _ID = re.compile(r"""(["']?)(-?[0-9]{1,18})\1""")
 
 def format_ids(ids: Iterable[SupportsIndex], style: str) -> str:
     """`1 2`, `[1, 2]` or `ids = [1, 2]`, for the styles in `STYLES`."""
-    separator, frame = {"plain": (" ", "{}"), "json": (", ", "[{}]"), "python": (", ", "ids = [{}]")}[style]
+    separator, frame = STYLES[style]
     return frame.format(separator.join(map(str, ids.tolist() if isinstance(ids, np.ndarray) else ids)))
 
 

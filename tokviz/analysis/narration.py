@@ -4,7 +4,7 @@ import regex
 
 from tokviz.analysis.timeline import Timeline
 from tokviz.core.bpe import Bpe, Ranking
-from tokviz.core.display import shorten, visible
+from tokviz.core.display import hex_bytes, shorten, visible
 from tokviz.core.model import Choice, Method, Word
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import N_, _, ngettext
@@ -31,7 +31,7 @@ def piece_label(data: bytes) -> str:
     """Text, with bytes that are no whole character in hexadecimal: `你 E5 A5`."""
     parts = _BROKEN_BYTES.split(data.decode(errors="surrogateescape"))
     return " ".join(
-        part.encode(errors="surrogateescape").hex(" ").upper() if index % 2 else visible(part)
+        hex_bytes(part.encode(errors="surrogateescape")) if index % 2 else visible(part)
         for index, part in enumerate(parts)
         if part
     )

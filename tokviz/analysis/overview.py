@@ -7,7 +7,7 @@ import numpy as np
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import positions
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Entry, Kind
+from tokviz.core.vocabulary import LITERAL_KINDS, Entry, Kind
 from tokviz.i18n import N_, _
 
 _PARTS = {
@@ -43,17 +43,15 @@ class Overview:
 
 def overview(tokenizer: Tokenizer) -> Overview:
     vocabulary, algorithm = tokenizer.vocabulary, tokenizer.about.algorithm
-    literal = positions(vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN))
     if algorithm == "BPE" and vocabulary.spelling.byte_level:
         algorithm = _("byte-level BPE")
-    entries = [vocabulary[token_id] for token_id in literal.tolist()]
-    return Overview(algorithm, _make_up(tokenizer), _pipeline(tokenizer, algorithm), entries)
+    return Overview(algorithm, _make_up(tokenizer), _pipeline(tokenizer, algorithm), vocabulary.literal_entries())
 
 
 def _make_up(tokenizer: Tokenizer) -> dict[str, int]:
     """Special tokens among the model's own entries are told from those that were added after them."""
     vocabulary = tokenizer.vocabulary
-    normal, literal = vocabulary.of_kind(Kind.NORMAL), vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN)
+    normal, literal = vocabulary.of_kind(Kind.NORMAL), vocabulary.of_kind(*LITERAL_KINDS)
     model_end = int(positions(vocabulary.of_kind(Kind.NORMAL, Kind.BYTE)).max(initial=0))
     masks = {"special": literal[:model_end], "bytes": vocabulary.of_kind(Kind.BYTE)}
     if tokenizer.about.algorithm == "BPE":

@@ -55,10 +55,6 @@ def count_before(ordered: Ints, value: int, inclusive: bool = False) -> int:
     return int(ordered.searchsorted(np.int32(value), "right" if inclusive else "left"))
 
 
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
 class OffsetMap:
     """Converts between code points and a longer unit, given where the extra units are.
 

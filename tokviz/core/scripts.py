@@ -66,6 +66,7 @@ _RARE = """
 """
 #: The first is `UNKNOWN`.
 SCRIPTS = (*_TITLES, *_RARE.split())
+WRITING_SYSTEMS = tuple(script for script in SCRIPTS if script not in NEUTRAL)
 
 
 def script_class(scripts: Iterable[str]) -> str:
@@ -77,6 +78,12 @@ def script_class(scripts: Iterable[str]) -> str:
 def script_name(script: str) -> str:
     """For people."""
     return _(_TITLES[script]) if script in _TITLES else script.replace("_", " ")
+
+
+def script_called(name: str, among: Iterable[str]) -> str | None:
+    """As people type it: in any letter case, and with spaces for underscores."""
+    typed = name.casefold().replace(" ", "_")
+    return next((script for script in among if script.casefold() == typed), None)
 
 
 @cache

@@ -34,7 +34,6 @@ class Tokenization:
     byte_count: int
     dropped: Ints  # Characters that the model lost with no unknown token.
     erased: Ints  # Characters that the normalizer removed.
-    replaced_surrogates: int
 
     def __post_init__(self) -> None:
         for array in (self.ids, self.starts, self.ends):

@@ -66,7 +66,7 @@ class Tokenizer(ABC):
         return self._build_model()
 
     def tokenize(self, text: str, add_special: bool = True, parse_special: bool = True) -> Tokenization:
-        text, data, replaced = encode_text(text)
+        text, data, _replaced = encode_text(text)
         ids = self._encode(text, parse_special) if text else NO_INTS
         starts, ends, dropped, erased = self._locate(text, data, ids)
         leading, trailing = (self.leading_ids, self.trailing_ids) if add_special else ([], [])
@@ -75,7 +75,7 @@ class Tokenizer(ABC):
             ids = np.concatenate([np.array(leading, np.int32), ids, np.array(trailing, np.int32)])
             padding, edges = (len(leading), len(trailing)), (0, len(text))
             starts, ends = (np.pad(offsets, padding, constant_values=edges) for offsets in (starts, ends))
-        return Tokenization(text, self, ids, starts, ends, parse_special, body, len(data), dropped, erased, replaced)
+        return Tokenization(text, self, ids, starts, ends, parse_special, body, len(data), dropped, erased)
 
     def count(self, text: str, add_special: bool = True, parse_special: bool = True) -> int:
         """`len(tokenize(...))` without the cost of spans."""

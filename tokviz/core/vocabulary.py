@@ -28,6 +28,8 @@ class Kind(StrEnum):
 
 
 KINDS = tuple(Kind)
+#: Tokens that stand apart from the model's own pieces, and are never merged.
+LITERAL_KINDS = (Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN)
 _CODES = {kind: code for code, kind in enumerate(KINDS)}
 #: The highest number of IDs that a file may ask for; the largest real vocabularies have some 260,000.
 MAX_IDS = 4_000_000
@@ -125,6 +127,9 @@ class Vocabulary:
     def of_kind(self, *kinds: Kind) -> Mask:
         wanted: Mask = np.array([kind in kinds for kind in KINDS])
         return wanted[self.kind_codes]
+
+    def literal_entries(self) -> list[Entry]:
+        return [self[token_id] for token_id in positions(self.of_kind(*LITERAL_KINDS)).tolist()]
 
     def join(self, ids: Ints) -> Bytes:
         return gather(self.buffer, self.bounds[ids], self.lengths[ids])

@@ -50,7 +50,8 @@ def parse(name: str, text: str) -> Decimal:
         return Decimal(text)
     if match := _TOKENS.fullmatch(text):
         count = Decimal(text.replace(",", "")) if match["whole"] else Decimal(match["number"]) * _UNITS[match["unit"]]
-        if (name == "window") <= count <= MOST_TOKENS:
+        least = 1 if name == "window" else 0
+        if least <= count <= MOST_TOKENS:
             return count
     raise TokvizError(_("Write a number of tokens, as in 128,000 or 128k."))
 

@@ -11,7 +11,7 @@ from tokviz.analysis.chat.rust_json import rust_json
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Kind
+from tokviz.core.vocabulary import KINDS, Kind
 from tokviz.formats.json_engine import JsonEngine
 from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _
@@ -86,7 +86,7 @@ def _wording() -> dict[str, Any]:
 def _encode_plain(tokenizer: Tokenizer, text: str) -> Ints:
     """In a message, <think> and its like are ordinary text, though the tokenizer alone always matches them."""
     ids = tokenizer.tokenize(text, False, False).ids
-    is_added = tokenizer.vocabulary.kind_codes[ids] == list(Kind).index(Kind.ADDED)
+    is_added = tokenizer.vocabulary.kind_codes[ids] == KINDS.index(Kind.ADDED)
     return _without_added_tokens(tokenizer).encode(text) if is_added.any() else ids
 
 

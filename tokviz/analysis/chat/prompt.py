@@ -94,9 +94,7 @@ class PromptWriter:
         is_undisclosed = np.zeros(len(ids), bool)
         is_undisclosed[self._undisclosed] = True
         size = len(text.encode())
-        result = Tokenization(
-            text, self._tokenizer, ids, starts, ends, True, range(len(ids)), size, NO_INTS, NO_INTS, 0
-        )
+        result = Tokenization(text, self._tokenizer, ids, starts, ends, True, range(len(ids)), size, NO_INTS, NO_INTS)
         return Prompt(result, owners, is_content, is_undisclosed)
 
     def _add(self, text: str, is_content: bool) -> None:

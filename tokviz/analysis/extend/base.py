@@ -7,10 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Entry, Kind, Vocabulary
 from tokviz.formats import hub
 from tokviz.formats.json_parts import has_byte_level
 from tokviz.formats.loading import load_tokenizer
@@ -43,11 +41,6 @@ def _model_beside(source: str) -> str:
     if not os.path.exists(source) and (found := hub.parse(source)):  # noqa: PTH110 (Path.exists can raise.)
         return found._replace(file="tokenizer.model").source
     return str((Path(source) if os.path.isdir(source) else Path(source).parent) / "tokenizer.model")  # noqa: PTH112
-
-
-def literal_entries(vocabulary: Vocabulary) -> list[Entry]:
-    """Those that are matched whole in a text, and never merged."""
-    return [vocabulary[token_id] for token_id in positions(vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN))]
 
 
 def first_moved_id(before: Tokenizer, after: Tokenizer) -> int | None:

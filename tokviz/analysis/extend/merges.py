@@ -6,7 +6,6 @@ from itertools import islice
 
 import regex
 
-from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.progress import Progress
 from tokviz.core.training import Trainer
 from tokviz.core.vocabulary import Kind
@@ -89,7 +88,7 @@ def _append(base: JsonTokenizer, merges: list[tuple[str, str]]) -> Json:
     model = definition["model"]
     # The library numbers an added token from the model's end, whatever ID the file gives it, unless the model has
     # it too. So they all go into the model, or the new entries would push them along.
-    ids = {entry.stored: entry.id for entry in literal_entries(vocabulary)}
+    ids = {entry.stored: entry.id for entry in vocabulary.literal_entries()}
     added = [
         token | {"id": ids[token["content"]]} for token in definition.get("added_tokens") or [] if token["content"]
     ]

@@ -1,6 +1,5 @@
 """A table of ranks, written as a tokenizer.json that gives the same IDs."""
 
-from tokviz.analysis.extend.base import literal_entries
 from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -30,7 +29,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [AddedToken(entry.id, entry.stored)._asdict() for entry in literal_entries(vocabulary)],
+        "added_tokens": [AddedToken(entry.id, entry.stored)._asdict() for entry in vocabulary.literal_entries()],
         "normalizer": None,
         "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
         "post_processor": None,

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from tokviz.analysis.extend import pieces
 from tokviz.analysis.extend.base import Family, family_of, first_moved_id, open_base
+from tokviz.analysis.extend.companions import config_for, id_map
 from tokviz.analysis.extend.merges import continue_training
-from tokviz.analysis.extend.output import Files, config_for, id_map
+from tokviz.analysis.extend.output import Files
 from tokviz.analysis.extend.ranks import definition_of_ranks
 from tokviz.analysis.extend.report import CODE, ENGLISH, Report, cut_alike, measure
 from tokviz.analysis.extend.target import detect_scripts, script_shares, target_pattern

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from tokviz.core.errors import TokvizError
-from tokviz.core.scripts import NEUTRAL, SCRIPTS, count_by_script
+from tokviz.core.scripts import NEUTRAL, WRITING_SYSTEMS, count_by_script, script_called
 from tokviz.i18n import _
 
 _LEAST_SHARE = 0.02
@@ -31,10 +31,9 @@ def detect_scripts(shares: dict[str, float]) -> list[str]:
 
 
 def scripts_called(names: Iterable[str]) -> list[str]:
-    known = {script.casefold(): script for script in SCRIPTS if script not in NEUTRAL}
     scripts = []
     for name in names:
-        if (script := known.get(name.casefold().replace(" ", "_"))) is None:
+        if (script := script_called(name, WRITING_SYSTEMS)) is None:
             message = _('No script is called "{name}". Use a name from Unicode, such as Han, Bengali or Cyrillic.')
             raise TokvizError(message.format(name=name))
         scripts.append(script)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokviz.core.errors import TokvizError
 from tokviz.formats.patterns import GPT2_PATTERN, LLAMA3_PATTERN
-from tokviz.i18n import N_
+from tokviz.i18n import N_, _
 
 CLASSROOM, BYTES, SENTENCEPIECE = "classroom", "bytes", "sentencepiece"
 KINDS = {CLASSROOM: N_("Classroom"), BYTES: N_("Bytes"), SENTENCEPIECE: N_("SentencePiece")}
@@ -52,3 +53,7 @@ class Recipe:
     coverage: float = DEFAULT_COVERAGE
     symbols: tuple[str, ...] = ()
     may_fall_short: bool = False  # Whether too small a corpus gives a smaller model, as our BPE always does.
+
+
+def empty_corpus() -> TokvizError:
+    return TokvizError(_("The corpus has no text to learn from. Give it a few words at least."))

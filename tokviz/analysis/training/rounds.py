@@ -11,8 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
-from tokviz.analysis.training.spm import empty_corpus
+from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe, empty_corpus
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints, Mask, positions
 from tokviz.core.progress import Progress

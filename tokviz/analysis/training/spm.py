@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from tokviz.analysis.training.recipe import DEFAULT_COVERAGE, LEAST_COVERAGE
+from tokviz.analysis.training.recipe import DEFAULT_COVERAGE, LEAST_COVERAGE, empty_corpus
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 
@@ -50,10 +50,6 @@ def train_sentencepiece(lines: Iterable[str], options: SentencePieceOptions, **k
     except (RuntimeError, ValueError, OSError) as error:
         raise _explained(str(error), options) from error
     return model.getvalue()
-
-
-def empty_corpus() -> TokvizError:
-    return TokvizError(_("The corpus has no text to learn from. Give it a few words at least."))
 
 
 def _check(options: SentencePieceOptions) -> None:
