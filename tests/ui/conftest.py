@@ -1,6 +1,7 @@
 import gc
 
 import pytest
+from PySide6.QtGui import QGuiApplication
 
 from tests.ui.driver import settle
 from tokviz.ui import jobs
@@ -16,6 +17,13 @@ def _collect_on_the_ui_thread(qtbot):
     qtbot.waitUntil(lambda: not jobs.any_running(), timeout=60_000)
     gc.collect(0)
     gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def _empty_the_clipboard(qapp):
+    """The offscreen platform crashes at exit if the clipboard still holds Python's data."""
+    yield
+    QGuiApplication.clipboard().clear()
 
 
 @pytest.fixture

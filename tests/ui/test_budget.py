@@ -8,7 +8,7 @@ from tests.ui.driver import click, copied, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
 from tokviz.ui.settings import Settings
 from tokviz.ui.widgets.basics import column
-from tokviz.ui.widgets.budget import BudgetBar
+from tokviz.ui.widgets.budget.bar import BudgetBar
 from tokviz.ui.workspace import Workspace
 
 

@@ -3,7 +3,6 @@ import dataclasses
 import json
 
 import pytest
-from PySide6.QtGui import QGuiApplication
 
 from tests.ui.driver import CTRL, cell, choose, click, click_at, paste, press, settle, shown_text, write
 from tokviz.ui import clipboard
@@ -25,8 +24,7 @@ RICH = {
 
 @pytest.fixture
 def window(launch):
-    yield launch(page="chat")
-    QGuiApplication.clipboard().clear()  # The offscreen platform crashes at exit if it still holds Python's data.
+    return launch(page="chat")
 
 
 @pytest.fixture

@@ -161,6 +161,18 @@ class HubFolder(Folder):
         return TokvizError(message.format(**details))
 
 
+def is_cached(source: HubSource) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    names = (f"{source.folder}/{name}".lstrip("/") for name in ([source.file] if source.file else MAIN_FILES))
+    try:
+        return any(
+            isinstance(try_to_load_from_cache(source.repository, name, revision=source.revision), str) for name in names
+        )
+    except (OSError, ValueError):  # Loading will say what is wrong.
+        return False
+
+
 def _status(error: BaseException | None) -> int | None:
     if error is None:
         return None

@@ -15,7 +15,7 @@ from tokviz.formats.model_files import is_vocabulary, open_file, open_folder, ow
 from tokviz.formats.rank_families import PATTERNS, PatternNeeded
 from tokviz.i18n import _
 
-__all__ = ["PatternNeeded", "catalog_entry", "load_tokenizer", "looks_like_tokenizer"]
+__all__ = ["PatternNeeded", "catalog_entry", "load_tokenizer", "looks_like_tokenizer", "needs_download"]
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
 
@@ -45,6 +45,15 @@ def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
     else:
         raise _unknown_name(source)
     raise TokvizError(message.format(name=source, patterns=", ".join(PATTERNS)))
+
+
+def needs_download(source: str) -> bool:
+    """Whether `load_tokenizer` would have to fetch something."""
+    if entry := catalog.resolve(source):
+        return not catalog.is_ready(entry)
+    place = source.partition("#")[0]
+    found = None if _existing(source) or _existing(place) else hub.parse(place.strip())
+    return found is not None and not hub.is_cached(found)
 
 
 def looks_like_tokenizer(path: Path) -> bool:

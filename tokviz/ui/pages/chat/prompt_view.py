@@ -18,7 +18,6 @@ class PromptView(Chips):
         self.prompt: Prompt | None = None
         self.first_over: int | None = None  # The first token beyond the limit.
         super().__init__(tokens)
-        self._empty_text = ""
         self.setAccessibleName(_("The prompt's tokens"))
 
     def show_prompt(self, prompt: Prompt | None) -> None:
@@ -57,7 +56,7 @@ class PromptView(Chips):
                 painter.fillRect(QRectF(rect.left() - 3, rect.top() - 2, 3, rect.height() + 4), danger)
 
     def _paint_framing(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        colours, chip = theme().colours, self._chip(index)
+        colours, chip = theme().colours, self.chip(index)
         is_marker = chip.kind in (Kind.SPECIAL, Kind.ADDED)
         _draw_hollow(painter, rect, is_marker, self._is_undisclosed(index))
         painter.setPen(QColor(colours.text if is_marker else colours.muted))

@@ -11,6 +11,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats import catalog
+from tokviz.formats.loading import needs_download
 from tokviz.i18n import _
 from tokviz.ui.jobs import Job
 from tokviz.ui.workspace import Workspace
@@ -103,10 +104,9 @@ class Lineup(QObject):
         library, source = self._workspace.library, member.source
 
         def work(progress: Progress) -> Tokenizer | None:
-            is_file = os.path.exists(source)  # noqa: PTH110 (Path.exists can raise.)
-            if not (asked or (is_file and not catalog.resolve(source))) and _needs_download(source):
+            if not asked and needs_download(source):
                 return None
-            return library.load(source, progress, afresh and is_file)
+            return library.load(source, progress, afresh and os.path.exists(source))  # noqa: PTH110
 
         member.error = ""
         member.job.start(work, partial(self._take, member))
@@ -164,25 +164,6 @@ class Lineup(QObject):
 
     def _is_current(self, member: Member) -> bool:
         return self._document.tokenizer is not None and self._document.tokenizer.about.source == member.source
-
-
-def _needs_download(source: str) -> bool:
-    from tokviz.formats import hub
-    from tokviz.formats.folders import MAIN_FILES
-
-    if entry := catalog.resolve(source):
-        return not catalog.is_ready(entry)
-    if (found := hub.parse(source.partition("#")[0].strip())) is None:
-        return False
-    from huggingface_hub import try_to_load_from_cache
-
-    names = (f"{found.folder}/{name}".lstrip("/") for name in ([found.file] if found.file else MAIN_FILES))
-    try:
-        return not any(
-            isinstance(try_to_load_from_cache(found.repository, name, revision=found.revision), str) for name in names
-        )
-    except (OSError, ValueError):  # Loading will say what is wrong, if the user asks for it.
-        return True
 
 
 def _canonical(source: str) -> str:

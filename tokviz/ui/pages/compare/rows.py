@@ -40,7 +40,6 @@ class MarkedChips(Chips):
 
     def __init__(self, tokens: TokenState) -> None:
         super().__init__(tokens)
-        self._empty_text = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         bar = self.verticalScrollBar()
         bar.actionTriggered.connect(lambda: self._tell(bar.sliderPosition()))

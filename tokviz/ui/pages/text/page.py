@@ -16,7 +16,7 @@ from tokviz.ui.pages.text.stages import StagesPanel
 from tokviz.ui.requests import Find, Look, MoveByToken
 from tokviz.ui.token_state import only
 from tokviz.ui.widgets.basics import button, card, column, holder, row, splitter, tooltip
-from tokviz.ui.widgets.budget import BudgetBar
+from tokviz.ui.widgets.budget.bar import BudgetBar
 from tokviz.ui.widgets.chips import Chips
 from tokviz.ui.widgets.editor import Editor
 from tokviz.ui.widgets.id_grid import IdGrid
@@ -30,7 +30,7 @@ class TextPage(Page):
         document, tokens = self.document, self.document.tokens
         self.counts = Counts()
         self.editor = Editor(document)
-        self.chips = Chips(tokens)
+        self.chips = Chips(tokens, _("Tokens appear here as you type."))
         self.ids = IdGrid(tokens)
         self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
         self.merges = MergesPanel(workspace)

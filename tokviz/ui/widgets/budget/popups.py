@@ -20,7 +20,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About
 from tokviz.i18n import _
 from tokviz.ui.widgets.basics import STRETCH, button, column, label, row, set_role, tooltip
-from tokviz.ui.widgets.budget_book import BudgetBook
+from tokviz.ui.widgets.budget.book import BudgetBook
 
 _MOST_ROWS = 200
 _PAGING = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)

@@ -16,9 +16,9 @@ from tokviz.ui import clipboard
 from tokviz.ui.jobs import Job
 from tokviz.ui.theme import theme
 from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, label, menu_text, row, set_role, tooltip
-from tokviz.ui.widgets.budget_book import BudgetBook
-from tokviz.ui.widgets.budget_gauge import Gauge
-from tokviz.ui.widgets.budget_popups import ModelPopup, TermsPopup
+from tokviz.ui.widgets.budget.book import BudgetBook
+from tokviz.ui.widgets.budget.gauge import Gauge
+from tokviz.ui.widgets.budget.popups import ModelPopup, TermsPopup
 from tokviz.ui.workspace import Workspace
 
 _NO_TERMS = Terms(None, 0, None)
