@@ -1,7 +1,8 @@
 import pytest
 
-from tests.ui.driver import choose, click, paste, result_of, shown_text, write
+from tests.ui.driver import choose, click, paste, result_of, settle, shown_text, write
 from tokviz.ui.lessons import LESSONS
+from tokviz.ui.widgets.banner import Banner
 
 #: What each step's words point at, which must then be on the page.
 SEEN = {
@@ -46,3 +47,44 @@ def test_what_is_typed_in_a_lesson_stays(window, page):
     for _step in range(2):
         choose(window, "Undo")
     assert result_of(window).text == "mine"
+
+
+def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
+    window = launch(text="mine", tokenizer="gpt2")
+    chat, train, vocabulary = (window.page(name) for name in ("chat", "train", "vocabulary"))
+    messages = [{"role": "user", "content": "my question"}]
+    chat.editor.replace(messages)
+    chat.editor.show_json("[{")
+    train.restore({"corpus": "my corpus"})
+    train.panel.form.kind.setCurrentText("Bytes")
+    vocabulary.receive("cat")
+    settle()
+
+    def kept():
+        settings = window.workspace.settings
+        options = settings.get("train", {}), settings.get("tokenizer", ""), settings.get("page", "")
+        return chat.draft(), train.draft(), options, settings.get("compare.view", "text")
+
+    before = kept()
+    for lesson in LESSONS:
+        choose(window, lesson.title)
+        for _step in lesson.steps[1:]:
+            click(window.lesson, "Next")
+            assert kept() == before
+            assert not [banner for banner in window.findChildren(Banner) if banner.isVisible()]
+    click(window, "End the lesson")
+    assert kept() == before
+    assert (chat.editor.request, chat.editor.json.toPlainText()) == (messages, "[{")
+    assert (train.panel.corpus.snapshot()(), train.panel.form.kind.currentText()) == ("my corpus", "Bytes")
+    assert (vocabulary.search.text(), window.page("compare").tabs.currentIndex()) == ("cat", 0)
+
+
+def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
+    corpus = window.page("train").panel.corpus
+    corpus.restore("mine")
+    choose(window, "How “hello” is learned")
+    write(corpus.editor, "help ")
+    click(window, "End the lesson")
+    assert "help " in corpus.own_text()
+    click(window, "Undo")
+    assert corpus.own_text() == "mine"

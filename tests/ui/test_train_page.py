@@ -155,7 +155,7 @@ def test_an_example_never_costs_the_user_their_corpus(window, panel):
     press(panel.corpus.editor, "Z", CTRL)
     assert panel.corpus.snapshot()() == "my own\r\n"
     set_up(window, LESSON)
-    click(window, "Bring it back")
+    click(window, "Undo")
     assert panel.corpus.snapshot()() == "my own\r\n"
 
 

@@ -1,5 +1,6 @@
 """Runs a lesson: its words above the page, and the way back to the user's own work."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame
@@ -11,7 +12,7 @@ from tokviz.ui.jobs import Job
 from tokviz.ui.lessons import Lesson
 from tokviz.ui.text_buffer import Draft
 from tokviz.ui.widgets.basics import button, column, label, paragraph, row, set_role
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.workspace import Page, Workspace
 
 
 class _Before(NamedTuple):
@@ -21,9 +22,10 @@ class _Before(NamedTuple):
 
 
 class LessonStrip(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, page: Callable[[str], Page]) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._page = workspace, page
+        self._ways_back: dict[str, Callable[[], None]] = {}  # By page.
         self._lesson: Lesson | None = None
         self._index = 0
         self._before: _Before | None = None
@@ -34,7 +36,7 @@ class LessonStrip(QFrame):
         self.words = paragraph(role="zoomed")
         self._back = button(_("Back"), lambda: self._go(self._index - 1))
         self._next = button(_("Next"), lambda: self._go(self._index + 1), "primary")
-        end = button(_("End the lesson"), self._end, "link", _("Bring back your own text and tokenizer"))
+        end = button(_("End the lesson"), self._end, "link", _("Bring back your own work and tokenizer"))
         text = column(self.title, self.words, spacing=2)
         layout = row(text, self._back, self._next, end, grow=text)
         layout.setContentsMargins(12, 8, 8, 8)
@@ -48,6 +50,7 @@ class LessonStrip(QFrame):
             source = document.tokenizer.about.source if document.tokenizer else catalog.DEFAULT
             self._before = _Before(document.buffer.draft, source, settings.get("page", "text"))
             self._shown = document.buffer.draft
+            self._workspace.in_lesson = True
         self._lesson = lesson
         self._go(0)
 
@@ -75,6 +78,8 @@ class LessonStrip(QFrame):
         if step.text is not None:
             workspace.document.set_text(step.text)
             self._shown = workspace.document.buffer.draft
+        if step.page not in self._ways_back:
+            self._ways_back[step.page] = self._page(step.page).set_aside()
         workspace.go(step.page, step.request)
 
     def _end(self) -> None:
@@ -86,5 +91,8 @@ class LessonStrip(QFrame):
         self._job.cancel()
         if own and own is not document.buffer.draft:
             self._job.start(lambda _progress: own.text(), document.set_text)
-        self._workspace.open_tokenizer(before.source)
         self._workspace.go(before.page)
+        while self._ways_back:
+            self._ways_back.popitem()[1]()
+        self._workspace.in_lesson = False
+        self._workspace.open_tokenizer(before.source)

@@ -64,7 +64,7 @@ class Window(QMainWindow):
         self._details: QWidget | None = None
         details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and its faults"))
         header = row(self.picker, details, *strips, STRETCH, self.tabs)
-        self.lesson = LessonStrip(workspace)
+        self.lesson = LessonStrip(workspace, self.page)
         self._page_drafts: dict[str, object] = {}  # Of the pages that are not built yet.
         self.drafts = Drafts(self, settings, self._gather_drafts)
         central = holder(column(header, workspace.banner, self.lesson, self._stack, grow=self._stack))
@@ -118,7 +118,7 @@ class Window(QMainWindow):
         self.tabs.setCurrentIndex(self.page_names.index(name))
         if arriving and not self.tabs.hasFocus():
             page.setFocus()
-        self._settings.set("page", name)
+        self.workspace.remember("page", name)
         if request is not None:
             page.receive(request)
 

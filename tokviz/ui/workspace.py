@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,13 @@ class Workspace(QObject):
         self.loading = Job(self, overlap=True)
         self.requested_source = ""
         self.problems = 0  # The current tokenizer's errors and warnings.
+        self.in_lesson = False
         self._diagnosing = Job(self)
+
+    def remember(self, key: str, value: object) -> None:
+        """Keep a setting that a lesson may also change. What is chosen during a lesson ends with it."""
+        if not self.in_lesson:
+            self.settings.set(key, value)
 
     def go(self, page: str, request: object = None) -> None:
         """Show a page, and hand `request` to its `receive`."""
@@ -50,7 +57,7 @@ class Workspace(QObject):
     def use_tokenizer(self, tokenizer: Tokenizer) -> None:
         self.loading.cancel()
         self.library.remember(self.library.keep(tokenizer))
-        self.settings.set("tokenizer", tokenizer.about.source)
+        self.remember("tokenizer", tokenizer.about.source)
         self.problems = 0
         self.document.set_tokenizer(tokenizer)
         if not catalog.resolve(tokenizer.about.source):  # The catalog's have no faults, as a test shows.
@@ -98,6 +105,10 @@ class Page(Lazy):
 
     def receive(self, request: object) -> None:
         """Act on what another page asked for through `Workspace.go`."""
+
+    def set_aside(self) -> Callable[[], None]:
+        """A lesson is about to use this page. Returns what brings the user's own work back."""
+        return lambda: None
 
     def start_search(self) -> None:
         """What Find does on this page."""

@@ -1,4 +1,5 @@
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from tokviz.ui.pages.chat.request_editor import RequestEditor
 from tokviz.ui.token_state import NOTHING, TokenState, only
 from tokviz.ui.widgets.banner import Actions, Banner, ProgressStrip
 from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter
-from tokviz.ui.widgets.budget import BudgetBar
+from tokviz.ui.widgets.budget.bar import BudgetBar
 from tokviz.ui.widgets.inspector import Inspector
 from tokviz.ui.workspace import Page, Workspace
 
@@ -130,6 +131,9 @@ class ChatPage(Page):
             self.editor.open_file(request)
         elif isinstance(request, dict | list):
             self.editor.replace(checked_request(request), is_own=False)
+
+    def set_aside(self) -> Callable[[], None]:
+        return self.editor.set_aside()
 
     def draft(self) -> object:
         own, broken = self.editor.own, self.editor.broken_text

@@ -1,7 +1,9 @@
 """A request, as rows and as JSON. Each view follows the other, and broken JSON changes nothing."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -29,6 +31,12 @@ class _JsonEdit(ExactEdit):
         self.buffer.setDefaultFont(self.font())
 
 
+class _Aside(NamedTuple):
+    request: Request
+    own: Request | None
+    broken_text: str | None
+
+
 class RequestEditor(QWidget):
     changed = Signal()
 
@@ -36,6 +44,7 @@ class RequestEditor(QWidget):
         super().__init__()
         self.request = example  # Replaced at each edit and never changed, so a job may read it.
         self.own: Request | None = None  # The latest that the user wrote or opened.
+        self._aside: _Aside | None = None  # What was here before a lesson.
         self._banner = banner
         self._json_is_stale, self._json_is_broken, self._writing_json = True, False, False
         self.messages = MessageList()
@@ -67,7 +76,23 @@ class RequestEditor(QWidget):
 
     @property
     def broken_text(self) -> str | None:
-        return self.json.buffer.draft.text() if self._json_is_broken else None
+        if self._json_is_broken:
+            return self.json.buffer.draft.text()
+        return self._aside.broken_text if self._aside else None
+
+    def set_aside(self) -> Callable[[], None]:
+        self._aside = _Aside(self.request, self.own, self.broken_text)
+        return partial(self._bring_back, self._aside)
+
+    def _bring_back(self, aside: _Aside) -> None:
+        """Messages that the user wrote during the lesson are theirs too, and stay."""
+        self._aside = None
+        if self.own is aside.own:
+            self._put(aside.request, is_own=False)
+            if aside.broken_text:
+                self.show_json(aside.broken_text)
+        elif aside.own is not None:
+            self.replaced.tell(_("Your messages were replaced."), {_("Undo"): partial(self.replace, aside.own)})
 
     def change_settings(self, request: Request) -> None:
         """Take a request with the same messages. An example or a lesson's does not become the user's by that."""
@@ -76,7 +101,8 @@ class RequestEditor(QWidget):
 
     def replace(self, request: Request, is_own: bool = True) -> None:
         """Show another request, with a way back to the user's own."""
-        if self.own is not None and self.own != request:
+        will_return = not is_own and self._aside is not None and self.own is self._aside.own
+        if self.own is not None and self.own != request and not will_return:
             self.replaced.tell(_("Your messages were replaced."), {_("Undo"): partial(self._undo, self.own, request)})
         self._put(request, is_own)
 

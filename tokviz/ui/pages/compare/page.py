@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -75,6 +76,9 @@ class ComparePage(Page):
             self.lineup.replace([str(source) for source in sources])
         self._choose_view(request.get("view"))
 
+    def set_aside(self) -> Callable[[], None]:
+        return partial(self.tabs.setCurrentIndex, self.tabs.currentIndex())
+
     def start_search(self) -> None:
         if self.vocabularies.search.isVisible():
             self.vocabularies.search.setFocus()
@@ -99,7 +103,13 @@ class ComparePage(Page):
     def _on_tokenizer(self) -> None:
         """One that is picked for the window while this page shows is meant for this page too."""
         picked, self._had_tokenizer = self._had_tokenizer, True
-        if picked and self.isVisible() and self.lineup.is_chosen and self.document.tokenizer:
+        if (
+            picked
+            and not self.workspace.in_lesson
+            and self.isVisible()
+            and self.lineup.is_chosen
+            and self.document.tokenizer
+        ):
             self.lineup.add(self.document.tokenizer.about.source)
         self._wake()
 
@@ -112,7 +122,7 @@ class ComparePage(Page):
         self._stack.setCurrentIndex(shown)
         for index, view in enumerate(self._views):
             view.tools.setVisible(index == shown)
-        self.workspace.settings.set("compare.view", list(_TITLES)[shown])
+        self.workspace.remember("compare.view", list(_TITLES)[shown])
 
     def _show_members(self) -> None:
         members = self.lineup.members

@@ -55,7 +55,8 @@ class CorpusCard(QWidget):
         self._reading = Job(self)
         self.restore(FIRST_CORPUS)
         self._example = self.buffer.draft  # While this is the buffer's, the text is not the user's own.
-        self._set_aside: str | None = None  # The user's own, which an example replaced.
+        self._replaced: str | None = None  # The user's own, which an example replaced.
+        self._returning: str | None = None  # The user's own, which the end of a lesson will bring back.
         self._reading.failed.connect(self._on_failed)
         self.buffer.edited.connect(self.changed)
         self.editor.refused.connect(banner.fail)
@@ -75,7 +76,7 @@ class CorpusCard(QWidget):
         return (lambda: encode_text(file.text)[0]) if file else self.buffer.draft.text
 
     def own_text(self) -> str | None:
-        return self._set_aside if self.buffer.draft is self._example else self.buffer.draft.text()
+        return self._replaced if self.buffer.draft is self._example else self.buffer.draft.text()
 
     def restore(self, text: str) -> None:
         self.buffer.replace_all(text)
@@ -86,12 +87,33 @@ class CorpusCard(QWidget):
         self.close_file()
         if text == self.buffer.draft.text():
             return
-        self._set_aside = own = self.own_text()
+        self._replaced = own = self.own_text()
         self.buffer.replace_all(text)
         self._example = self.buffer.draft
-        if own:
-            undo = {_("Bring it back"): lambda: self.buffer.replace_all(own)}
-            self._banner.tell(_("An example has taken the place of your corpus."), undo)
+        if own and own != self._returning:
+            self._offer(own)
+
+    def set_aside(self) -> Callable[[], None]:
+        text, own, path, file = self.buffer.draft.text(), self.own_text(), self._path, self._file
+        self._returning = own
+
+        def bring_back() -> None:
+            """A corpus that the user wrote during the lesson is theirs too, and stays."""
+            self._returning = None
+            if self.own_text() != own:
+                if own:
+                    self._offer(own)
+                return
+            self.buffer.replace_all(text)
+            if text != own:
+                self._example = self.buffer.draft
+            if path and file and not self._file:
+                self._show_file(path, file)
+
+        return bring_back
+
+    def _offer(self, own: str) -> None:
+        self._banner.tell(_("Your corpus was replaced."), {_("Undo"): lambda: self.buffer.replace_all(own)})
 
     def open_file(self, path: Path, encoding: str | None = None) -> None:
         def read(_progress: Progress) -> TextFile:

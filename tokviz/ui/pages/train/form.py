@@ -1,4 +1,4 @@
-"""The choices of a training. Only those of the chosen kind show, and all are remembered."""
+"""The choices of a training. Only those of the chosen kind show."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,7 +20,6 @@ from tokviz.analysis.training.recipe import (
 )
 from tokviz.analysis.training.trained import what_is_lost
 from tokviz.i18n import _
-from tokviz.ui.settings import Settings
 from tokviz.ui.widgets.basics import paragraph, tooltip
 
 _DEFAULTS: dict[str, Any] = {
@@ -36,9 +35,8 @@ _DEFAULTS: dict[str, Any] = {
 class RecipeForm(QWidget):
     changed = Signal()
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, options: Mapping[str, object]) -> None:
         super().__init__()
-        self._settings = settings
         self.kind = _choice(KINDS)
         self.split = _choice({name: split.title for name, split in SPLITS.items()})
         self.model_type = _choice(MODEL_TYPES)
@@ -68,7 +66,7 @@ class RecipeForm(QWidget):
             self._form.addRow(title, field)
             self._kinds_of[field] = kinds
         self._form.addRow(self._about)
-        self.choose(settings.get("train", {}))
+        self.choose(options)
         for choice in (self.kind, self.split, self.model_type):
             choice.currentIndexChanged.connect(self._on_changed)
         for number in (self.merges, self.vocab_size, self.coverage):
@@ -76,7 +74,7 @@ class RecipeForm(QWidget):
         self.symbols.textChanged.connect(self.changed)
 
     def recipe(self) -> Recipe:
-        values = self._values()
+        values = self.options()
         del values["merges" if values["kind"] == SENTENCEPIECE else "vocab_size"]
         return Recipe(**values, symbols=tuple(self.symbols.text().split()), may_fall_short=True)
 
@@ -93,7 +91,7 @@ class RecipeForm(QWidget):
         self.coverage.setValue(100 * values["coverage"])
         self._show_kind()
 
-    def _values(self) -> dict[str, Any]:
+    def options(self) -> dict[str, Any]:
         return {
             "kind": self.kind.currentData(),
             "split": self.split.currentData(),
@@ -104,7 +102,6 @@ class RecipeForm(QWidget):
         }
 
     def _on_changed(self) -> None:
-        self._settings.set("train", self._values())
         self._show_kind()
         self.changed.emit()
 

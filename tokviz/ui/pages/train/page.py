@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from tokviz.i18n import _
@@ -11,7 +13,6 @@ class TrainPage(Page):
         super().__init__(workspace)
         self.panel = TrainPanel(workspace)
         self.extender: QWidget | None = None
-        self._extender_draft: object = None  # Held until the extender is built.
         self.tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setAccessibleName(_("Ways to train"))
         self.tabs.addTab(_("Train a new one"))
@@ -29,21 +30,16 @@ class TrainPage(Page):
             self.tabs.setCurrentIndex(0)
             self.panel.set_up(request)
 
+    def set_aside(self) -> Callable[[], None]:
+        return self.panel.set_aside()
+
     def draft(self) -> object:
-        extender = self.extender.draft() if self.extender and hasattr(self.extender, "draft") else self._extender_draft
-        parts = {"corpus": self.panel.corpus.own_text(), "extend": extender}
-        return {name: part for name, part in parts.items() if part is not None} or None
+        corpus = self.panel.corpus.own_text()
+        return None if corpus is None else {"corpus": corpus}
 
     def restore(self, draft: object) -> None:
-        if isinstance(draft, dict):
-            if isinstance(corpus := draft.get("corpus"), str):
-                self.panel.corpus.restore(corpus)
-            self._extender_draft = draft.get("extend")
-            self._restore_extender()
-
-    def _restore_extender(self) -> None:
-        if self.extender and hasattr(self.extender, "restore") and self._extender_draft is not None:
-            self.extender.restore(self._extender_draft)
+        if isinstance(draft, dict) and isinstance(corpus := draft.get("corpus"), str):
+            self.panel.corpus.restore(corpus)
 
     def _show_tab(self, index: int) -> None:
         if index and self.extender is None:
@@ -51,9 +47,6 @@ class TrainPage(Page):
 
             self.extender = ExtendPanel(self.workspace)
             self._stack.addWidget(self.extender)
-            self._restore_extender()
-            if hasattr(self.extender, "draft_changed"):
-                self.extender.draft_changed.connect(self.draft_changed)
         self._stack.setCurrentIndex(index)
         self.panel.result_bar.setVisible(index == 0)
         self.setFocusProxy(self.extender if index and self.extender else self.panel)

@@ -1,6 +1,6 @@
 """Training a new tokenizer: the corpus and the choices at the left, and the result at the right."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class TrainPanel(Lazy):
         self.outcome: Outcome | None = None
         self.job, self._keeping = Job(self), Job(self)
         self.corpus = CorpusCard(workspace.banner)
-        self.form = RecipeForm(workspace.settings)
+        self.form = RecipeForm(workspace.settings.get("train", {}))
         self.view = ResultView(workspace.settings)
         self._train = button(_("Train"), self.train, "primary")
         self._note = paragraph(role="muted")
@@ -49,6 +49,7 @@ class TrainPanel(Lazy):
         self._pause.timeout.connect(self.invalidate)
         self.corpus.changed.connect(self._on_changed)
         self.form.changed.connect(self._on_changed)
+        self.form.changed.connect(lambda: workspace.remember("train", self.form.options()))
         self.job.busy_changed.connect(self._on_busy)
         self.job.failed.connect(lambda error: self._show_message(str(error), "error"))
         self._keeping.failed.connect(workspace.banner.fail)
@@ -78,6 +79,15 @@ class TrainPanel(Lazy):
         wanted = request.get("round")
         self._round = wanted if isinstance(wanted, int) else 0
         self.train()
+
+    def set_aside(self) -> Callable[[], None]:
+        options, corpus_back = self.form.options(), self.corpus.set_aside()
+
+        def bring_back() -> None:
+            self.form.choose(options)
+            corpus_back()
+
+        return bring_back
 
     def refresh(self) -> None:
         if self.corpus.length <= _UNASKED and not self.job.busy:

@@ -1,5 +1,6 @@
 """The Vocabulary page: above, the entries that pass the filters; below, one of them in depth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -89,6 +90,9 @@ class VocabularyPage(Page):
         elif isinstance(request, range | str):
             self._wanted = None
             self.filter_bar.set_filters(Filters(request) if isinstance(request, str) else Filters(ids=request))
+
+    def set_aside(self) -> Callable[[], None]:
+        return partial(self.filter_bar.set_filters, self.filter_bar.filters)
 
     def start_search(self) -> None:
         self.search.setFocus()
