@@ -20,10 +20,10 @@ _HARMLESS = {Qt.Key[f"Key_{name}"] for name in ("Shift", "Control", "Alt", "Meta
 class ExactEdit(QPlainTextEdit):
     refused = Signal(object)  # A TokvizError.
 
-    def __init__(self, buffer: TextBuffer, scale: float = 1.2) -> None:
+    def __init__(self, buffer: TextBuffer, scale: float = 1.2, monospace: bool = False) -> None:
         super().__init__()
         self.buffer = buffer
-        self._scale = scale
+        self._scale, self._monospace = scale, monospace
         self._moving_forward = self._pasting = False
         self.setDocument(buffer)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -34,7 +34,7 @@ class ExactEdit(QPlainTextEdit):
         self._restyle()
 
     def _restyle(self) -> None:
-        font = theme().font(self._scale)
+        font = theme().font(self._scale, self._monospace)
         self.setFont(font)
         if self.buffer.defaultFont() != font:
             self.buffer.setDefaultFont(font)

@@ -17,18 +17,11 @@ from tokviz.ui import clipboard, files
 from tokviz.ui.jobs import Job
 from tokviz.ui.pages.chat.message_list import MessageList
 from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.theme import theme
 from tokviz.ui.widgets.banner import Banner
 from tokviz.ui.widgets.basics import button, card, column, holder
 from tokviz.ui.widgets.exact_edit import ExactEdit
 
 _JSON = 1  # The second tab.
-
-
-class _JsonEdit(ExactEdit):
-    def _restyle(self) -> None:
-        self.setFont(theme().font(1.0, monospace=True))
-        self.buffer.setDefaultFont(self.font())
 
 
 class _Aside(NamedTuple):
@@ -48,7 +41,7 @@ class RequestEditor(QWidget):
         self._banner = banner
         self._json_is_stale, self._json_is_broken, self._writing_json = True, False, False
         self.messages = MessageList()
-        self.json = _JsonEdit(TextBuffer(self))
+        self.json = ExactEdit(TextBuffer(self), 1.0, monospace=True)
         self.json.setAccessibleName(_("The request as JSON"))
         self.json.setPlaceholderText(_("Paste a Chat Completions body, or a list of messages."))
         self.problem, self.replaced, self.removed = Banner(closable=False), Banner(), Banner()
