@@ -190,11 +190,12 @@ class RankBpe(Bpe):
 
 class ScoreBpe(Bpe):
     ranking = Ranking.SCORE
+    _merges_into: ClassVar[tuple[Kind, ...]] = (Kind.NORMAL, Kind.ADDED)
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
         vocabulary = self.vocabulary
-        ids = positions(vocabulary.of_kind(Kind.NORMAL, Kind.ADDED))
+        ids = positions(vocabulary.of_kind(*self._merges_into))
         costs = -np.asarray(vocabulary.scores, np.float64)[ids]
         ranks = np.sort(costs).searchsorted(costs)  # Equal scores share a rank.
         return {vocabulary.stored[i]: rank for i, rank in zip(ids.tolist(), ranks.tolist(), strict=True)}

@@ -9,7 +9,7 @@ from tokviz.core.lookup import word_of
 from tokviz.core.model import Choice, Method, Model, Word
 from tokviz.core.vocabulary import Vocabulary
 
-_UNKNOWN_PENALTY = 10.0  # Below the lowest score, in sentencepiece and in tokenizers.
+UNKNOWN_PENALTY = 10.0  # Below the lowest score, in sentencepiece, tokenizers and llama.cpp.
 _TIE = 1e-3
 
 
@@ -26,7 +26,7 @@ class Unigram(Model):
         self._scores = scores
         self._leftovers = leftovers
         self._longest = max(map(len, scores), default=1)
-        self._unknown_score = min(scores.values(), default=0.0) - _UNKNOWN_PENALTY
+        self._unknown_score = min(scores.values(), default=0.0) - UNKNOWN_PENALTY
 
     def explain(self, word: str) -> Word:
         best, *others = (self._word(path) for path in self._best_paths(word, 2))

@@ -8,8 +8,10 @@ from threading import Lock
 import numpy as np
 import tokenizers
 
+from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.formats.json_file import Json
+from tokviz.i18n import _
 
 VERSION: str = tokenizers.__version__
 COMPILES = hasattr(tokenizers.Tokenizer, "compile")
@@ -17,6 +19,10 @@ COMPILES = hasattr(tokenizers.Tokenizer, "compile")
 
 class EngineError(Exception):
     """The library refused a definition or a text."""
+
+    def refused_text(self, name: str) -> TokvizError:
+        message = _("{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text.")
+        return TokvizError(message.format(name=name, reason=self))
 
 
 class JsonEngine:

@@ -84,8 +84,7 @@ class JsonTokenizer(Tokenizer):
         try:
             return self._engine.encode(text, parse_special)
         except EngineError as error:
-            message = _("{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text.")
-            raise TokvizError(message.format(name=self.about.name, reason=error)) from error
+            raise error.refused_text(self.about.name) from error
 
     def _decode(self, ids: list[int]) -> bytes:
         spelling = self.vocabulary.spelling

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _DEEPEST = 100  # Whatever writes a request out again recurses.
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MUST_BE = {
+_MUST_BE: dict[type, str] = {
     str: N_("{path} must be a string. Correct it in the JSON."),
     list: N_("{path} must be a list. Correct it in the JSON."),
     dict: N_("{path} must be an object. Correct it in the JSON."),

@@ -84,8 +84,7 @@ class GgufTokenizer(Tokenizer):
         try:
             ids = dict(zip(words, self._encode_words(words), strict=True))
         except EngineError as error:
-            message = _("{name} cannot tokenize this text: {reason}. Try another tokenizer, or less of the text.")
-            raise TokvizError(message.format(name=self.about.name, reason=error)) from error
+            raise error.refused_text(self.about.name) from error
         ids.update((piece, [id_of_token(piece)]) for piece in distinct if is_token(piece))
         return np.fromiter(chain.from_iterable(map(ids.__getitem__, pieces)), np.int32)
 

@@ -10,6 +10,7 @@ import numpy as np
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.vocabulary import MAX_IDS
+from tokviz.formats.folders import unreadable
 from tokviz.i18n import _
 
 #: Arrays of numbers are numpy arrays, and other arrays are lists.
@@ -31,8 +32,7 @@ def read_metadata(path: Path, progress: Progress) -> Metadata:
         with path.open("rb") as file:
             return _Reader(file, path.name, progress).metadata()
     except OSError as error:
-        message = _("Could not read {path}: {reason}. Check the path and the file's permissions.")
-        raise TokvizError(message.format(path=path, reason=error.strerror or error)) from error
+        raise unreadable(path, error) from error
 
 
 class _Reader:

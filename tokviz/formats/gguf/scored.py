@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import sentencepiece
@@ -16,7 +15,7 @@ from tokviz.core.model import Model
 from tokviz.core.offsets import positions
 from tokviz.core.pipeline import Phase
 from tokviz.core.tokenizer import About
-from tokviz.core.unigram import Unigram
+from tokviz.core.unigram import UNKNOWN_PENALTY, Unigram
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.settings import Settings, TokenType
@@ -27,7 +26,6 @@ from tokviz.i18n import _
 
 _SPELLING = Spelling(space_mark=SPACE_MARK)
 _UNKNOWN_PIECE = "no such piece"  # No word holds a space.
-_UNKNOWN_PENALTY = 10.0
 _LARGEST_SCORE = float(np.finfo(np.float32).max)
 _MISSING = -1
 
@@ -97,13 +95,7 @@ class ScoreBpeTokenizer(_ScoredTokenizer):
 class _AnyEntryBpe(ScoreBpe):
     """Unlike SentencePiece, llama.cpp merges into special and unused entries too."""
 
-    @cached_property
-    def _ranks(self) -> dict[str, int]:
-        vocabulary = self.vocabulary
-        ids = positions(~vocabulary.of_kind(Kind.BYTE))
-        costs = -np.asarray(vocabulary.scores, np.float64)[ids]
-        ranks = np.sort(costs).searchsorted(costs)
-        return {vocabulary.stored[i]: rank for i, rank in zip(ids.tolist(), ranks.tolist(), strict=True)}
+    _merges_into = tuple(kind for kind in Kind if kind is not Kind.BYTE)
 
 
 class UnigramTokenizer(_ScoredTokenizer):
@@ -140,7 +132,7 @@ class UnigramTokenizer(_ScoredTokenizer):
     def _usable_scores(self, settings: Settings, scores: list[float]) -> dict[str, float]:
         types = settings.types
         normal = (score for score, token_type in zip(scores, types, strict=True) if token_type == TokenType.NORMAL)
-        unknown_score = min(normal, default=0.0) - _UNKNOWN_PENALTY
+        unknown_score = min(normal, default=0.0) - UNKNOWN_PENALTY
         usable = {}
         for piece, token_id in self.vocabulary.id_of.items():
             if types[token_id] == TokenType.USER_DEFINED:
