@@ -3,19 +3,24 @@
 import click
 
 import tokviz
+from tokviz.cli.chat import chat
+from tokviz.cli.compare import compare
 from tokviz.cli.download import download
+from tokviz.cli.extend import extend
 from tokviz.cli.gui import gui
 from tokviz.cli.inspect import inspect
 from tokviz.cli.options import Group
 from tokviz.cli.streams import prepare_streams
 from tokviz.cli.text import count, decode, encode, merges
+from tokviz.cli.train import train
 from tokviz.cli.vocab import vocab
 from tokviz.i18n import N_
+from tokviz.language import use_chosen_language
 
 
 @click.group(
     cls=Group,
-    commands=[gui, count, encode, decode, vocab, merges, inspect, download],
+    commands=[gui, count, encode, decode, vocab, merges, inspect, compare, chat, train, extend, download],
     help=N_("See how a tokenizer cuts text. With no command, open the window."),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -29,5 +34,6 @@ def commands(context: click.Context) -> None:
 
 def main() -> None:
     prepare_streams()
+    use_chosen_language()
     # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
     commands.main(prog_name="tokviz", windows_expand_args=False)

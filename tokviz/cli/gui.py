@@ -6,7 +6,7 @@ import click
 from tokviz.cli import options
 from tokviz.i18n import N_
 
-PAGES = ("text", "vocabulary")
+PAGES = ("text", "vocabulary", "compare", "chat", "train")
 
 
 @click.command(cls=options.Command, help=N_("Open the window."))
