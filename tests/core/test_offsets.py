@@ -11,6 +11,7 @@ from tokviz.core.offsets import (
     gather,
     positions,
     running_sum,
+    spread,
     starts_character,
 )
 
@@ -61,3 +62,15 @@ def test_offset_map_agrees_with_encoding_each_prefix(text, length):
     assert [offsets.to_units(point) for point in range(len(text) + 1)] == units
     assert offsets.all_to_units(ints(range(len(text) + 1))).tolist() == units
     assert [offsets.to_point(unit) for unit in range(len(owners) + 1)] == [*owners, len(text)]
+
+
+def test_work_in_slices_gives_what_the_whole_would(monkeypatch):
+    monkeypatch.setattr("tokviz.core.offsets._SLICE", 3)
+    rng = np.random.default_rng(0)
+    buffer = rng.integers(0, 256, 50, np.uint8)
+    for size in range(11):
+        starts, lengths = rng.integers(0, 45, size, np.int32), rng.integers(0, 5, size, np.int32)
+        runs = [buffer[start : start + length].tobytes() for start, length in zip(starts, lengths, strict=True)]
+        assert gather(buffer, starts, lengths).tobytes() == b"".join(runs)
+        assert spread(starts, lengths).tolist() == np.repeat(starts, lengths).tolist()
+    assert encode_text("a你😀b\ud800c你d")[1:] == ("a你😀b\ufffdc你d".encode(), 1)

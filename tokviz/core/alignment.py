@@ -5,8 +5,9 @@ tokenizers add, move and collapse most freely, so those bytes and the tokens' ar
 and it is then placed in the gaps.
 """
 
+from array import array
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from tokviz.core.offsets import (
     gather,
     positions,
     running_sum,
+    spread,
     starts_character,
 )
 from tokviz.core.spans import Spans
@@ -47,10 +49,10 @@ class Unknown(Enum):
 
 
 class _Source(NamedTuple):
-    """The normalized text. Byte i came from the characters `starts[i]:ends[i]`."""
+    """The normalized text. Byte i came from the characters `origin[i]:ends[origin[i]]`."""
 
     data: Bytes
-    starts: Ints
+    origin: Ints  # This and `ends` have one item more: the text's length.
     ends: Ints
     punctuation: Mask
     erased: Ints
@@ -69,27 +71,31 @@ class Aligner:
         lengths = bounds[ids + 1] - bounds[ids]
         target = gather(buffer, bounds[ids], lengths)
 
-        source_solid, target_solid = positions(~_IS_SPACE[source.data]), positions(~_IS_SPACE[target])
-        matcher = _Matcher(source, source_solid, target[target_solid].tobytes(), self._unknown)
-        first, last = matcher.run()
+        # Arrays with an item for each byte take 40 MB for a text of 10 MB, so each goes as soon as it has served.
         # One past the end stands for "no text is left".
-        source_solid = np.append(source_solid, np.int32(len(source.data)))
-        first, last = source_solid[first], source_solid[last]
-        source_starts = np.append(source.starts, np.int32(len(text)))
-        source_ends = np.append(source.ends, np.int32(len(text)))
-
-        byte_starts = np.full(len(target) + 1, len(text), np.int32)
-        byte_ends = byte_starts.copy()
-        byte_starts[target_solid], byte_ends[target_solid] = source_starts[first], source_ends[last]
+        source_solid, target_solid = positions(np.append(~_IS_SPACE[source.data], True)), positions(~_IS_SPACE[target])
+        matcher = _Matcher(source, source_solid[:-1], target[target_solid].tobytes(), self._unknown)
+        first, wildcards, wildcard_ends = matcher.run()
+        skipped = np.unique(source.origin[source_solid[matcher.skipped()]])
+        first, wildcard_ends = source_solid[first], source_solid[wildcard_ends]
+        del matcher, source_solid
+        last = first.copy()
+        last[wildcards] = wildcard_ends
         spaces, placed, real = _place_spaces(source.data, target, target_solid, first, last)
-        byte_starts[spaces] = source_starts[placed]
-        byte_ends[spaces] = np.where(real, source_ends[placed], source_starts[placed])
 
         token_bounds = running_sum(lengths)
-        starts = np.maximum.accumulate(byte_starts[token_bounds[:-1]])
-        ends = np.maximum(np.where(lengths > 0, byte_ends[token_bounds[1:] - 1], starts), starts)
+        sources = np.full(len(target) + 1, len(source.data), np.int32)  # Of each target byte.
+        sources[target_solid], sources[spaces] = first, placed
+        starts = np.maximum.accumulate(source.origin[sources[token_bounds[:-1]]])
+        sources[target_solid] = last
+        del first, last, target_solid
+        has_width = np.ones(len(sources), bool)
+        has_width[spaces] = real
+        final = token_bounds[1:] - 1
+        origins = source.origin[sources[final]]
+        ends = np.where(has_width[final], source.ends[origins], origins)
+        ends = np.maximum(np.where(lengths > 0, ends, starts), starts)
         ends = np.maximum.accumulate(ends)  # Views search both arrays, even where the match was a guess.
-        skipped = np.unique(source.starts[source_solid[matcher.skipped()]])
         dropped = np.array([point for point in skipped.tolist() if not text[point].isspace()], np.int32)
         return Spans(starts, ends, dropped, source.erased)
 
@@ -137,7 +143,9 @@ class Aligner:
 
         punctuation = where(_PUNCTUATION.match)
         erased = where(lambda character: not character.isspace() and not self._form(character).strip())
-        ends = np.arange(1, len(text) + 1, dtype=np.int32)
+        del points
+        ends = np.arange(1, len(text) + 2, dtype=np.int32)
+        ends[-1] = len(text)
         if self._normalize:
             self._compose(text, where(_ATTACHES.match), forms, form_index, ends)
 
@@ -145,17 +153,18 @@ class Aligner:
         lengths = form_lengths[form_index]
         buffer = np.frombuffer(b"".join(forms), np.uint8)
         data = gather(buffer, running_sum(form_lengths)[form_index], lengths)
-        origin = np.repeat(np.arange(len(text), dtype=np.int32), lengths)
-        return _Source(data, origin, ends[origin], punctuation[origin], positions(erased))
+        del form_index
+        origin = spread(np.arange(len(text) + 1, dtype=np.int32), np.append(lengths, np.int32(1)))
+        return _Source(data, origin, ends, punctuation[origin[:-1]], positions(erased))
 
     def _compose(self, text: str, attaches: Mask, forms: list[bytes], form_index: Ints, ends: Ints) -> None:
         """Give a letter with its marks one form, where that differs from the forms of its characters."""
-        edges = np.diff(attaches.astype(np.int8), prepend=0, append=0)
+        edges = np.diff(attaches.astype(np.int8), prepend=np.int8(0), append=np.int8(0))
         firsts, lasts = np.maximum(positions(edges == 1) - 1, 0), positions(edges == -1)
         forms.append(b"")
         empty = len(forms) - 1
         composed: dict[str, int | None] = {}
-        for start, end in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        for start, end in zip(firsts.data, lasts.data, strict=True):
             cluster = text[start:end]
             if cluster not in composed:
                 forms.append(self._form(cluster))
@@ -173,7 +182,7 @@ def _place_spaces(source: Bytes, target: Bytes, solid: Ints, first: Ints, last: 
     spaces = positions(_IS_SPACE[target])
     source_spaces = np.append(positions(_IS_SPACE[source]), np.int32(len(source)))
     following = solid.searchsorted(spaces)
-    distance = np.append(solid, len(target))[following] - spaces
+    distance = np.append(solid, np.int32(len(target)))[following] - spaces
     gap_end = np.append(first, np.int32(len(source)))[following]
     gap_start = np.append(np.int32(-1), last)[following]
     lowest = source_spaces[:-1].searchsorted(gap_start, "right")
@@ -188,13 +197,12 @@ class _Matcher:
         self._full, self._solid, self._unknown = source, solid, unknown
         self._source, self._target = source.data[solid].tobytes(), target
         # From target byte `_changes[k]` on, the source is `_shifts[k]` bytes ahead.
-        self._changes, self._shifts = [0], [0]
+        self._changes, self._shifts = array("i", [0]), array("i", [0])
         self._skips: list[range] = []
-        self._wildcards: list[int] = []
-        self._wildcard_ends: list[int] = []
+        self._wildcards, self._wildcard_ends = array("i"), array("i")
 
-    def run(self) -> tuple[Ints, Ints]:
-        """The first and last source byte of each target byte."""
+    def run(self) -> tuple[Ints, Ints, Ints]:
+        """The first source byte of each target byte; then the wildcards, and the last source byte of each."""
         source, target = self._source, self._target
         at, done = 0, 0
         while done < len(target):
@@ -213,11 +221,11 @@ class _Matcher:
             self._shifts.append(at - done)
         self._skips.append(range(at, len(source)))
 
-        shifts = np.repeat(np.array(self._shifts, np.int32), np.diff([*self._changes, len(target)]))
-        first = np.clip(np.arange(len(target), dtype=np.int32) + shifts, 0, len(source))
-        last = first.copy()
-        last[self._wildcards] = self._wildcard_ends
-        return first, np.maximum(first, last)
+        first = spread(np.array(self._shifts, np.int32), np.diff(np.array(self._changes, np.int32), append=len(target)))
+        first += np.arange(len(target), dtype=np.int32)
+        first.clip(0, len(source), out=first)
+        wildcards = np.array(self._wildcards, np.int32)
+        return first, wildcards, np.maximum(first[wildcards], np.array(self._wildcard_ends, np.int32))
 
     def skipped(self) -> Ints:
         return np.array([index for skip in self._skips for index in skip], np.int32)
@@ -261,15 +269,14 @@ class _Matcher:
         return stops[first_stop]
 
     @cached_property
-    def _boundaries(self) -> tuple[list[int], list[int]]:
+    def _boundaries(self) -> tuple[Sequence[int], Sequence[int]]:
         """Where an unknown token must end at the latest, and where it may end."""
-        after_space = np.diff(self._solid, prepend=0) > 1
+        after_space = np.diff(self._solid, prepend=np.int32(0)) > 1
         may_stop = starts_character(self._full.data[self._solid])
         if self._unknown is Unknown.WORD:
             punctuation = self._full.punctuation[self._solid]
             may_stop &= after_space | punctuation | np.roll(punctuation, 1)
-        end = len(self._source)
-        return [*positions(after_space).tolist(), end], [*positions(may_stop).tolist(), end]
+        return positions(np.append(after_space, True)).data, positions(np.append(may_stop, True)).data
 
 
 def _first_character(data: bytes, at: int) -> bytes:

@@ -10,7 +10,7 @@ Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
 NO_INTS: Ints = np.zeros(0, np.int32)
-_SLICE = 1 << 16
+_SLICE = 1 << 16  # For calls that hold the GIL, or that need several times their input in memory.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -40,9 +40,22 @@ def running_sum(lengths: Ints) -> Ints:
 
 def gather(buffer: Bytes, starts: Ints, lengths: Ints) -> Bytes:
     """The runs `buffer[start:start + length]`, joined."""
-    bounds = running_sum(lengths)
-    indexes: Ints = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1], dtype=np.int32)
-    return buffer[indexes]
+    parts = [buffer[:0]]
+    for at in range(0, len(lengths), _SLICE):
+        bounds = running_sum(some := lengths[at : at + _SLICE])
+        shifts = np.repeat(starts[at : at + _SLICE] - bounds[:-1], some)
+        parts.append(buffer[shifts + np.arange(bounds[-1], dtype=np.int32)])
+    return np.concatenate(parts)
+
+
+def spread(values: Ints, counts: Ints) -> Ints:
+    """`np.repeat`, in slices."""
+    repeated, done = np.empty(counts.sum(), np.int32), 0
+    for at in range(0, len(counts), _SLICE):
+        part = np.repeat(values[at : at + _SLICE], counts[at : at + _SLICE])
+        repeated[done : done + len(part)] = part
+        done += len(part)
+    return repeated
 
 
 def starts_character(data: Bytes) -> Mask:
