@@ -105,7 +105,7 @@ def filtering() -> dict[str, float]:
     def proxied(model: QAbstractItemModel, query: str) -> float:
         proxy = QSortFilterProxyModel()  # A new one: taking rows out of an earlier result is far slower.
         proxy.setSourceModel(model)
-        return elapsed(lambda: (proxy.setFilterFixedString(query), proxy.rowCount()))
+        return elapsed(lambda: proxy.setFilterFixedString(query)) + elapsed(proxy.rowCount)
 
     models = {"python": Texts(texts), "native": QStringListModel(texts)}
     figures = {name: sum(proxied(model, query) for query in _QUERIES) for name, model in models.items()}

@@ -2,21 +2,20 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 from benchmark_text import KB, MB, middle
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
-from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
+from PySide6.QtGui import QColor, QGuiApplication, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 import tokviz
 from tokviz.core.offsets import OffsetMap, code_points, positions
 from tokviz.core.tokenization import Tokenization
-from tokviz.ui import clipboard
 from tokviz.ui.pages.compare.page import ComparePage
 from tokviz.ui.pages.text.page import TextPage
 from tokviz.ui.pages.train.page import TrainPage
@@ -162,14 +161,14 @@ class Bench:
         self.editor.centerCursor()
         settle()
 
-    def repeat(self, keys: list[Qt.Key] | str) -> list[float]:
+    def repeat(self, keys: Sequence[Qt.Key | str]) -> list[float]:
         start = time.perf_counter()
         return [
             self.frames.after(self.key(key), due=start + number * _KEY_INTERVAL) for number, key in enumerate(keys, 1)
         ]
 
     def key(self, key: Qt.Key | str) -> Callable[[], None]:
-        return lambda: QTest.keyClick(self.editor, key)
+        return lambda: QTest.keyClick(self.editor, key)  # type: ignore[arg-type]
 
 
 def first_paint(corpus: str, size: int) -> float:
@@ -217,7 +216,7 @@ def stalls(corpus: str) -> dict[str, float]:
         window.opener.open_any([path], "compare")
     window.show_page("text")
     bench.document.set_text("Before and after.")
-    clipboard.copy(bench.text(10 * MB))
+    QGuiApplication.clipboard().setText(bench.text(10 * MB))
     rest()
     editor.select_points(7, 7)
     with during("Pasting 10 MB"):

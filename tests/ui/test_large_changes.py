@@ -144,3 +144,18 @@ def test_the_tokens_follow_an_edit_that_did_not_wait(window, page, document):
     QTextCursor(document.buffer).insertText("x")
     settle()
     assert result_of(window).text == shown(document.buffer)
+
+
+def test_remembered_lines_have_the_boxes_that_measuring_again_gives(window, page):
+    editor, rng = page.editor, random.Random(0)
+    window.workspace.document.set_text("hello world 你好 অসমীয়া 😀\nhello world\tمرحبا x\n" * 3 + "wrap me " * 30)
+    settle()
+    for _ in range(25):
+        point = rng.randrange(len(result_of(window).text))
+        editor.select_points(point, point + rng.randrange(2))
+        QTest.keyClick(editor, rng.choice("ab ."))
+        for _before_and_after_the_result in range(2):
+            remembered = list(editor.boxes())
+            editor._known, editor._lines = {}, {}
+            assert remembered == list(editor.boxes()) != []
+            settle()

@@ -1,5 +1,6 @@
 """The way in for the command line. Qt is imported only once a window is known to be possible."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def run(
     if screenshot:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     require_display()
+    gc.disable()  # Imports leave no garbage to look for, and from then on the session decides when to collect.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread a core, for work that never comes.
     try:
         from tokviz.ui import session
     except ImportError as error:

@@ -25,7 +25,7 @@ def text_of(mime: QMimeData) -> str:
     text = mime.text()
     # Raw bytes are believed only where they differ from Qt's text by what Qt is known to change.
     for raw in (_windows_text(), bytes(mime.data("text/plain").data()).decode(errors="replace")):
-        if raw and _blurred(raw) == _blurred(text):
+        if raw and (raw == text or _blurred(raw) == _blurred(text)):
             return raw
     return text
 

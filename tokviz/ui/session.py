@@ -1,5 +1,6 @@
 """One run of the window, from the application object to the exit."""
 
+import ctypes
 import gc
 import os
 import sys
@@ -7,7 +8,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QEventLoop, QLibraryInfo, QLoggingCategory, QProcess, QSize, QTimer, QTranslator
+from PySide6.QtCore import (
+    QBuffer,
+    QEvent,
+    QEventLoop,
+    QLibraryInfo,
+    QLoggingCategory,
+    QObject,
+    QProcess,
+    QSize,
+    QTimer,
+    QTranslator,
+)
 from PySide6.QtWidgets import QApplication
 
 from tokviz.core.errors import TokvizError
@@ -21,6 +33,7 @@ from tokviz.ui.settings import Settings
 from tokviz.ui.window import Window
 
 _SCREENSHOT_SIZE = QSize(1280, 820)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
 @dataclass(frozen=True)
@@ -41,8 +54,35 @@ def open_window(start: Start, settings: Settings) -> Window:
     window.show()
     window.drafts.restore(partial(_show_first_text, window, start))
     source = start.tokenizer or settings.get("tokenizer", catalog.DEFAULT)
-    QTimer.singleShot(0, window, lambda: window.workspace.open_tokenizer(source))
+    _AfterFirstPaint(window).timeout.connect(partial(_open_first_tokenizer, window, source))
     return window
+
+
+class _AfterFirstPaint(QTimer):
+    """Fires once the window is on the screen, or soon anyway: one that starts minimized is never painted."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window, singleShot=True)
+        window.installEventFilter(self)
+        jobs.hold(self)
+        self.timeout.connect(self._stand_down)
+        self.start(500)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            self.start(0)
+        return False
+
+    def _stand_down(self) -> None:
+        if window := self.parent():
+            window.removeEventFilter(self)
+        jobs.release(self)
+
+
+def _open_first_tokenizer(window: Window, source: str) -> None:
+    workspace = window.workspace
+    if window.isVisible() and not (workspace.document.tokenizer or workspace.loading.busy):
+        workspace.open_tokenizer(source)
 
 
 def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
@@ -69,6 +109,7 @@ def run(start: Start) -> int:
     application = prepare_application()
     window = open_window(start, Settings())
     FaultReporter(window).install()
+    gc.freeze()  # What exists by now lasts to the end, and need not be searched at each full collection.
     status = application.exec()
     window.close()
     if window.restarts:
@@ -118,12 +159,20 @@ def prepare_application() -> QApplication:
     if qt_words.load(f"qtbase_{language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         application.installTranslator(qt_words)
     sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
+    _give_back_large_blocks()
     # A collection on a job's thread could destroy a widget there.
     gc.disable()
     collector = QTimer(application, interval=1000)
     collector.timeout.connect(_collect)
     collector.start()
     return application
+
+
+def _give_back_large_blocks() -> None:
+    """glibc would keep freed blocks of up to 32 MB, in a heap for each thread: 150 MB when typing in 10 MB."""
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(_M_MMAP_THRESHOLD, 4 << 20)
+        tune(_M_TRIM_THRESHOLD, 8 << 20)
 
 
 def _collect() -> None:

@@ -44,7 +44,7 @@ def to_document(text: str) -> str:
         text = _NEEDS_STAND_IN.sub(lambda match: _TO_DOCUMENT[match[0]], text)
     else:  # Far quicker. Stand-ins that are really in the text come first, before any is written.
         for character, written in reversed(_TO_DOCUMENT.items()):
-            if character != LITERAL:
+            if character != LITERAL and character in text:
                 text = text.replace(character, written)
     parts, done, start = [], 0, 0
     while start + _LONG_LINE < len(text):
