@@ -49,7 +49,7 @@ class Start:
 
 def open_window(start: Start, settings: Settings) -> Window:
     window = Window(settings)
-    page = start.page or settings.get("page", "text")
+    page = start.page or ("text" if start.file or start.text else settings.get("page", "text"))
     window.show_page(page if page in window.page_names else "text")
     window.show()
     window.drafts.restore(partial(_show_first_text, window, start))
