@@ -4,7 +4,7 @@ import genai_prices
 import pytest
 from PySide6.QtWidgets import QWidget
 
-from tests.ui.driver import click, copied, press, settle, shown_text, write
+from tests.ui.driver import click, copied, paste, pick, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
 from tokviz.ui.settings import Settings
 from tokviz.ui.widgets.basics import column
@@ -182,3 +182,21 @@ def test_without_the_data_the_users_own_figures_still_work(host, monkeypatch):
     assert "pip install" in bar.price.toolTip()
     adjust(bar, window="100")
     assert "5 of 100" in shown_text(window.bar)
+
+
+def test_a_model_named_in_the_picker_is_the_one_that_is_priced(window, page, load):
+    window.workspace.library.keep(load("o200k_base"))
+    window.show_page("chat")
+    for model in ("gpt-4o", "gpt-4o-mini"):
+        pick(window.picker, model)
+        assert (page.budget.offer.name, window.page("chat").budget.offer.name) == (model, model)
+    choose_model(window.page("chat").budget, "gpt-4.1")
+    assert page.budget.offer.name == "gpt-4.1"
+
+
+def test_the_text_page_goes_to_the_limit(window, page):
+    paste(page.editor, "one\n" * 400)
+    adjust(page.budget, window="300", reserve="100")
+    click(page, "Go to the limit")
+    assert page.editor.selected_points() == (400, 400)
+    assert page.editor.viewport().rect().contains(page.editor.cursorRect())

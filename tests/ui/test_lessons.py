@@ -62,14 +62,15 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
 
     def kept():
         settings = window.workspace.settings
-        options = settings.get("train", {}), settings.get("tokenizer", ""), settings.get("page", "")
+        options = settings.get("train", {}), settings.get("tokenizer", "")
         return chat.draft(), train.draft(), options, settings.get("compare.view", "text")
 
     before = kept()
     for lesson in LESSONS:
         choose(window, lesson.title)
-        for _step in lesson.steps[1:]:
-            click(window.lesson, "Next")
+        for step in lesson.steps[1:]:
+            choose(window, "Next step of the lesson")
+            assert step.words in shown_text(window.lesson)
             assert kept() == before
             assert not [banner for banner in window.findChildren(Banner) if banner.isVisible()]
     click(window, "End the lesson")

@@ -69,6 +69,12 @@ def resolve(name: str) -> CatalogEntry | None:
     return _BY_NAME.get(key)
 
 
+def names_model(name: str) -> bool:
+    """Whether `name` means an entry by way of a model, as gpt-4o does, and not by the entry's own name."""
+    entry = resolve(name)
+    return entry is not None and _key(name) not in (_key(entry.name), _key(entry.title))
+
+
 def search(query: str) -> list[CatalogEntry]:
     """The entries with `query` in their name, title or models; the one that it names exactly comes first."""
     exact, key = resolve(query), _key(query)

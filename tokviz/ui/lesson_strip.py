@@ -34,8 +34,8 @@ class LessonStrip(QFrame):
         self._job.failed.connect(workspace.banner.fail)
         self.title = label(role="strong zoomed")
         self.words = paragraph(role="zoomed")
-        self._back = button(_("Back"), lambda: self._go(self._index - 1))
-        self._next = button(_("Next"), lambda: self._go(self._index + 1), "primary")
+        self._back = button(_("Back"), lambda: self.turn(-1), tip=_("The step before (Shift+F7)"))
+        self._next = button(_("Next"), lambda: self.turn(1), "primary", _("The next step (F7)"))
         end = button(_("End the lesson"), self._end, "link", _("Bring back your own work and tokenizer"))
         text = column(self.title, self.words, spacing=2)
         layout = row(text, self._back, self._next, end, grow=text)
@@ -53,6 +53,10 @@ class LessonStrip(QFrame):
             self._workspace.in_lesson = True
         self._lesson = lesson
         self._go(0)
+
+    def turn(self, steps: int) -> None:
+        if self._before and self._lesson and 0 <= self._index + steps < len(self._lesson.steps):
+            self._go(self._index + steps)
 
     @property
     def own_text(self) -> Draft | None:

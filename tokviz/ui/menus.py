@@ -137,6 +137,9 @@ def _fill_help(menu: QMenu, window: Window) -> None:
     for lesson in LESSONS:
         _add(menu, _(lesson.title), partial(window.lesson.begin, lesson))
     menu.addSeparator()
+    _add(menu, _("&Next step of the lesson"), partial(window.lesson.turn, 1), "F7")
+    _add(menu, _("&Previous step of the lesson"), partial(window.lesson.turn, -1), "Shift+F7")
+    menu.addSeparator()
     _add(menu, _("&Keyboard shortcuts"), lambda: Shortcuts(window).open(), "F1")
     about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this machine.\n\nMIT licence.")
     text = about.format(version=tokviz.__version__)

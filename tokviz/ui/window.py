@@ -118,7 +118,7 @@ class Window(QMainWindow):
         self.tabs.setCurrentIndex(self.page_names.index(name))
         if arriving and not self.tabs.hasFocus():
             page.setFocus()
-        self.workspace.remember("page", name)
+        self._settings.set("page", name)
         if request is not None:
             page.receive(request)
 

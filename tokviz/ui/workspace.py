@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 class Workspace(QObject):
     page_requested = Signal(str, object)
     problems_changed = Signal()
+    model_named = Signal()
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
@@ -36,6 +37,7 @@ class Workspace(QObject):
         self.banner = Banner()
         self.loading = Job(self, overlap=True)
         self.requested_source = ""
+        self.named_model = ""  # Such as gpt-4o, if the tokenizer was asked for by that; until the budget takes it.
         self.problems = 0  # The current tokenizer's errors and warnings.
         self.in_lesson = False
         self._diagnosing = Job(self)
@@ -52,13 +54,19 @@ class Workspace(QObject):
     def open_tokenizer(self, source: str, afresh: bool = False) -> None:
         """The current tokenizer stays until the new one is ready."""
         self.requested_source, library = source, self.library
-        self.loading.start(lambda progress: library.load(source, progress, afresh), self.use_tokenizer)
+        self.loading.start(lambda progress: library.load(source, progress, afresh), partial(self._use_as, source))
+
+    def _use_as(self, name: str, tokenizer: Tokenizer) -> None:
+        self.use_tokenizer(tokenizer)
+        if catalog.names_model(name):
+            self.named_model = name
+            self.model_named.emit()
 
     def use_tokenizer(self, tokenizer: Tokenizer) -> None:
         self.loading.cancel()
         self.library.remember(self.library.keep(tokenizer))
         self.remember("tokenizer", tokenizer.about.source)
-        self.problems = 0
+        self.problems, self.named_model = 0, ""
         self.document.set_tokenizer(tokenizer)
         if not catalog.resolve(tokenizer.about.source):  # The catalog's have no faults, as a test shows.
             self._diagnosing.start(partial(_diagnose, tokenizer), partial(self.note_findings, tokenizer))

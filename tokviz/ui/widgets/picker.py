@@ -129,7 +129,9 @@ class _Popup(QFrame):
     def _choose(self) -> None:
         if self.isVisible() and self.list.currentRow() >= 0:
             self.hide()
-            self._picker.chosen.emit(self.options[self.list.currentRow()].source)
+            source, query = self.options[self.list.currentRow()].source, self.search.text().strip()
+            is_model = catalog.names_model(query) and catalog.resolve(query) is catalog.resolve(source)
+            self._picker.chosen.emit(query if is_model else source)  # The budget wants to know the model.
 
     def _browse(self, folder: bool) -> None:
         self.hide()

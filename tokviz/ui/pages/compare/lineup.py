@@ -17,7 +17,7 @@ from tokviz.ui.jobs import Job
 from tokviz.ui.workspace import Workspace
 
 MOST = 6
-_PARTNERS = ("o200k_base", "cl100k_base", catalog.DEFAULT, "r50k_base", "p50k_base")
+_PARTNERS = ("o200k_base", catalog.DEFAULT, "cl100k_base", "r50k_base", "p50k_base")
 _SOURCES, _BASELINE = "compare.sources", "compare.baseline"
 
 

@@ -39,6 +39,8 @@ class TextPage(Page):
         self.find_bar = FindBar(tokens, self.editor.selected_points)
         self.line_ends = LineEnds(document)
         self.budget = BudgetBar(workspace)
+        self._limit: int | None = None
+        self._to_limit = button(_("Go to the limit"), self._go_to_limit, "link")
         self._look: Look | None = None
         self.add_special = QCheckBox(_("Add special tokens"))
         self.add_special.setToolTip(
@@ -68,7 +70,8 @@ class TextPage(Page):
         self.notices.place_requested.connect(self._show_place)
         self.find_bar.found.connect(self.editor.select_points)
         self.find_bar.closed.connect(self.editor.setFocus)
-        self.budget.limit_changed.connect(self.editor.mark_limit)
+        self.budget.limit_changed.connect(self._mark_limit)
+        self._to_limit.hide()
         self._show_options()
         self._show_result()
 
@@ -103,6 +106,7 @@ class TextPage(Page):
                 card(
                     _("Text"),
                     holder(column(self.editor, self.notices, self.find_bar, spacing=0, grow=self.editor)),
+                    self._to_limit,
                     self.line_ends,
                     self.white_space,
                 ),
@@ -149,6 +153,17 @@ class TextPage(Page):
             self.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
             self.editor.select_points(look.start, look.end)
         self._show_selection()
+
+    def _mark_limit(self, point: int | None) -> None:
+        self._limit = point
+        self.editor.mark_limit(point)
+        self._to_limit.setVisible(point is not None)
+
+    def _go_to_limit(self) -> None:
+        if self._limit is not None:
+            self.editor.select_points(self._limit, self._limit)
+            self.editor.centerCursor()
+            self.editor.setFocus()
 
     def _show_place(self, point: int) -> None:
         self.editor.select_points(point, point + 1)

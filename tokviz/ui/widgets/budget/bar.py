@@ -60,6 +60,7 @@ class BudgetBar(QWidget):
         self._copied = QTimer(self, singleShot=True, interval=2000)
         self._copied.timeout.connect(self._caption_copy)
         self.models.chosen.connect(self._choose)
+        self._book.chosen.connect(self._follow)
         self._book.changed.connect(self._refresh)
         workspace.document.tokenizer_changed.connect(self._refresh)
         self._refresh()
@@ -219,8 +220,12 @@ class BudgetBar(QWidget):
 
     def _choose(self, offer: Offer) -> None:
         self.offer = offer
-        if source := offer.tokenizer or (self._about and self._about.source):
-            self._book.remember(source, offer)
+        self._book.choose(offer.tokenizer or (self._about.source if self._about else ""), offer)
+
+    def _follow(self, offer: Offer) -> None:
+        """Every row takes the chosen model, except one whose request names another."""
+        if not self._suggested:
+            self.offer = offer
         self._refresh()
 
     def _switch(self) -> None:

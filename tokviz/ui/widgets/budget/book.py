@@ -16,14 +16,16 @@ _MODELS, _OVERRIDES = "budget_models", "budget_overrides"
 
 class BudgetBook(QObject):
     changed = Signal()
+    chosen = Signal(object)  # The Offer that the user picked, on any page.
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._settings = workspace.settings
+        self._workspace, self._settings = workspace, workspace.settings
         self.prices: PriceList | None = None
         self.problem = ""
         self._job = Job(self)
         self._job.failed.connect(self._do_without)
+        workspace.model_named.connect(self._take_named_model)
 
     @classmethod
     def of(cls, workspace: Workspace) -> "BudgetBook":
@@ -40,8 +42,10 @@ class BudgetBook(QObject):
         key, own = self._table(_MODELS).get(about.source), own_offer(about)
         return own if key == own.key else self.prices.by_key.get(str(key)) or self.prices.default_for(about)
 
-    def remember(self, source: str, offer: Offer) -> None:
-        self._settings.set(_MODELS, self._table(_MODELS) | {source: offer.key})
+    def choose(self, source: str, offer: Offer) -> None:
+        if source:
+            self._settings.set(_MODELS, self._table(_MODELS) | {source: offer.key})
+        self.chosen.emit(offer)
 
     def overrides(self, offer: Offer) -> dict[str, str]:
         stored, valid = self._table(_OVERRIDES).get(offer.key), {}
@@ -62,7 +66,14 @@ class BudgetBook(QObject):
 
     def _accept(self, prices: PriceList) -> None:
         self.prices = prices
+        self._take_named_model()
         self.changed.emit()
+
+    def _take_named_model(self) -> None:
+        if self.prices and (name := self._workspace.named_model):
+            self._workspace.named_model = ""
+            if (offer := self.prices.find(name)).key in self.prices.by_key:
+                self.choose(offer.tokenizer, offer)
 
     def _do_without(self, error: TokvizError) -> None:
         self.problem = str(error)
