@@ -12,6 +12,7 @@ from tests.ui.driver import CTRL, choose, press, result_of, settle
 from tokviz.paths import settings_dir
 from tokviz.ui import clipboard, stand_ins, text_buffer
 from tokviz.ui.drafts import _read
+from tokviz.ui.pages.text import line_ends
 from tokviz.ui.text_buffer import TextBuffer
 
 ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
@@ -159,3 +160,8 @@ def test_remembered_lines_have_the_boxes_that_measuring_again_gives(window, page
             editor._known, editor._lines = {}, {}
             assert remembered == list(editor.boxes()) != []
             settle()
+
+
+def test_line_ends_are_counted_across_slices(monkeypatch):
+    monkeypatch.setattr(line_ends, "_SLICE", 3)
+    assert line_ends.count_line_ends("\r\n" * 7 + "a\r" * 4 + "b\n" * 5) == {"LF": 5, "CRLF": 7, "CR": 4}

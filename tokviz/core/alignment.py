@@ -153,7 +153,6 @@ class Aligner:
         lengths = form_lengths[form_index]
         buffer = np.frombuffer(b"".join(forms), np.uint8)
         data = gather(buffer, running_sum(form_lengths)[form_index], lengths)
-        del form_index
         origin = spread(np.arange(len(text) + 1, dtype=np.int32), np.append(lengths, np.int32(1)))
         return _Source(data, origin, ends, punctuation[origin[:-1]], positions(erased))
 

@@ -13,7 +13,8 @@ from tokviz.ui.jobs import Job
 from tokviz.ui.text_buffer import Edit, TextBuffer
 from tokviz.ui.token_state import TokenState
 
-_SHORT = 100_000  # Characters. Up to here, the tokens are ready in time for the frame that shows the key.
+# Up to this many characters, the tokens are usually ready within this many seconds, and the key's frame waits.
+_SHORT, _BRIEFLY = 20_000, 0.004
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Document(QObject):
             return Placement(result, draft.offsets())
 
         self.job.start(work, self._accept, after_paint=self.buffer.length > _SHORT)
+        self.job.wait(_BRIEFLY)
 
     def _accept(self, placement: Placement) -> None:
         self._placement = placement

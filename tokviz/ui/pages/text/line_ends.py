@@ -9,11 +9,16 @@ from tokviz.ui.document import Document
 from tokviz.ui.jobs import Job
 from tokviz.ui.widgets.basics import set_role, tooltip
 
+_SLICE = 1 << 16
+
 
 def count_line_ends(text: str) -> dict[str, int]:
-    returns = text.count("\r")
-    pairs = text.count("\r\n") if returns else 0
-    counts = {"LF": text.count("\n") - pairs, "CRLF": pairs, "CR": returns - pairs}
+    def count(end: str) -> int:  # In slices, between which the UI thread can run.
+        return sum(text.count(end, at, at + _SLICE + len(end) - 1) for at in range(0, len(text), _SLICE))
+
+    returns = count("\r")
+    pairs = count("\r\n") if returns else 0
+    counts = {"LF": count("\n") - pairs, "CRLF": pairs, "CR": returns - pairs}
     return {name: count for name, count in counts.items() if count}
 
 
@@ -34,7 +39,7 @@ class LineEnds(QPushButton):
 
     def _count(self) -> None:
         if (result := self._document.tokens.result) is not None:
-            self._counting.start(lambda _progress: count_line_ends(result.text), self._show)
+            self._counting.start(lambda _progress: count_line_ends(result.text), self._show, after_paint=True)
 
     def _show(self, counts: dict[str, int]) -> None:
         self.setText(" + ".join(counts))
