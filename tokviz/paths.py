@@ -2,13 +2,18 @@
 
 import contextlib
 import os
+import shutil
+import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
+
+_unfinished: set[object] = set()
 
 
 def settings_dir() -> Path:
@@ -40,17 +45,68 @@ def set_aside(path: Path) -> None:
 
 def write_file(path: Path, data: bytes) -> None:
     """Write by rename, so that `path` holds either all of the old content or all of the new."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+    with saving(), _explained(path):
+        if _is_stream(path):
+            path.write_bytes(data)
+            return
+        place = Path(os.path.realpath(path))  # A link stays a link.
+        if not os.path.lexists(place.parent):
+            place.parent.mkdir(parents=True, exist_ok=True)
+        with _partial_in(place.parent) as partial:
+            with partial.open("wb") as file:
+                with contextlib.suppress(OSError):  # A private file stays private.
+                    shutil.copymode(place, partial)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(place)
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, rather than after long work, if nothing can be made beside `path`."""
+    with _explained(path):
+        if not _is_stream(path):
+            place = Path(os.path.realpath(path))
+            with _partial_in(next(filter(os.path.lexists, place.parents), place)) as partial:
+                partial.open("wb").close()
+
+
+@contextlib.contextmanager
+def saving() -> Iterator[None]:
+    """Marks work that `finish_saving` waits for."""
+    _unfinished.add(mark := object())
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        message = _("Could not write {path}: {reason}. Free some space, or use a folder that you can write to.")
-        raise TokvizError(message.format(path=path, reason=error.strerror or error)) from error
+        yield
+    finally:
+        _unfinished.remove(mark)
+
+
+def finish_saving(seconds: float = 30) -> None:
+    """Before an exit, which would leave what other threads are saving half written."""
+    end = time.monotonic() + seconds
+    while _unfinished and time.monotonic() < end:
+        time.sleep(0.01)
+
+
+def _is_stream(path: Path) -> bool:
+    """A rename would put a plain file in the place of a pipe or a device."""
+    return path.is_fifo() or path.is_char_device()
+
+
+@contextlib.contextmanager
+def _partial_in(folder: Path) -> Iterator[Path]:
+    partial = folder / f".{uuid.uuid4().hex}.part"
+    try:
+        yield partial
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = _("Could not write {path}: {reason}. Free some space, or use a folder that you can write to.")
+        raise TokvizError(message.format(path=path, reason=error.strerror or error)) from error

@@ -1,39 +1,20 @@
 import json
 
 import pytest
-from click.testing import CliRunner
-
-from tokviz.cli import commands
-from tokviz.formats import loading
 
 REQUEST = {"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "你是谁?"}], "reasoning_effort": "low"}
-
-
-@pytest.fixture
-def run(load, monkeypatch, tmp_path):
-    opened = {name: load(name) for name in ("deepseek-v4", "gpt-4o")}
-    by_source = {tokenizer.about.source: tokenizer for tokenizer in opened.values()}
-    monkeypatch.setattr(loading, "_load_entry", lambda entry, progress: by_source[entry.name])
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, stdin=None, status=0):
-        result = CliRunner().invoke(commands, ["chat", *arguments], stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
 def test_the_breakdown_of_a_file(run, tmp_path, encoding):
     (tmp_path / "r.json").write_text(json.dumps(REQUEST, ensure_ascii=False), encoding=encoding)
-    lines = run("r.json", *["--encoding", encoding] * (encoding == "gb18030")).stdout.splitlines()
+    lines = run("chat", "r.json", *["--encoding", encoding] * (encoding == "gb18030")).stdout.splitlines()
     assert lines[1:5] == ["0\t1\t1\tStart", "2\t1\t3\t1 user", "0\t2\t2\tReply opening", "2\t4\t6\tTotal"]
     assert "exactly" in lines[6]
 
 
 def test_json(run):
-    printed = json.loads(run("--json", stdin=json.dumps(REQUEST)).stdout)
+    printed = json.loads(run("chat", "--json", stdin=json.dumps(REQUEST)).stdout)
     assert (printed["total"], printed["exact"], printed["format"]) == (6, True, "deepseek-v4")
     assert printed["parts"][1] == {"part": "message", "index": 0, "role": "user", "content": 2, "framing": 1}
     assert printed["ids"][2:4] == [122294, 33] and printed["prompt"].endswith("<think>")
@@ -41,19 +22,19 @@ def test_json(run):
 
 @pytest.mark.parametrize("flag", ["--model", "-t"])
 def test_the_flag_overrides_the_requests_model(run, flag):
-    printed = json.loads(run(flag, "gpt-4o", "--json", stdin=json.dumps(REQUEST)).stdout)
+    printed = json.loads(run("chat", flag, "gpt-4o", "--json", stdin=json.dumps(REQUEST)).stdout)
     assert (printed["total"], printed["exact"], printed["ids"]) == (10, False, None)
 
 
 def test_a_bare_list_says_which_model_it_got(run):
-    result = run(stdin=json.dumps(REQUEST["messages"]))
+    result = run("chat", stdin=json.dumps(REQUEST["messages"]))
     assert "2\t83\t85\tTotal" in result.stdout and "names no model" in result.stderr
 
 
 def test_mistakes(run):
-    assert "line 2, column 1" in run(stdin="[{\n]", status=1).stderr
-    assert "--model" in run(stdin=json.dumps(REQUEST | {"model": "no-such-model"}), status=1).stderr
+    assert "line 2, column 1" in run("chat", stdin="[{\n]", status=1).stderr
+    assert "--model" in run("chat", stdin=json.dumps(REQUEST | {"model": "no-such-model"}), status=1).stderr
 
 
 def test_a_role_cannot_steer_the_terminal(run):
-    assert "\x1b" not in run("-t", "gpt-4o", stdin=json.dumps([{"role": "\x1b[2J"}])).stdout
+    assert "\x1b" not in run("chat", "-t", "gpt-4o", stdin=json.dumps([{"role": "\x1b[2J"}])).stdout

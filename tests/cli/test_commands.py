@@ -6,34 +6,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
 import tokviz
 from tests.loopback import server_fixture  # noqa: F401
-from tokviz.cli import commands
 from tokviz.cli.text import expand_patterns
-from tokviz.formats import catalog, loading
+from tokviz.formats import catalog
 
 HOSTILE = "\x1b[2J\x07\x7f\x9b\u202e\u2028\r"
-
-
-@pytest.fixture(scope="module")
-def tokenizers(load):
-    return {name: load(name) for name in ("deepseek-v4", "gpt2")}
-
-
-@pytest.fixture
-def run(tokenizers, monkeypatch, tmp_path):
-    """Run a command in this process, on tokenizers that are open already."""
-    monkeypatch.setattr(loading, "_load_entry", lambda entry, progress: tokenizers[entry.name])
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, stdin=None, status=0):
-        result = CliRunner().invoke(commands, arguments, stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
 
 
 def test_version(run):
@@ -72,8 +51,8 @@ def test_encode(run):
     assert json.loads(run("encode", "--json", "--text", "").stdout) == {"ids": [], "tokens": []}
 
 
-def test_added_tokens_and_estimates_show(run, tokenizers, monkeypatch):
-    gpt2 = tokenizers["gpt2"]
+def test_added_tokens_and_estimates_show(run, monkeypatch):
+    gpt2 = tokviz.load("gpt2")  # The one that `run` keeps open.
     monkeypatch.setattr(gpt2, "leading_ids", [50256])
     monkeypatch.setattr(gpt2, "about", dataclasses.replace(gpt2.about, approximate="Its pattern is unknown."))
     assert run("encode", "-t", "gpt2", "--text", "Hello").stdout == "50256 15496\n"

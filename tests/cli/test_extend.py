@@ -2,29 +2,19 @@ import json
 
 import pytest
 import sentencepiece
-from click.testing import CliRunner
 
 import tokviz
 from tests.extension import CHINESE_LINES, write_model
-from tokviz.cli import commands
 
 
-@pytest.fixture
-def run(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _base_and_corpus(tmp_path):
     write_model(tmp_path / "base")
     (tmp_path / "novel.txt").write_bytes("\r\n".join(["===第一回===", "", *CHINESE_LINES]).encode("gb18030"))
 
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(commands, ["extend", *map(str, arguments)], catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
-
 
 def test_the_report_and_the_folder(run, tmp_path):
-    result = run("base", "novel.txt", "--vocab-size", 200, "--drop", "^===.*===$", "-o", "new/out")
+    result = run("extend", "base", "novel.txt", "--vocab-size", 200, "--drop", "^===.*===$", "-o", "new/out")
     held_out = "\n".join(CHINESE_LINES[-21:])
     before, after = (tokviz.load(name).count(held_out) for name in ("./base", "./new/out"))
     assert result.stdout.startswith("200 lines kept, 2 removed (1 blank, 1 by pattern)\nExtended for Chinese (Han).")
@@ -50,13 +40,13 @@ def test_the_report_and_the_folder(run, tmp_path):
 )
 def test_a_mistake_is_one_message_and_writes_nothing(run, tmp_path, arguments, status, message):
     before = sorted(tmp_path.rglob("*"))
-    assert message in run("base", *arguments.split(), status=status).stderr
+    assert message in run("extend", "base", *arguments.split(), status=status).stderr
     assert sorted(tmp_path.rglob("*")) == before
 
 
 def test_llama_learns_chinese(run, shared):
     base, corpus = shared / "vocabularies/llama2.model", shared / "corpora/hongloumeng.txt"
-    report = json.loads(run(base, corpus, "--vocab-size", 50_000, "-o", "out", "--json").stdout)
+    report = json.loads(run("extend", base, corpus, "--vocab-size", 50_000, "-o", "out", "--json").stdout)
     assert report["tokens"]["before"] >= 2.4 * report["tokens"]["after"]
     assert (report["unreachable"], report["english_unchanged"], report["code_unchanged"]) == ([], True, True)
     old, new = (sentencepiece.SentencePieceProcessor(str(path)) for path in (base, "out/tokenizer.model"))
@@ -69,7 +59,7 @@ def test_llama_learns_chinese(run, shared):
 
 def test_gpt2_learns_assamese(run, shared, load):
     corpus = shared / "corpora/flores/asm_Beng.txt"
-    report = json.loads(run("gpt2", corpus, "--vocab-size", 5000, "-o", "out", "--json").stdout)
+    report = json.loads(run("extend", "gpt2", corpus, "--vocab-size", 5000, "-o", "out", "--json").stdout)
     assert report["tokens"]["before"] >= 3 * report["tokens"]["after"]
     assert report["unreachable"] == []
     new = tokviz.load("./out")

@@ -1,24 +1,13 @@
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
-
-from tokviz.cli import commands
 
 HELLO = "hello world hello hello world"
 
 
-@pytest.fixture
-def run(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    Path("c.txt").write_text(HELLO, encoding="utf-8")
-
-    def run(line, *more, stdin=None, status=0):
-        result = CliRunner().invoke(commands, [*line.split(), *more], stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
+@pytest.fixture(autouse=True)
+def _corpus(tmp_path):
+    (tmp_path / "c.txt").write_text(HELLO, encoding="utf-8")
 
 
 def test_classroom_says_what_fits_and_what_it_loses(run):
@@ -56,7 +45,7 @@ def test_sentencepiece_names_the_size_that_fits(run):
         ("c.txt --kind sentencepiece --merges 5 -o t", 2, "--merges does not apply"),
         ("c.txt --kind classroom --merges 5 --split none -o t", 2, "--split does not apply"),
         ("missing --kind bytes --merges 5 -o t", 1, "Could not read missing"),
-        ("c.txt --kind bytes --merges 5 -o ./c.txt", 1, "the corpus itself"),
+        ("c.txt --kind bytes --merges 5 -o ./c.txt", 1, "one of the inputs"),
         ("c.txt --kind bytes --merges 5 -o .", 1, "is a folder"),
     ],
 )

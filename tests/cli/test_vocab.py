@@ -1,19 +1,8 @@
 import json
 
-import pytest
-from click.testing import CliRunner
-
 from tokviz.analysis.search import By
-from tokviz.cli import options
 from tokviz.cli.vocab import vocab
-from tokviz.core.errors import TokvizError
 from tokviz.core.vocabulary import Kind
-
-
-@pytest.fixture
-def run(load, monkeypatch):
-    monkeypatch.setattr(options, "open_tokenizer", load)
-    return lambda *arguments: CliRunner().invoke(vocab, arguments, catch_exceptions=False)
 
 
 def test_the_choices_are_the_enums():
@@ -22,15 +11,14 @@ def test_the_choices_are_the_enums():
 
 
 def test_filters(run):
-    assert run("--script", "chinese").stdout.count("\n") == 35_334
-    entries = json.loads(run("--search", "0-5", "--by", "id", "--kind", "special", "--json").stdout)["entries"]
+    assert run("vocab", "--script", "chinese").stdout.count("\n") == 35_334
+    entries = json.loads(run("vocab", "--search", "0-5", "--by", "id", "--kind", "special", "--json").stdout)["entries"]
     assert [entry["id"] for entry in entries] == [0, 1, 2]
-    with pytest.raises(TokvizError, match="no script"):
-        run("--script", "Klingon")
+    assert "no script" in run("vocab", "--script", "Klingon", status=1).stderr
 
 
 def test_unassigned_ids_are_listed_only_when_asked_for(run):
     gap = ("-t", "cl100k_base", "--search", "100256")
-    assert run(*gap).stdout == ""
-    assert "--kind unassigned" in run(*gap).stderr
-    assert run(*gap, "--kind", "unassigned").stdout == "100256\t\t\t\tunassigned\n"
+    assert run("vocab", *gap).stdout == ""
+    assert "--kind unassigned" in run("vocab", *gap).stderr
+    assert run("vocab", *gap, "--kind", "unassigned").stdout == "100256\t\t\t\tunassigned\n"

@@ -69,8 +69,10 @@ def compare(
         raise click.UsageError(_("The name after --output must end in .csv, .json or .md."))
     if vocabularies and (len(sources) != 2 or files or text is not None):
         raise click.UsageError(_("--vocabularies takes two tokenizers and no text."))
+    if output:
+        options.check_output(output, [*files, *sources])
     tokenizers = [open_tokenizer(source) for source in sources]
-    names = distinct_names(tokenizer.about.name for tokenizer in tokenizers)
+    names = distinct_names(as_typed(tokenizer.about.name) for tokenizer in tokenizers)
     if vocabularies:
         _compare_vocabularies(tokenizers, names, output, as_json)
         return

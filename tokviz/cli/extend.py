@@ -76,7 +76,9 @@ def extend(
     from tokviz.analysis.extend.output import refuse_taken, save_folder
     from tokviz.analysis.extend.target import scripts_called
     from tokviz.child import run_in_child
+    from tokviz.paths import check_writable
 
+    check_writable(output)
     refuse_taken(output)
     targets = tuple(scripts_called(scripts))
     with shown_progress() as progress:
@@ -114,6 +116,6 @@ def extend(
         "",
         *(f"{check.mark} {check.text}" for check in report.checks()),
         "",
-        _("Saved {names} in {path}.").format(names=", ".join(result.files), path=as_typed(str(output))),
+        _("Saved {names} in {path}.").format(names=", ".join(result.files), path=output),
     ]
     write_rows([line] for line in lines)

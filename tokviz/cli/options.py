@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from tokviz.cli.streams import as_typed, notice, shown_progress
+from tokviz.cli.streams import as_typed, notice, shown_progress, writing_output
 from tokviz.core.errors import TokvizError
 from tokviz.formats.catalog import DEFAULT
 from tokviz.i18n import N_, _, ngettext
@@ -28,6 +30,14 @@ class Command(click.Command):
             if isinstance(item, click.Command | click.Option) and item.help:
                 item.help = _(item.help)
         super().format_help(ctx, formatter)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            with writing_output():  # --help and --version print from here.
+                return super().parse_args(ctx, args)
+        except TokvizError as error:
+            report_error(error)
+            sys.exit(1)
 
 
 class Group(Command, click.Group):
@@ -91,6 +101,17 @@ def open_tokenizer(source: str) -> Tokenizer:
 def refuse_both(file: Path | None, text: str | None) -> None:
     if file is not None and text is not None:
         raise click.UsageError(_("Give either FILE or --text, not both."))
+
+
+def check_output(output: Path, inputs: Iterable[Path | str]) -> None:
+    """Before the work, which may be long. These functions of os.path never raise, unlike Path's."""
+    from tokviz.paths import check_writable
+
+    if os.path.isdir(output):  # noqa: PTH112
+        raise TokvizError(_("{path} is a folder. Give -o the name of a file.").format(path=output))
+    if os.path.isfile(output) and any(map(output.samefile, filter(os.path.exists, inputs))):  # noqa: PTH113
+        raise TokvizError(_("{path} is one of the inputs. Give -o another name.").format(path=output))
+    check_writable(output)
 
 
 def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:

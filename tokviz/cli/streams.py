@@ -10,6 +10,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TextIO
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
@@ -37,20 +38,30 @@ def write_bytes(data: bytes) -> None:
     """Write to standard output, with no translation of line ends."""
     if sys.stdout is None:
         raise TokvizError(_("Standard output is closed. Send it to a terminal, a pipe or a file."))
-    try:
+    with writing_output():
         rest = memoryview(data)
         while rest:  # Unbuffered output may take only a part.
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
+
+
+@contextlib.contextmanager
+def writing_output() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        # Or Python would fail once more, as it flushes on its way out.
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon(sys.stdout)
         # The reader has what it wants, as `head` does. Windows reports that as EINVAL.
         if isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == errno.EINVAL):
             sys.exit(0)
         message = _("Could not write the output: {reason}. Free some space, or send it elsewhere.")
         raise TokvizError(message.format(reason=error.strerror or error)) from error
+
+
+def _abandon(stream: TextIO) -> None:
+    """Or Python would fail once more, as it flushes on its way out."""
+    with contextlib.suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def write_parts(parts: Iterable[str]) -> None:
@@ -64,7 +75,7 @@ def write_rows(rows: Iterable[Iterable[object]]) -> None:
     """A line for each row, with tabs between its cells."""
     from tokviz.core.display import terminal_safe
 
-    write_parts("\t".join([terminal_safe(str(cell)) for cell in row]) + "\n" for row in rows)
+    write_parts("\t".join([terminal_safe(as_typed(str(cell))) for cell in row]) + "\n" for row in rows)
 
 
 def write_json(document: dict[str, object]) -> None:
@@ -89,7 +100,8 @@ def write_json(document: dict[str, object]) -> None:
 
 
 def _dump(value: object) -> str:
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+    text = as_typed(json.dumps(value, ensure_ascii=False))
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def notice(message: str) -> None:
@@ -97,7 +109,10 @@ def notice(message: str) -> None:
 
     if sys.stderr:  # A windowed program on Windows has none.
         lines = as_typed(message).split("\n")
-        print(*map(terminal_safe, lines), sep="\n", file=sys.stderr, flush=True)
+        try:
+            print(*map(terminal_safe, lines), sep="\n", file=sys.stderr, flush=True)
+        except OSError:  # A notice that nobody can read must not cost the result.
+            _abandon(sys.stderr)
 
 
 @contextlib.contextmanager
@@ -116,7 +131,7 @@ def shown_progress() -> Iterator[Progress]:
             shown = line
 
     def report(activity: str, done: int, total: int) -> None:
-        show(terminal_safe(f"{activity} {done / total:.0%}" if total else activity))
+        show(terminal_safe(as_typed(f"{activity} {done / total:.0%}" if total else activity)))
 
     try:
         yield Progress(report)

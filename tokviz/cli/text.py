@@ -56,7 +56,7 @@ def count(
         except TokvizError as error:  # One picture among the files should not cost the other counts.
             options.report_error(error)
         else:
-            write_rows([[counts[-1], as_typed(str(file))]])
+            write_rows([[counts[-1], file]])
     write_rows([[sum(counts), _("total")]])
     if len(counts) < len(files):
         sys.exit(1)
@@ -117,12 +117,13 @@ def _numbers(array: Ints) -> Iterator[int]:
 @click.command(cls=Command, help=N_("Print the text of token IDs, given here or on standard input."))
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @options.tokenizer_option
-def decode(ids: tuple[str, ...], source: str) -> None:
+@options.encoding_option
+def decode(ids: tuple[str, ...], source: str, encoding: str | None) -> None:
     from tokviz.analysis.id_lists import parse_ids
     from tokviz.core.display import is_whole_text
 
     tokenizer = open_tokenizer(source)
-    listed = options.read_file(None, None) if ids in ((), ("-",)) else as_typed(" ".join(ids))
+    listed = options.read_file(None, encoding) if ids in ((), ("-",)) else as_typed(" ".join(ids))
     data = tokenizer.decode_bytes(parse_ids(listed))
     if not is_whole_text(data):
         notice(_("These IDs hold only a part of some character, which is shown as U+FFFD. Some may be missing."))

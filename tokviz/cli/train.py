@@ -1,4 +1,3 @@
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from tokviz.analysis.training.recipe import (
 )
 from tokviz.cli import options
 from tokviz.cli.streams import as_typed, notice, shown_progress, write_rows
-from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
 
 # The options that not every kind takes: each one's flag, and the kinds that do.
@@ -78,7 +76,7 @@ def train(corpus: Path, kind: str, output: Path, encoding: str | None, **choices
 
     recipe = _recipe(kind, {name: value for name, value in choices.items() if value not in (None, ())})
     text = options.read_input(corpus, None, encoding)
-    _check_output(output, corpus)
+    options.check_output(output, [corpus])
     with shown_progress() as progress:
         work = partial(trained.train, text, recipe)
         # Ctrl+C cannot interrupt the library, but it can end a child.
@@ -101,11 +99,3 @@ def _recipe(kind: str, given: dict[str, Any]) -> Recipe:
             _("Give --vocab-size.") if kind == SENTENCEPIECE else _("Give either --merges or --vocab-size.")
         )
     return Recipe(kind, **given)
-
-
-def _check_output(output: Path, corpus: Path) -> None:
-    """Before the work, which may be long. These functions of os.path never raise, unlike Path's."""
-    if os.path.isdir(output):  # noqa: PTH112
-        raise TokvizError(_("{path} is a folder. Give -o the name of a file.").format(path=output))
-    if all(map(os.path.exists, (output, corpus))) and output.samefile(corpus):
-        raise TokvizError(_("{path} is the corpus itself. Give -o another name.").format(path=output))

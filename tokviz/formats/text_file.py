@@ -51,21 +51,21 @@ def read_bytes(path: Path, limit: int) -> bytes:
             return read_stream(file, str(path), limit)
     except (OSError, ValueError) as error:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise.)
-            message = _("{name} is a folder. Choose a file in it.")
-        else:
-            message = _("Could not read {name}: {reason}. Check the path and that you may read the file.")
-        reason = getattr(error, "strerror", None) or error
-        raise TokvizError(message.format(name=path, reason=reason)) from error
+            raise TokvizError(_("{name} is a folder. Choose a file in it.").format(name=path)) from error
+        raise _unreadable(str(path), error) from error
 
 
 def read_stream(stream: BufferedIOBase, name: str, limit: int = COMMAND_LIMIT) -> bytes:
     """A pipe has no size to ask for, so reading stops just past the limit."""
     parts, size = [], 0
-    while part := stream.read1(_MB):  # `read` would wait for a second Ctrl+D on a terminal.
-        parts.append(part)
-        size += len(part)
-        if size > limit:
-            raise _too_large(name, limit)
+    try:
+        while part := stream.read1(_MB):  # `read` would wait for a second Ctrl+D on a terminal.
+            parts.append(part)
+            size += len(part)
+            if size > limit:
+                raise _too_large(name, limit)
+    except OSError as error:
+        raise _unreadable(name, error) from error
     return b"".join(parts)
 
 
@@ -99,6 +99,11 @@ def _codec_called(encoding: str) -> str:
     except (LookupError, ValueError) as error:
         message = _('No encoding is called "{name}". Choose one of: {names}.')
         raise TokvizError(message.format(name=encoding, names=", ".join(ENCODINGS))) from error
+
+
+def _unreadable(name: str, error: Exception) -> TokvizError:
+    message = _("Could not read {name}: {reason}. Check the path and that you may read the file.")
+    return TokvizError(message.format(name=name, reason=getattr(error, "strerror", None) or error))
 
 
 def _too_large(name: str, limit: int) -> TokvizError:

@@ -1,0 +1,96 @@
+"""Every command reads and writes files by the same rules."""
+
+import json
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.extension import CHINESE_LINES
+from tests.formats.tokenizer_files import VOCAB, definition, write
+from tokviz.formats.text_file import COMMAND_LIMIT
+
+HOSTILE = "\x1b[2J\x07\x9b\u202e"
+REQUEST = json.dumps([{"role": "user", "content": "".join(CHINESE_LINES[:9])}], ensure_ascii=False)
+READERS = [
+    "count in",
+    "encode in",
+    "merges in",
+    "compare in",
+    "chat -t deepseek-v4 in",
+    "train in --kind bytes --merges 5 -o out",
+]
+EXTEND = "extend gpt2 in --vocab-size 50 -o out"
+
+
+@pytest.mark.parametrize("line", READERS)
+def test_each_encoding_gives_the_same_result(run, line):
+    def outcome(codec, mark="", *more):
+        Path("in").write_bytes((mark + REQUEST).encode(codec))
+        result = run(line, *more)
+        return result.stdout, "GB18030, which is a guess" in result.stderr
+
+    expected, _guessed = outcome("utf-8")
+    for codec in ("utf-8", "utf-16-be", "utf-32-le"):
+        assert outcome(codec, "\ufeff") == (expected, False)
+    assert outcome("gb18030") == (expected, True)
+    assert outcome("gb18030", "", "--encoding", "gbk") == (expected, False)
+
+
+@pytest.mark.parametrize("line", [*READERS, EXTEND])
+def test_a_binary_or_oversized_file_is_refused(run, line):
+    Path("in").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9)
+    assert "binary file" in run(line, status=1).stderr
+    os.truncate("in", COMMAND_LIMIT + 1)
+    assert "256 MB" in run(line, status=1).stderr
+    assert not Path("out").exists()
+
+
+def test_decode_takes_an_encoding(run):
+    assert run("decode", stdin="30594".encode("utf-16")).stdout == "你好"
+    assert run("decode --encoding UTF-16BE", stdin="30594".encode("utf-16-be")).output == "你好"
+
+
+@pytest.mark.parametrize("line", ["compare in -o", "train in --kind bytes --merges 5 -o", EXTEND[:-4]])
+def test_an_unwritable_output_is_refused_before_the_work(run, line, monkeypatch):
+    Path("in").write_text(REQUEST, encoding="utf-8")
+    monkeypatch.delattr("tokviz.formats.loading.load_tokenizer")
+    monkeypatch.setattr("tokviz.analysis.training.trained.train", None)
+    monkeypatch.setattr("tokviz.child.run_in_child", None)
+    assert "Could not write" in run(line, "in/below/out.json", status=1).stderr
+    assert [path.name for path in Path().iterdir()] == ["in"]
+
+
+@pytest.mark.parametrize("line", ["compare notes.md -o notes.md", "compare -t t.json --text a -o t.json"])
+def test_a_table_is_never_saved_over_an_input(run, tmp_path, line):
+    write(tmp_path, {"notes.md": b"mine", "t.json": definition()})
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "one of the inputs" in run(line, status=1).stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links, modes and named pipes")
+def test_a_link_a_mode_and_a_pipe_outlive_a_save(run):
+    Path("real.csv").touch(0o600)
+    Path("link.csv").symlink_to("real.csv")
+    run("compare --text a -o link.csv")
+    assert (Path("link.csv").is_symlink(), stat.S_IMODE(Path("real.csv").stat().st_mode)) == (True, 0o600)
+    os.mkfifo("pipe.csv")
+    with os.fdopen(os.open("pipe.csv", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        run("compare --text a -o pipe.csv")
+        assert pipe.read() == Path("real.csv").read_bytes() != b""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such names")
+@pytest.mark.parametrize("line", ["inspect", "vocab --kind special", "compare --text a", "chat r.json"])
+@pytest.mark.parametrize("flags", ["", "--json"])
+def test_a_tokenizer_cannot_steer_the_terminal(run, tmp_path, line, flags):
+    content = definition(normalizer={"type": "Replace", "pattern": {"String": HOSTILE * 2}, "content": HOSTILE})
+    content["added_tokens"][0] |= {"id": len(VOCAB), "content": HOSTILE}
+    config = {"chat_template": "{{ raise_exception(messages[0].content) }}", "tokenizer_class": f"Llama{HOSTILE}"}
+    write(tmp_path / HOSTILE, {"tokenizer.json": content, "tokenizer_config.json": config})
+    Path("r.json").write_text(json.dumps([{"role": "user", "content": HOSTILE}]), encoding="utf-8")
+    output = run(f"{line} {flags} -t", HOSTILE, status=int(line.startswith("chat"))).output
+    assert "[2J" in output
+    assert not set(output) & set("\x1b\x07\x9b\u202e")
