@@ -1,6 +1,8 @@
 import ast
 import importlib.util
+import json
 import os
+import re
 import string
 import subprocess
 import sys
@@ -81,3 +83,35 @@ def test_commands_follow_the_system_unless_a_setting_says_otherwise():
     assert complaint().startswith("错误")
     write_file(settings_file(), b'{"version": 1, "language": "en"}')
     assert complaint().startswith("Error")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--help"], ["用法：", "选项", "命令", "显示版本", "显示此帮助"]),
+        (["count", "--tex"], ["错误：没有选项 '--tex'", "--text"]),
+        (["count", "--text"], ["选项 '--text' 需要"]),
+        (["train", "--kind", "x"], ["'x' 不在可选值", "classroom"]),
+    ],
+)
+def test_clicks_own_words(arguments, expected):
+    command = [sys.executable, "-m", "tokviz", *arguments]
+    done = subprocess.run(command, env=os.environ | {"LANGUAGE": "zh_CN"}, capture_output=True)
+    assert [words for words in expected if words not in (done.stdout + done.stderr).decode()] == []
+
+
+NAMES = re.compile(
+    r"tokviz|English|deepseek[\w -]*|o200k_base|SentencePiece|Unigram|BPE|ID|CSV|JSON|Markdown"
+    r"|UTF-\w+|GB18030|Big5|Shift-JIS|Windows-1252|system|developer|user|assistant|tool"
+    r"|always-matched|U\+.*|\b[0-9A-F]{2}\b|Braille|Ol Chiki",  # A finding's code, and Unicode's names.
+    re.IGNORECASE,
+)
+
+
+def test_the_window_shows_no_english():
+    command = [sys.executable, "-m", "tests.ui.chinese_walk"]
+    variables = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    shown = json.loads(subprocess.run(command, cwd=REPOSITORY, env=variables, capture_output=True, check=True).stdout)
+    assert len(shown) > 300
+    without_chinese = [text for text in shown if not re.search("[\u4e00-\u9fff]", text)]
+    assert [text for text in without_chinese if re.search("[A-Za-z]{2}", NAMES.sub("", text))] == []

@@ -4,6 +4,7 @@ import click
 
 import tokviz
 from tokviz.cli.chat import chat
+from tokviz.cli.click_words import translate_click
 from tokviz.cli.compare import compare
 from tokviz.cli.download import download
 from tokviz.cli.extend import extend
@@ -35,5 +36,6 @@ def commands(context: click.Context) -> None:
 def main() -> None:
     prepare_streams()
     use_chosen_language()
+    translate_click()
     # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
     commands.main(prog_name="tokviz", windows_expand_args=False)

@@ -45,9 +45,8 @@ class LineEnds(QPushButton):
         self.setText(" + ".join(counts))
         listed = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         self.setAccessibleName(_("Line ends: {counts}").format(counts=listed))
-        self.setToolTip(
-            tooltip(f"{self.accessibleName()}\n{_('They are kept as they are, as they change the count.')}")
-        )
+        reason = _("They are kept as they are, as they change the count.")
+        self.setToolTip(tooltip(f"{self.accessibleName()}\n{reason}"))
         if self.parentWidget() or not counts:
             self.setVisible(bool(counts))
 
