@@ -45,6 +45,7 @@ class ReportStep(QWidget):
             checks.addWidget(label(check.mark, f"{role} strong"), line, 0, Qt.AlignmentFlag.AlignTop)
             checks.addWidget(paragraph(check.text, role), line, 1)
         checks.setColumnStretch(1, 1)
-        basis = paragraph(f"{_('Base: {name}.').format(name=name)} {report.basis()}", "muted")
+        base = _("Base: {name}.").format(name=name)
+        basis = paragraph(f"{base} {report.basis()}", "muted")
         fill(self._area, holder(column(figures, checks, basis, STRETCH, spacing=10)))
         self._actions.show()
