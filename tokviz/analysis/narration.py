@@ -87,7 +87,7 @@ def _step(timeline: Timeline, step: int) -> str:
         rank=merge.rank,
     )
     if sum(pair.rank == merge.rank for pair in timeline.queue(step)) > 1:
-        return f"{sentence} {_('Of equal ranks, the leftmost goes first.')}"
+        return sentence + " " + _("Of equal ranks, the leftmost goes first.")
     return sentence
 
 
