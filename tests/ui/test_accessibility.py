@@ -1,9 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLabel, QTabBar, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLabel, QPlainTextEdit, QTabBar, QWidget
 
-from tests.ui.driver import settle
+from tests.ui.driver import CTRL, press, settle
+from tokviz.ui.widgets.banner import ProgressStrip
 from tokviz.ui.window import Window
 
 
@@ -39,3 +40,38 @@ def test_every_control_has_a_name_and_a_tab_stop_and_fits_a_small_screen(launch,
         labels = [each for each in widgets if isinstance(each, QLabel) and each.text() and not each.buddy()]
         assert [each.text() for each in labels if each.textFormat() == Qt.TextFormat.AutoText] == []
         assert (window.width(), window.height()) == (1024, 700)
+
+
+@pytest.mark.parametrize("name", Window.page_names)
+def test_tab_reaches_every_control_and_comes_round(launch, name):
+    window = launch()
+    for _widgets in states(window, name):
+        window.picker.setFocus()
+        reached = []
+        while (focused := window.focusWidget()) not in reached:
+            reached.append(focused)
+            types_tabs = isinstance(focused, QPlainTextEdit) and not focused.tabChangesFocus()
+            press(focused, "Tab", *[CTRL] * types_tabs)
+        assert focused is window.picker
+        controls = [each for each in window.centralWidget().findChildren(QWidget) if each.isVisible()]
+        stops = [each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()]
+        assert [name_of(each) for each in stops if each.isEnabled() and each not in reached] == []
+
+
+def test_the_card_of_the_focused_view_is_outlined(window, page):
+    def outlined():
+        return [each for each in page.findChildren(QWidget) if "focused" in (each.property("role") or ())]
+
+    for view in (page.chips, page.ids):
+        view.setFocus()
+        assert [card.isAncestorOf(view) for card in outlined()] == [True]
+    window.picker.setFocus()
+    assert outlined() == []
+
+
+def test_a_long_name_does_not_widen_the_window(window):
+    window.picker.show_name("很长的名字" * 20, problems=12)
+    for strip in window.findChildren(ProgressStrip):
+        strip.show()
+    settle()
+    assert window.minimumSizeHint().width() <= 1024

@@ -121,6 +121,9 @@ def _fill_edit(menu: QMenu, window: Window) -> None:
 def _fill_view(menu: QMenu, window: Window) -> None:
     for number, name in enumerate(window.page_names):
         _add(menu, window.tabs.tabText(number), partial(window.show_page, name), f"Ctrl+{number + 1}")
+    menu.addSeparator()  # These also leave an editor, where Tab types a tab.
+    _add(menu, _("&Next control"), partial(window.focusNextPrevChild, True), "F6", "Ctrl+Tab")
+    _add(menu, _("&Previous control"), partial(window.focusNextPrevChild, False), "Shift+F6", "Ctrl+Shift+Tab")
     menu.addSeparator()
     _add(menu, _("Zoom &in"), lambda: window.zoom_by(1), Key.ZoomIn, "Ctrl+=")
     _add(menu, _("Zoom &out"), lambda: window.zoom_by(-1), Key.ZoomOut)

@@ -9,7 +9,6 @@ from tokviz.ui.widgets.basics import STRETCH, button, column, row
 
 _MNEMONIC = regex.compile(r"\(&\w\)|&|…")
 _OTHERS = {
-    N_("Leave the editor, where Tab types a tab"): "Ctrl+Tab",
     N_("Move among tokens or IDs; with Shift, select"): "Left; Right; Up; Down",
     N_("Step through merges or training rounds"): "Left; Right; Home; End",
     N_("Play or pause the steps"): "P",

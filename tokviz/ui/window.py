@@ -21,7 +21,9 @@ from tokviz.ui.theme import theme
 from tokviz.ui.widgets.banner import ProgressStrip
 from tokviz.ui.widgets.basics import STRETCH, button, column, holder, row
 from tokviz.ui.widgets.exact_edit import has_files
+from tokviz.ui.widgets.focus_ring import FocusRing
 from tokviz.ui.widgets.picker import Picker
+from tokviz.ui.widgets.tab_order import move_focus
 from tokviz.ui.workspace import Page, Workspace
 
 _TITLES = {
@@ -61,6 +63,7 @@ class Window(QMainWindow):
             ProgressStrip(self.opener.reading, _("Reading…")),
         )
         FontCheck(self, workspace)
+        FocusRing(self)
         self._details: QWidget | None = None
         details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and its faults"))
         header = row(self.picker, details, *strips, STRETCH, self.tabs)
@@ -107,7 +110,9 @@ class Window(QMainWindow):
                 key = f"splitter.{splitter.objectName()}"
                 splitter.restoreState(_from_text(self._settings.get(key, "")))
                 splitter.splitterMoved.connect(
-                    lambda _at, _index, key=key, moved=splitter: self._settings.set(key, _to_text(moved.saveState()))
+                    lambda _at, _index, key=key, moved=splitter: self.workspace.remember(
+                        key, _to_text(moved.saveState())
+                    )
                 )
         return self._pages[name]
 
@@ -151,6 +156,9 @@ class Window(QMainWindow):
 
     def zoom_by(self, steps: int) -> None:
         self.set_look(theme().mode, round(theme().zoom * 1.12**steps, 3))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self.centralWidget(), forward) or super().focusNextPrevChild(forward)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():

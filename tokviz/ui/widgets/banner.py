@@ -49,7 +49,8 @@ class ProgressStrip(QFrame):
         self._job, self._default = job, activity
         self._activity = ElidedLabel("muted")
         self._bar = QProgressBar(textVisible=False, maximum=0)
-        self._bar.setFixedSize(160, 6)
+        self._bar.setMinimumSize(24, 6)
+        self._bar.setMaximumSize(160, 6)
         self._bar.setAccessibleName(_("Progress"))
         self.setLayout(row(self._activity, self._bar, button(_("Cancel"), job.cancel, "link")))
         self._delay = QTimer(self, singleShot=True, interval=200)

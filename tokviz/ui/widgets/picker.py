@@ -23,9 +23,10 @@ from tokviz.i18n import _, ngettext
 from tokviz.ui import files
 from tokviz.ui.library import Library, Opened
 from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import STRETCH, button, column, label, menu_text, row, set_role
+from tokviz.ui.widgets.basics import STRETCH, button, column, label, menu_text, row, set_role, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
+_NAME_WIDTH = 220  # Pixels.
 
 
 class Option(NamedTuple):
@@ -50,7 +51,9 @@ class Picker(QPushButton):
 
     def show_name(self, name: str, problems: int = 0) -> None:
         badge = f"  {_problems(problems)}" if problems else ""
-        self.setText(f"\u200e{menu_text(shorten(name, 30))}{badge} \u200e")
+        short = self.fontMetrics().elidedText(shorten(name, 200), Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
+        self.setToolTip(tooltip(name) if short != name else "")
+        self.setText(f"\u200e{menu_text(short)}{badge} \u200e")
         self.setAccessibleName(_("Tokenizer: {name}").format(name=name + badge))
         set_role(self, "picker warning" if problems else "picker")
 
