@@ -89,3 +89,14 @@ def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
     assert "help " in corpus.own_text()
     click(window, "Undo")
     assert corpus.own_text() == "mine"
+
+
+def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, page):
+    window.resize(1024, 700)
+    settle()
+    before = page.editor.size()
+    choose(window, "What a leading space changes")
+    assert page.stages.height() > 2 * page.editor.height()
+    assert page.stages.view.verticalScrollBar().value() == page.stages.view.verticalScrollBar().maximum()
+    click(window, "End the lesson")
+    assert (page.editor.size(), page.tabs.currentIndex(), page.inspector.isVisible()) == (before, 0, True)

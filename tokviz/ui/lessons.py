@@ -104,7 +104,7 @@ LESSONS = (
                     "Both words name the same language. Each English letter is one byte, but each Assamese "
                     "character is three, so the Assamese word starts as 21 pieces and not 8."
                 ),
-                "Assamese অসমীয়া",
+                "অসমীয়া Assamese",
                 "stages",
             ),
             _text(

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from tokviz.core.display import hex_bytes, is_whole_text, shorten, visible
@@ -46,13 +46,16 @@ class Inspector(QWidget):
             "score": _("Score"),
         }
         for name, caption in captions.items():
-            self._form.addRow(label(caption, "muted zoomed"), self.fields[name])
+            heading = label(caption, "muted zoomed")
+            for part in (heading, self.fields[name]):
+                part.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self._form.addRow(heading, self.fields[name])
         self.entry_link = button(_("Vocabulary entry"), self._request_entry, "link")
         self.merges_link = button(_("Merges"), self.merges_requested.emit, "link")
         self._links = holder(row(self.entry_link, self.merges_link, STRETCH, spacing=4))
         self._details = holder(column(self.title, self._form, self._links, self.note, self.characters, spacing=6))
         self._links.setVisible(links)
-        self._empty = label(empty_text, "muted", wrap=True)
+        self._empty = label(empty_text, "muted zoomed", wrap=True)
         content = holder(column(self._empty, self._details, STRETCH))
         content.setContentsMargins(10, 0, 6, 6)
         self.setLayout(column(scrolling(content)))

@@ -12,7 +12,7 @@ from tokviz.ui.widgets.basics import button, label, row
 # Milliseconds from one step to the next when playing, and of each step's animation.
 _SPEEDS = {
     "slow": (N_("Slow"), 2200, 900),
-    "normal": (N_("Normal"), 1100, 380),
+    "normal": (N_("Normal speed"), 1100, 380),
     "fast": (N_("Fast"), 300, 160),
     "off": (N_("No animation"), 1100, 0),
 }
@@ -125,7 +125,7 @@ class Stepper(QWidget):
         return _("Step {step:,} of {steps:,}").format(step=position, steps=self.slider.maximum())
 
     def _on_value(self, position: int) -> None:
-        self.caption.setText(self._caption(position))
+        self.caption.setText(self._caption(position) if self.slider.maximum() else "")
         self.moved.emit(position)
 
     def _on_speed(self) -> None:

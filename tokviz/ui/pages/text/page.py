@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
@@ -14,6 +16,7 @@ from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.stages import StagesPanel
 from tokviz.ui.requests import Find, Look, MoveByToken
+from tokviz.ui.theme import theme
 from tokviz.ui.token_state import only
 from tokviz.ui.widgets.basics import button, card, column, holder, row, splitter, tooltip
 from tokviz.ui.widgets.budget.bar import BudgetBar
@@ -22,6 +25,8 @@ from tokviz.ui.widgets.editor import Editor
 from tokviz.ui.widgets.id_grid import IdGrid
 from tokviz.ui.widgets.inspector import Inspector
 from tokviz.ui.workspace import Page, Workspace
+
+_ROOMY = 640  # The least height, before zoom, at which an explanation fits under the usual panels.
 
 
 class TextPage(Page):
@@ -88,18 +93,44 @@ class TextPage(Page):
             index = (selection[-1] + 1 if request.direction > 0 else selection.start - 1) if selection else 0
             self.document.tokens.select(only(min(max(index, 0), len(result) - 1)))
 
+    def set_aside(self) -> Callable[[], None]:
+        tab, states = (
+            self.tabs.currentIndex(),
+            {each: each.saveState() for each in (self._body, self._views, self._lists)},
+        )
+
+        def bring_back() -> None:
+            self._look = None
+            self.tabs.setCurrentIndex(tab)
+            self._inspector_card.show()
+            for each, state in states.items():
+                each.restoreState(state)
+
+        return bring_back
+
+    def _make_room(self) -> None:
+        """For an explanation. On a projector, the text, its tokens and their IDs shrink to one low row."""
+        is_tight = self.height() < _ROOMY * theme().zoom and self.workspace.in_lesson
+        self._inspector_card.setVisible(not is_tight)
+        self._lists.setOrientation(Qt.Orientation.Horizontal if is_tight else Qt.Orientation.Vertical)
+        self._lists.setSizes([6_000, 4_000])
+        self._views.setSizes([3_000, 7_000, 0] if is_tight else [4_100, 3_700, 2_200])
+        self._views.refresh()
+        self._body.setSizes([2_400, 7_600] if is_tight else [4_200, 5_800])
+
     def _lay_out(self) -> None:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         copy = button(_("Copy"), role="link menu")
         copy.setMenu(self.ids.copy_menu)
         paste = button(_("Paste IDs"), lambda: self._decode(clipboard.pasted()), "link", _("Turn copied IDs into text"))
-        lists = splitter(
+        self._inspector_card = card(_("Inspector"), self.inspector)
+        self._lists = lists = splitter(
             "text.lists",
             down,
             (card(_("Tokens"), self.chips), 13),
             (card(_("IDs"), self.ids, paste, copy), 7),
         )
-        views = splitter(
+        self._views = views = splitter(
             "text.views",
             across,
             (
@@ -113,7 +144,7 @@ class TextPage(Page):
                 41,
             ),
             (lists, 37),
-            (card(_("Inspector"), self.inspector), 22),
+            (self._inspector_card, 22),
         )
         self._body = body = splitter("text.body", down, (views, 57), (self._explanations(), 43))
         top = row(self.counts, self.add_special, self.parse_special, spacing=14, grow=self.counts)
@@ -149,7 +180,8 @@ class TextPage(Page):
             self.budget.show_count(len(result), bool(result.tokenizer.about.approximate), result)
         if look := self._look:
             self._look = None
-            self._body.setSizes([4_200, 5_800])  # The explanation is now the point.
+            self._make_room()
+            self.stages.show_end()
             self.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
             self.editor.select_points(look.start, look.end)
         self._show_selection()
