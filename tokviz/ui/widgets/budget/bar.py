@@ -220,13 +220,16 @@ class BudgetBar(QWidget):
 
     def _choose(self, offer: Offer) -> None:
         self.offer = offer
-        self._book.choose(offer.tokenizer or (self._about.source if self._about else ""), offer)
+        self._book.remember(offer.tokenizer or (self._about.source if self._about else ""), offer)
+        if not self._suggested:  # Or else the choice is about this request alone.
+            self._book.chosen.emit(offer)
+        self._refresh()
 
     def _follow(self, offer: Offer) -> None:
         """Every row takes the chosen model, except one whose request names another."""
         if not self._suggested:
             self.offer = offer
-        self._refresh()
+            self._refresh()
 
     def _switch(self) -> None:
         if self.offer:

@@ -42,10 +42,9 @@ class BudgetBook(QObject):
         key, own = self._table(_MODELS).get(about.source), own_offer(about)
         return own if key == own.key else self.prices.by_key.get(str(key)) or self.prices.default_for(about)
 
-    def choose(self, source: str, offer: Offer) -> None:
+    def remember(self, source: str, offer: Offer) -> None:
         if source:
             self._settings.set(_MODELS, self._table(_MODELS) | {source: offer.key})
-        self.chosen.emit(offer)
 
     def overrides(self, offer: Offer) -> dict[str, str]:
         stored, valid = self._table(_OVERRIDES).get(offer.key), {}
@@ -73,7 +72,8 @@ class BudgetBook(QObject):
         if self.prices and (name := self._workspace.named_model):
             self._workspace.named_model = ""
             if (offer := self.prices.find(name)).key in self.prices.by_key:
-                self.choose(offer.tokenizer, offer)
+                self.remember(offer.tokenizer, offer)
+                self.chosen.emit(offer)
 
     def _do_without(self, error: TokvizError) -> None:
         self.problem = str(error)
