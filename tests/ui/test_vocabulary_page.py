@@ -226,3 +226,11 @@ def test_it_fits_a_small_window(window, browser):
     go(window, range(100_000, 120_000))
     select(browser.filter_bar.kind, "normal")
     assert browser.minimumSizeHint().width() <= 1004
+
+
+@pytest.mark.parametrize(("text", "stored"), [("你好 world", "ä½łå¥½"), ("", "Ġt")])
+def test_it_opens_on_an_entry_from_the_text_or_the_first_learned(launch, text, stored):
+    window = launch(text=text)
+    window.show_page("vocabulary")
+    settle()
+    assert window.page("vocabulary").inspector.entry.stored == stored

@@ -1,6 +1,6 @@
 """The document's text, to be edited without leaving the page."""
 
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame
 
 from tokviz.i18n import _
@@ -11,6 +11,7 @@ from tokviz.ui.widgets.exact_edit import ExactEdit
 from tokviz.ui.workspace import Workspace
 
 _LONGEST = 20_000
+_FEWEST_LINES, _MOST_LINES = 2, 3
 
 
 class TextBox(QFrame):
@@ -34,11 +35,23 @@ class TextBox(QFrame):
         self.setLayout(row(self.editor, self._too_long, self._link, margin=3, grow=self._too_long))
         self._buffer.edited.connect(self._pass_on)
         self.editor.refused.connect(workspace.banner.fail)
-        theme().changed.connect(self._restyle)
-        self._restyle()
+        theme().changed.connect(self._fit_lines)
+        self._buffer.edited.connect(self._fit_lines)
+        self._fit_lines()
 
-    def _restyle(self) -> None:
-        self.editor.setFixedHeight(2 * self.editor.fontMetrics().lineSpacing() + 18)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_lines()
+
+    def _fit_lines(self) -> None:
+        """Be as high as the first few lines, whose heights differ with the scripts in them."""
+        block, heights = self._buffer.firstBlock(), []
+        while block.isValid() and len(heights) < _MOST_LINES:
+            self.editor.blockBoundingRect(block)  # Lays it out.
+            heights += [block.layout().lineAt(line).height() for line in range(block.layout().lineCount())]
+            block = block.next()
+        del heights[_MOST_LINES:]
+        heights += [self.editor.fontMetrics().height()] * (_FEWEST_LINES - len(heights))
+        self.editor.setFixedHeight(round(sum(heights) + self._buffer.documentMargin()) + 3)
 
     @property
     def fits(self) -> bool:

@@ -15,7 +15,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Vocabulary
+from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import _, ngettext
 from tokviz.ui import files
 from tokviz.ui.jobs import Job
@@ -151,6 +151,8 @@ class VocabularyPage(Page):
         vocabulary, ids, before = result.index.vocabulary, result.selection.ids, self._shown
         same_search = before and before.index is result.index and before.filters.query == result.filters.query
         wanted = self.table.current_id if self._wanted is None and same_search else self._wanted
+        if wanted is None and result.filters == Filters() and not (before and before.index is result.index):
+            wanted = self._opening_entry(result.tokenizer)
         self._shown, self._wanted = result, None
         self.filter_bar.show_filters(result.filters, result.index)
         self.chart.show_selection(result.selection, result.filters)
@@ -163,6 +165,15 @@ class VocabularyPage(Page):
         if wanted is not None or result.filters != Filters():
             self.table.select_id(wanted)
         self._inspect()
+
+    def _opening_entry(self, tokenizer: Tokenizer) -> int:
+        """One that means something to the user: from their text, at the selection, or else the first learned."""
+        tokens, is_normal = self.document.tokens, tokenizer.vocabulary.of_kind(Kind.NORMAL)
+        if tokens.result and tokens.result.tokenizer is tokenizer:
+            near = tokens.result.ids[tokens.selection.start :][:50]
+            if len(near := near[is_normal[near]]):
+                return int(near[0])
+        return int(is_normal.argmax())
 
     def _hint(self, message: str, role: str) -> None:
         self.hint.setText(message)
