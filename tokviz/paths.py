@@ -1,4 +1,4 @@
-"""Where tokviz keeps things, and the one way in which it writes a file."""
+"""Where tokviz keeps things, and the one way in which it writes a file or a folder."""
 
 import contextlib
 import os
@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -56,10 +57,25 @@ def write_file(path: Path, data: bytes) -> None:
             with partial.open("wb") as file:
                 with contextlib.suppress(OSError):  # A private file stays private.
                     shutil.copymode(place, partial)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                _write_through(file, data)
             partial.replace(place)
+
+
+def write_folder(path: Path, files: dict[str, bytes]) -> None:
+    """The folder appears whole, by one rename, or not at all. It can take the place of an empty one only."""
+    place = Path(os.path.realpath(path))
+    partial = _partial_name(place.parent)
+    with saving(), _explained(path):
+        try:
+            partial.mkdir(parents=True)
+            for name, data in files.items():
+                with (partial / name).open("wb") as file:
+                    _write_through(file, data)
+            if os.name == "nt" and place.is_dir():  # Elsewhere the rename itself replaces an empty folder.
+                place.rmdir()
+            partial.rename(place)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def check_writable(path: Path) -> None:
@@ -93,9 +109,19 @@ def _is_stream(path: Path) -> bool:
     return path.is_fifo() or path.is_char_device()
 
 
+def _write_through(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _partial_name(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.part"
+
+
 @contextlib.contextmanager
 def _partial_in(folder: Path) -> Iterator[Path]:
-    partial = folder / f".{uuid.uuid4().hex}.part"
+    partial = _partial_name(folder)
     try:
         yield partial
     finally:

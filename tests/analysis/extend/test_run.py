@@ -8,7 +8,6 @@ import tokviz
 from tests.extension import ASSAMESE_LINES, CHINESE_LINES, english_model, write_bytes_base, write_model
 from tests.support import hard_text
 from tokviz import TokvizError
-from tokviz.analysis.extend import output
 from tokviz.analysis.extend.base import family_of, open_base
 from tokviz.analysis.extend.corpus import hold_back
 from tokviz.analysis.extend.output import folder_name, free_place, keep_in_cache, save_folder
@@ -237,12 +236,11 @@ def test_saving_never_overwrites(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
 def test_a_failed_save_leaves_nothing(tmp_path, monkeypatch, fault):
-    def write(path, data):
-        path.write_bytes(data)
-        if path.name == "b":
+    def sync(_descriptor):
+        if list(tmp_path.glob("*/b")):
             raise fault
 
-    monkeypatch.setattr(output, "write_file", write)
+    monkeypatch.setattr("os.fsync", sync)
     with pytest.raises((TokvizError, KeyboardInterrupt)):
         save_folder({"a": b"1", "b": b"2"}, tmp_path / "out")
     assert list(tmp_path.iterdir()) == []

@@ -4,13 +4,12 @@ import os
 import re
 import shutil
 import time
-import uuid
 from itertools import chain, count
 from pathlib import Path
 
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
-from tokviz.paths import cache_dir, write_file
+from tokviz.paths import cache_dir, write_folder
 
 _KEPT_IN_CACHE = 5
 Files = dict[str, bytes]
@@ -61,20 +60,5 @@ def refuse_taken(folder: Path) -> None:
 
 
 def save_folder(files: Files, folder: Path) -> None:
-    """The folder appears whole, by one rename, or not at all."""
     refuse_taken(folder)
-    place = Path(os.path.realpath(folder))
-    partial = place.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        partial.mkdir(parents=True)
-        for name, data in files.items():
-            write_file(partial / name, data)
-        if os.name == "nt" and place.is_dir():  # Elsewhere the rename itself replaces an empty folder.
-            place.rmdir()
-        partial.rename(place)
-    except (OSError, TokvizError) as error:
-        cause = error.__cause__ or error
-        message = _("Could not write {path}: {reason}. Free some space, or use a folder that you can write to.")
-        raise TokvizError(message.format(path=folder, reason=getattr(cause, "strerror", None) or cause)) from error
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    write_folder(folder, files)
