@@ -8,6 +8,7 @@ from tests.faulty import METASPACE, write_tokenizer
 from tests.ui.driver import choose, click, drop, paste, pick, result_of, settle, shown_text
 from tokviz.ui import files
 from tokviz.ui.details import Details
+from tokviz.ui.widgets.exact_edit import ExactEdit
 
 POEM = "白日依山尽，黄河入海流。\r\n欲穷千里目，更上一层楼。"
 
@@ -126,3 +127,37 @@ def test_says_where_the_deepseek_package_differs(launch, qtbot):
     link = page.notices.layout().itemAt(0).widget()
     assert "from token 2 on" in link.text()
     assert "[262, 68] there" in link.accessibleDescription()
+
+
+def pick_encoding(window, button, encoding):
+    click(window, button)
+    choose(window, encoding)
+    QApplication.activePopupWidget().close()
+
+
+def test_a_compared_file_keeps_the_encoding_that_is_chosen(window, tmp_path):
+    (tmp_path / "poem.txt").write_bytes(POEM.encode("gb18030"))
+    window.show_page("compare", {"sources": ["deepseek-v4"], "view": "languages"})
+    view = window.page("compare").languages
+    view.add_files([tmp_path / "poem.txt"])
+    settle()
+    view.table.selectRow(0)
+    assert "GB18030, which is a guess" in view.excerpt.text()
+    pick_encoding(window, "Choose another encoding", "Windows-1252")
+    view.restore(view.draft())
+    settle()
+    view.table.selectRow(0)
+    click(view, "See its tokens")
+    assert result_of(window).text == POEM.encode("gb18030").decode("cp1252")
+
+
+@pytest.mark.parametrize("name", ["text", "chat", "train"])
+def test_a_file_that_cannot_be_decoded_offers_the_encodings(window, tmp_path, monkeypatch, name):
+    (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbfcaf\xe9")
+    monkeypatch.setattr(files, "ask_file", lambda *_: tmp_path / "a.txt")
+    window.show_page(name)
+    drop(window, tmp_path / "a.txt") if name == "text" else click(window.page(name), "Open…")
+    assert "not valid UTF-8" in shown_text(window.workspace.banner)
+    pick_encoding(window, "Choose an encoding", "Windows-1252")
+    edits = [edit.buffer.draft.text() for edit in window.findChildren(ExactEdit)]
+    assert "ï»¿café" in "".join(edits) + shown_text(window)

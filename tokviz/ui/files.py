@@ -1,15 +1,23 @@
 """Asking for files, and saving to them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
+from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
+from tokviz.formats.text_file import ENCODINGS, TextFile
 from tokviz.i18n import _
-from tokviz.paths import write_file
+from tokviz.paths import saving, write_file
 from tokviz.ui.jobs import Job
-from tokviz.ui.widgets.banner import Banner
+from tokviz.ui.widgets.banner import Actions, Banner
+
+#: Reads the same file again, in the encoding that it is given.
+Reread = Callable[[str], object]
 
 
 def ask_file(parent: QWidget, title: str) -> Path | None:
@@ -26,6 +34,31 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
     return Path(name) if name else None
 
 
+def offer(parent: QWidget, choices: Actions) -> None:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for title, act in choices.items():
+        menu.addAction(title, act)
+    menu.popup(QCursor.pos())
+
+
+def ask_encoding(parent: QWidget, reread: Reread) -> None:
+    offer(parent, {encoding: partial(reread, encoding) for encoding in ENCODINGS})
+
+
+def tell_if_guessed(banner: Banner, path: Path, file: TextFile, reread: Reread) -> None:
+    if file.guessed:
+        message = _("{name} was read as {encoding}, which is a guess.").format(name=path.name, encoding=file.encoding)
+        banner.tell(message, {_("Choose another encoding"): partial(ask_encoding, banner.window(), reread)}, "warning")
+
+
+def tell_unread(banner: Banner, error: TokvizError, reread: Reread | None) -> None:
+    if reread and isinstance(error, EncodingError):
+        banner.fail(error, {_("Choose an encoding"): partial(ask_encoding, banner.window(), reread)})
+    else:
+        banner.fail(error)
+
+
 def ask_save(parent: QWidget, suggestion: str) -> Path | None:
     suffix = Path(suggestion).suffix
     name, _filter = QFileDialog.getSaveFileName(parent, _("Save"), suggestion, f"{suffix[1:].upper()} (*{suffix})")
@@ -39,7 +72,8 @@ def save(parent: QWidget, banner: Banner, suggestion: str, content: Callable[[],
         return
 
     def work(_progress: Progress) -> None:
-        write_file(path, content())
+        with saving():
+            write_file(path, content())
 
     job = Job(parent)  # One a file: a second save must not supersede the first.
     job.failed.connect(banner.fail)

@@ -4,19 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
-from tokviz.core.errors import EncodingError, TokvizError
+from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.formats import catalog
 from tokviz.formats.download import DownloadError
-from tokviz.formats.text_file import ENCODINGS, WINDOW_LIMIT, TextFile, read_text
+from tokviz.formats.text_file import WINDOW_LIMIT, TextFile, read_text
 from tokviz.i18n import _
 from tokviz.ui import files
 from tokviz.ui.jobs import Job
-from tokviz.ui.widgets.banner import Actions
 from tokviz.ui.workspace import Workspace
 
 _RECENT = 10
@@ -72,7 +70,7 @@ class Opener(QObject):
 
     def ask_encoding(self) -> None:
         if path := self.text_path:
-            self._offer({encoding: partial(self.open_text, path, encoding) for encoding in ENCODINGS})
+            files.ask_encoding(self._window, partial(self.open_text, path))
 
     def ask_import(self) -> None:
         """Store an OpenAI vocabulary that was fetched some other way."""
@@ -87,25 +85,14 @@ class Opener(QObject):
 
         self.reading.start(work, self._on_imported)
 
-    def _offer(self, choices: Actions) -> None:
-        menu = QMenu(self._window)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for title, act in choices.items():
-            menu.addAction(title, act)
-        menu.popup(QCursor.pos())
-
     def _show_text(self, path: Path, file: TextFile) -> None:
         self._workspace.document.set_text(file.text)
         settings = self._workspace.settings
         settings.set("recent", list(dict.fromkeys([str(path.absolute()), *settings.strings("recent")]))[:_RECENT])
-        if file.guessed:
-            message = _("{name} was read as {encoding}, which is a guess.")
-            actions = {_("Choose another encoding"): self.ask_encoding}
-            self._banner.tell(message.format(name=path.name, encoding=file.encoding), actions, "warning")
+        files.tell_if_guessed(self._banner, path, file, partial(self.open_text, path))
 
     def _on_read_failed(self, error: TokvizError) -> None:
-        retry = isinstance(error, EncodingError)
-        self._banner.fail(error, {_("Choose an encoding"): self.ask_encoding} if retry else None)
+        files.tell_unread(self._banner, error, partial(self.open_text, self.text_path) if self.text_path else None)
 
     def _on_imported(self, names: list[str]) -> None:
         wanted = catalog.resolve(self._workspace.requested_source)
@@ -123,7 +110,7 @@ class Opener(QObject):
                 actions[_("Import a file…")] = self.ask_import
         elif isinstance(error, PatternNeeded):
             patterns = {title: partial(self.choose_tokenizer, choice) for title, choice in error.choices.items()}
-            actions[_("Choose a pattern")] = partial(self._offer, patterns)
+            actions[_("Choose a pattern")] = partial(files.offer, self._window, patterns)
         self._banner.fail(error, actions)
         if self._workspace.document.tokenizer is None and source != catalog.DEFAULT:
             self._workspace.open_tokenizer(catalog.DEFAULT)

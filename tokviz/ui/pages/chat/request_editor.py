@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from tokviz.analysis.chat.request import BrokenJsonError, Json, Request, body_of, parse_request, request_text
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.formats.text_file import ENCODINGS, WINDOW_LIMIT, TextFile, read_text
+from tokviz.formats.text_file import WINDOW_LIMIT, TextFile, read_text
 from tokviz.i18n import _
 from tokviz.ui import clipboard, files
 from tokviz.ui.jobs import Job
@@ -57,7 +57,8 @@ class RequestEditor(QWidget):
 
         self._parsing, self._reading = Job(self), Job(self)
         self._parsing.failed.connect(self._show_problem)
-        self._reading.failed.connect(banner.fail)
+        self._reread: files.Reread | None = None
+        self._reading.failed.connect(lambda error: files.tell_unread(banner, error, self._reread))
         self.tabs.currentChanged.connect(self._show_view)
         self.json.buffer.edited.connect(self._on_json)
         self.messages.edited.connect(self._on_rows)
@@ -121,6 +122,7 @@ class RequestEditor(QWidget):
             file = read_text(path, encoding, WINDOW_LIMIT)
             return file, _parsed_or_text(file.text)
 
+        self._reread = partial(self.open_file, path)
         self._reading.start(work, lambda read: self._on_read(path, *read))
 
     def _ask_file(self) -> None:
@@ -129,11 +131,7 @@ class RequestEditor(QWidget):
 
     def _on_read(self, path: Path, file: TextFile, request: Request | str) -> None:
         self._bring_in(request)
-        if file.guessed:
-            message = _("{name} was read as {encoding}, which is a guess.")
-            others = [name for name in ENCODINGS if not name.startswith("UTF") and name != file.encoding]
-            actions = {name: partial(self.open_file, path, name) for name in others}
-            self._banner.tell(message.format(name=path.name, encoding=file.encoding), actions, "warning")
+        files.tell_if_guessed(self._banner, path, file, partial(self.open_file, path))
 
     def _paste(self) -> None:
         text = clipboard.pasted()

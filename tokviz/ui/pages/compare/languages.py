@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -46,6 +47,7 @@ class Passage:
 
     name: str
     source: str | Path
+    encoding: str | None = None  # The one that the user chose.
     excerpt: str = ""
     error: str = ""
     guessed: str = ""  # The encoding, if it is a guess.
@@ -54,7 +56,7 @@ class Passage:
     def read(self) -> str:
         if isinstance(self.source, str):
             return self.source
-        file = read_text(self.source, None, WINDOW_LIMIT)
+        file = read_text(self.source, self.encoding, WINDOW_LIMIT)
         self.guessed = file.encoding if file.guessed else ""
         return file.text
 
@@ -95,6 +97,7 @@ class LanguagesView(View):
         self.title, self.note, self.excerpt = ElidedLabel("heading"), paragraph(role="muted"), paragraph(role="zoomed")
         self._remove = button(_("Remove"), self._remove_current, "link")
         self._open = button(_("See its tokens"), self._open_current, "link", _("Put it in place of the current text"))
+        self._encoding = button(_("Choose another encoding"), self._ask_encoding, "link")
         self._back = button(_("Back to the sample"), lambda: self._set_own([]), "link")
         self._lay_out()
         self.baseline.activated.connect(self._set_baseline)
@@ -105,7 +108,7 @@ class LanguagesView(View):
 
     def _lay_out(self) -> None:
         self.tools = self.baseline.captioned()
-        current = row(self.excerpt, self._open, self._remove, grow=self.excerpt)
+        current = row(self.excerpt, self._encoding, self._open, self._remove, grow=self.excerpt)
         body = holder(column(self.note, self.table, current, grow=self.table))
         body.setContentsMargins(10, 0, 10, 8)
         add_files = button(_("Add files…"), lambda: self.add_files(files.ask_files(self, _("Add texts"))), "link")
@@ -122,8 +125,10 @@ class LanguagesView(View):
 
     def draft(self) -> object:
         return [
-            {"file": str(source)} if isinstance(source, Path) else {"text": source}
-            for source in (passage.source for passage in self._own)
+            {"file": str(source)} | ({"encoding": encoding} if encoding else {})
+            if isinstance(source, Path)
+            else {"text": source}
+            for source, encoding in ((passage.source, passage.encoding) for passage in self._own)
             if isinstance(source, Path) or len(source) <= _LONGEST_DRAFT
         ]
 
@@ -131,6 +136,8 @@ class LanguagesView(View):
         self._own = []
         for item in draft if isinstance(draft, list) else []:
             match item:
+                case {"file": str(path), "encoding": str(encoding)}:
+                    self._own.append(Passage(Path(path).name, Path(path), encoding))
                 case {"file": str(path)}:
                     self._own.append(Passage(Path(path).name, Path(path)))
                 case {"text": str(text)}:
@@ -204,6 +211,7 @@ class LanguagesView(View):
     def _show_current(self) -> None:
         passage = self._current()
         self._open.setVisible(bool(passage and not passage.error))
+        self._encoding.setVisible(bool(passage and isinstance(passage.source, Path)))
         self._remove.setVisible(passage in self._own)
         if passage:
             self.excerpt.setText(_problem(passage) or " ".join(passage.excerpt.split()))
@@ -223,6 +231,15 @@ class LanguagesView(View):
         draft = self.document.buffer.draft
         self._reading.start(lambda _progress: draft.text(), lambda text: self._set_own([*self._own, _typed(text)]))
 
+    def _ask_encoding(self) -> None:
+        if passage := self._current():
+            files.ask_encoding(self, partial(self._reread, passage))
+
+    def _reread(self, old: Passage, encoding: str) -> None:
+        new = Passage(old.name, old.source, encoding)
+        self._base = new if self._base is old else self._base
+        self._set_own([new if passage is old else passage for passage in self._own])
+
     def _remove_current(self) -> None:
         self._set_own([passage for passage in self._own if passage is not self._current()])
 
@@ -236,9 +253,9 @@ def _typed(text: str) -> Passage:
 
 
 def _problem(passage: Passage) -> str:
-    guess = _("This was read as {encoding}, which is a guess. If it is wrong, save the file as UTF-8. {excerpt}")
+    guess = _("{name} was read as {encoding}, which is a guess.")
     if passage.guessed and not passage.error:
-        return guess.format(encoding=passage.guessed, excerpt=" ".join(passage.excerpt[:80].split()))
+        return " ".join([guess.format(name=passage.name, encoding=passage.guessed), *passage.excerpt[:80].split()])
     return passage.error
 
 

@@ -1,6 +1,7 @@
 """Where the corpus comes from: a box to type in, or a file, which never goes into the box."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -53,6 +54,7 @@ class CorpusCard(QWidget):
         self._close.hide()
         self.setAcceptDrops(True)
         self._reading = Job(self)
+        self._reread: files.Reread | None = None
         self.restore(FIRST_CORPUS)
         self._example = self.buffer.draft  # While this is the buffer's, the text is not the user's own.
         self._replaced: str | None = None  # The user's own, which an example replaced.
@@ -119,6 +121,7 @@ class CorpusCard(QWidget):
         def read(_progress: Progress) -> TextFile:
             return read_text(path, encoding, _LIMIT)
 
+        self._reread = partial(self.open_file, path)
         self._reading.start(read, lambda file: self._show_file(path, file))
 
     def close_file(self) -> None:
@@ -155,6 +158,6 @@ class CorpusCard(QWidget):
         self.changed.emit()
 
     def _on_failed(self, error: TokvizError) -> None:
-        self._banner.fail(error)
+        files.tell_unread(self._banner, error, self._reread)
         if self._file:
             self.encoding.setCurrentText(self._file.encoding)
