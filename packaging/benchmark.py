@@ -130,8 +130,8 @@ class Benchmark:
     def keys(self) -> Iterator[Row]:
         for place, size, one_line in (("at 10 MB", 10 * MB, False), ("on a 1 MB line", MB, True)):
             large, small = self._editing(size, one_line), self._editing(10 * KB, one_line)
-            for act, what in (("key", f"A key {place}"), ("page", f"Page Down {place}")):
-                row = within(what, large[act], "10 KB", small[act], 1.5)
+            for act, what in (("key", "A key"), ("scroll", "A page of scrolling"), ("page", "Page Down")):
+                row = within(f"{what} {place}", large[act], "10 KB", small[act], 1.5)
                 passes = large[act] <= min(1.5 * small[act], ABOUT * FRAME)
                 yield row._replace(target=f"{row.target}, ≤ {ABOUT * FRAME:.0f} ms", verdict=_verdict(passes))
 

@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -11,7 +12,7 @@ from benchmark_text import KB, MB, middle
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QPlainTextEdit, QWidget
 
 import tokviz
 from tokviz.core.offsets import OffsetMap, code_points, positions
@@ -161,11 +162,9 @@ class Bench:
         self.editor.centerCursor()
         settle()
 
-    def repeat(self, keys: Sequence[Qt.Key | str]) -> list[float]:
+    def repeat(self, acts: Iterable[Callable[[], object]]) -> list[float]:
         start = time.perf_counter()
-        return [
-            self.frames.after(self.key(key), due=start + number * _KEY_INTERVAL) for number, key in enumerate(keys, 1)
-        ]
+        return [self.frames.after(act, due=start + number * _KEY_INTERVAL) for number, act in enumerate(acts, 1)]
 
     def key(self, key: Qt.Key | str) -> Callable[[], None]:
         return lambda: QTest.keyClick(self.editor, key)  # type: ignore[arg-type]
@@ -180,23 +179,24 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     bench = Bench(corpus)
     bench.open(bench.file(size, one_line))
     rest()
-    pages, colours = [], []
-    for zoom in (1.01, 1.02, 1.0):  # A new font empties the views' caches, so no page is measured warm.
-        bench.window.set_look("light", zoom)
-        settle()
+    scroll = partial(bench.editor.verticalScrollBar().triggerAction, QAbstractSlider.SliderAction.SliderPageStepAdd)
+    pages: dict[str, list[float]] = {"scroll": [], "page": []}
+    colours = []
+    for name, act in [("page", bench.key(Qt.Key.Key_PageDown)), ("scroll", scroll)] * 2:
+        bench.window.set_look("light", 1.0)  # It empties the views' caches, so no page is measured warm.
         bench.go_to_middle()
-        pages += bench.repeat([Qt.Key.Key_PageDown] * _PAGES)
+        pages[name] += bench.repeat([act] * _PAGES)
     bench.go_to_middle()
     for letter in "one by one":
         pause(0.3)
         settle()
         colours.append(bench.until_coloured(bench.key(letter)))
     bench.go_to_middle()
-    keys = bench.repeat(_TYPED)
+    keys = bench.repeat(map(bench.key, _TYPED))
     settle()
     result = bench.document.tokens.result
     assert result and _TYPED in result.text
-    return {"key": median(keys), "page": median(pages), "colours": median(colours)}
+    return {"key": median(keys), "colours": median(colours)} | {name: median(each) for name, each in pages.items()}
 
 
 def stalls(corpus: str) -> dict[str, float]:
@@ -207,7 +207,7 @@ def stalls(corpus: str) -> dict[str, float]:
         bench.open(path)
     bench.go_to_middle()
     with during("Typing in 10 MB"):
-        bench.repeat(_TYPED)
+        bench.repeat(map(bench.key, _TYPED))
     with during("Opening 10 MB over 10 MB"):
         bench.open(path)
     with during("Showing Compare with 10 MB"):
@@ -252,7 +252,7 @@ def memory(corpus: str, size: int) -> dict[str, float]:
     bench.open(bench.file(size))
     rest()
     bench.go_to_middle()
-    bench.repeat(_TYPED)
+    bench.repeat(map(bench.key, _TYPED))
     rest()
     typing = _peak_megabytes()
     bench.window.show_page("compare")

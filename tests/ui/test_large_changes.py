@@ -14,6 +14,7 @@ from tokviz.ui import clipboard, stand_ins, text_buffer
 from tokviz.ui.drafts import _read
 from tokviz.ui.pages.text import line_ends
 from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.widgets import token_boxes
 
 ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
 OLD, NEW = "old 旧\r\n" * 40, "".join(f"line {number} 😀␍\r\n" for number in range(60))
@@ -23,6 +24,7 @@ OLD, NEW = "old 旧\r\n" * 40, "".join(f"line {number} 😀␍\r\n" for number i
 def _tiny_runs(monkeypatch):
     monkeypatch.setattr(text_buffer, "_RUN", 7)
     monkeypatch.setattr(text_buffer, "_SLICE", -1)
+    monkeypatch.setattr(text_buffer, "_HEAD_START", 0)
 
 
 def shown(buffer):
@@ -165,3 +167,29 @@ def test_remembered_lines_have_the_boxes_that_measuring_again_gives(window, page
 def test_line_ends_are_counted_across_slices(monkeypatch):
     monkeypatch.setattr(line_ends, "_SLICE", 3)
     assert line_ends.count_line_ends("\r\n" * 7 + "a\r" * 4 + "b\n" * 5) == {"LF": 5, "CRLF": 7, "CR": 4}
+
+
+def test_dragging_to_the_end_of_many_tokens_shows_a_full_last_page(window, page, monkeypatch):
+    monkeypatch.setattr(text_buffer, "_RUN", 16_384)
+    window.workspace.document.set_text("one two three " * 2_000)
+    settle()
+    for view in (page.chips, page.ids):
+        view.verticalScrollBar().setValue(view.verticalScrollBar().maximum())
+        last_rect, last = list(view.cells())[-1]
+        assert last == view.count - 1
+        assert view.viewport().height() - 2 * last_rect.height() < last_rect.bottom() <= view.viewport().height()
+
+
+@pytest.mark.parametrize("first", ["a", "م"])
+def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, page, monkeypatch, first):
+    words = ["hello there my good old friend", "مرحبا", "(12) , 34 ! " * 6, "plain words go on and on " * 3]
+    window.workspace.document.set_text(" ".join([first, *words, *words[::-1]]))
+    settle()
+    quick = [box for _rect, box in page.editor.boxes()]
+    monkeypatch.setattr(token_boxes._Ruler, "_is_left_to_right", lambda _ruler, _block: False)
+    page.editor._forget_lines()
+    slow = [box for _rect, box in page.editor.boxes()]
+    assert [box.token for box in quick] == [box.token for box in slow]
+    assert [edge for box in quick for edge in box[:2]] == pytest.approx(
+        [edge for box in slow for edge in box[:2]], abs=1
+    )

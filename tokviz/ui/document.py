@@ -98,8 +98,10 @@ class Document(QObject):
             progress.check()
             return Placement(result, draft.offsets())
 
-        self.job.start(work, self._accept, after_paint=self.buffer.length > _SHORT)
-        self.job.wait(_BRIEFLY)
+        is_short = self.buffer.length <= _SHORT
+        self.job.start(work, self._accept, after_paint=not is_short and not self.buffer.lag)
+        if is_short:
+            self.job.wait(_BRIEFLY)
 
     def _accept(self, placement: Placement) -> None:
         self._placement = placement

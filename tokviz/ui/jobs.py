@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from weakref import WeakSet
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress, throttled
@@ -39,7 +39,16 @@ class _Courier(QObject):
         super().__init__()
         self.running: set[_Request] = set()
         self.holders: WeakSet[QObject] = WeakSet()
+        self._waiting: list[Thread] = []
         self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start_after_paint(self, thread: Thread) -> None:
+        """Qt posts its own request to paint at low priority; a timer of 0 ms would come before it."""
+        self._waiting.append(thread)
+        QCoreApplication.postEvent(self, QEvent(QEvent.Type.User), Qt.EventPriority.LowEventPriority.value - 1)
+
+    def customEvent(self, event: QEvent) -> None:
+        self._waiting.pop(0).start()
 
     def _deliver(self, call: Callable[[], None]) -> None:
         call()
@@ -129,7 +138,7 @@ class Job(QObject):
         self._running += 1
         courier.running.add(request)
         if request.after_paint:
-            QTimer.singleShot(0, courier, request.thread.start)
+            courier.start_after_paint(request.thread)
         else:
             request.thread.start()
 

@@ -21,7 +21,8 @@ from tokviz.ui import stand_ins
 from tokviz.ui.jobs import hold, release
 
 _RUN = 16_384  # UTF-16 units. No call over a run keeps the GIL, or the UI thread, for much more than a millisecond.
-_SLICE = 0.004  # Seconds of catching up between two turns of the event loop.
+_HEAD_START = 150  # Milliseconds in which the tokenizer has the GIL to itself, and the first colours can show.
+_SLICE = 0.008  # Seconds of catching up between two turns of the event loop.
 
 
 class Edit(NamedTuple):
@@ -46,15 +47,21 @@ class _Run:
 
     def __init__(self, utf16: bytes) -> None:
         self.utf16, self.units = utf16, len(utf16) // 2
-        self._read: tuple[str, Ints] | None = None
+        self._text: str | None = None
+        self._extras: Ints | None = None
 
     def raw(self) -> str:
         return self.utf16.decode("utf-16-le", "replace")
 
-    def read(self) -> tuple[str, Ints]:
-        """Its text, and its extra units."""
-        self._read = self._read or (stand_ins.from_document(self.raw()), stand_ins.extra_units(self.utf16))
-        return self._read
+    def text(self) -> str:
+        if self._text is None:
+            self._text = stand_ins.from_document(self.raw())
+        return self._text
+
+    def extras(self) -> Ints:
+        if self._extras is None:
+            self._extras = stand_ins.extra_units(self.utf16)
+        return self._extras
 
 
 def _runs_of(utf16: bytes) -> Iterator[_Run]:
@@ -81,17 +88,21 @@ class Draft:
 
     _lock = Lock()
 
-    def __init__(self, previous: Draft | None = None, edit: Edit | None = None, inserted: bytes = b"") -> None:
-        self._previous, self._edit, self._inserted = previous, edit, inserted
+    def __init__(
+        self, previous: Draft | None = None, edit: Edit | None = None, inserted: bytes = b"", text: str | None = None
+    ) -> None:
+        """`text` is the whole text, if it is at hand."""
+        self._previous, self._edit, self._inserted, self._text = previous, edit, inserted, text
         self._runs: list[_Run] = []
 
     def text(self) -> str:
-        return "".join([run.read()[0] for run in self._resolve()])
+        runs = self._resolve()  # In any case, so that earlier drafts are let go.
+        return "".join([run.text() for run in runs]) if self._text is None else self._text
 
     def offsets(self) -> OffsetMap:
         parts, point = [NO_INTS], 0
         for run in self._resolve():
-            extras = run.read()[1]
+            extras = run.extras()
             parts.append(extras + point)
             point += run.units - len(extras)
         return OffsetMap(np.concatenate(parts))
@@ -142,7 +153,7 @@ class TextBuffer(QTextDocument):
             text, _data, replaced = encode_text(text)
             utf16 = _to_units(text)
         if self._gradual and end - start + len(utf16) // 2 > 2 * _RUN:
-            self._begin(Edit(start, end, start + len(utf16) // 2), utf16)
+            self._begin(Edit(start, end, start + len(utf16) // 2), utf16, text if end - start == self.length else None)
             cursor.setPosition(self.lag.start if self.lag else start + len(utf16) // 2)
         else:
             with _one_step(cursor) if alone else nullcontext():
@@ -180,11 +191,11 @@ class TextBuffer(QTextDocument):
     def unit(self, position: int) -> str:
         return str(self.characterAt(position))
 
-    def _begin(self, edit: Edit, utf16: bytes) -> None:
+    def _begin(self, edit: Edit, utf16: bytes, whole_text: str | None) -> None:
         self.lag, self._waiting = Edit(edit.start, edit.new_end, edit.old_end), _runs_of(utf16)
         self.length += edit.new_end - edit.old_end
-        self.draft = Draft(self.draft, edit, utf16)
-        self._timer.start()
+        self.draft = Draft(self.draft, edit, utf16, whole_text)
+        self._timer.start(_HEAD_START)
         hold(self)
         self._step(first=True)
         self.edited.emit(edit)
@@ -192,6 +203,7 @@ class TextBuffer(QTextDocument):
     def _advance(self, seconds: float) -> None:
         if self.lag is None:
             return
+        self._timer.setInterval(0)
         deadline = time.monotonic() + seconds
         while not self.lag.start == self.lag.old_end == self.lag.new_end:
             self._step()

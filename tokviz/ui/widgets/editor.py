@@ -185,7 +185,7 @@ class Editor(ExactEdit):
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def _forget_lines(self) -> None:
-        self._known = {}
+        self._known, self._laid_out_for = {}, ()
 
     def _on_result(self) -> None:
         self._lines, self._laid_out_for = {}, ()

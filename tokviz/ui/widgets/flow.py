@@ -23,6 +23,7 @@ from tokviz.ui.token_state import NOTHING, TokenState, only
 
 MARGIN = 8
 GAP = 3
+_FAR = 2_048  # Tokens: more than any screen holds.
 Slide = QAbstractSlider.SliderAction
 
 
@@ -91,6 +92,7 @@ class TokenFlow(QAbstractScrollArea):
     def scroll_to(self, index: int) -> None:
         self._refresh_range()
         self.verticalScrollBar().setValue(index)
+        self._refresh_range()
 
     def reveal(self, index: int) -> None:
         if not 0 <= index < self.count:
@@ -152,7 +154,9 @@ class TokenFlow(QAbstractScrollArea):
         return max(1, int((self.viewport().height() - GAP) // (self.cell_height() + GAP)))
 
     def _refresh_range(self) -> None:
-        if self._stale:
+        if self._stale and self.count - self.verticalScrollBar().value() > _FAR:
+            self.verticalScrollBar().setRange(0, self.count - 1)  # The last page is laid out only when it is near.
+        elif self._stale:
             self._stale = False
             last_top = self._rows_from(self.count - 1, 1 - self._page_rows()) if self.count else 0
             self.verticalScrollBar().setRange(0, last_top)

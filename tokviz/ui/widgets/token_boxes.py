@@ -10,13 +10,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import regex
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlock, QTextLine
 
 from tokviz.core.offsets import Ints, count_before
 from tokviz.ui import stand_ins
 from tokviz.ui.document import Placement
 
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\u202b\u202e\u2067]")
+_CONTROLS = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"  # Each sets the direction of what follows.
+_RIGHT_TO_LEFT = regex.compile(rf"[\p{{Bidi_Class=R}}\p{{Bidi_Class=AL}}{_CONTROLS}]")
+_LAST_LETTER = regex.compile(r"(?r)\p{Bidi_Class=L}")
 _GRAPHEME_REACH = 64  # No real grapheme is longer; a pile of marks is cut there.
 _MOST_STRIPES = 12
 _MOST_REMOVED = 1_000  # A line's colours stop where more is missing, or every missing token would be measured.
@@ -60,12 +63,12 @@ class _Ruler:
         self._layout, self._line, self._origin = block.layout(), line, block.position()
         self._text = block.text()
         self._length = block.length() - 1
-        self._mixed = _is_mixed(self._text)
         # An input method's pre-edit text is in the layout, but not in the block.
         self._composing = len(self._layout.preeditAreaText().encode("utf-16-le")) // 2
         self._composing_at = self._layout.preeditAreaPosition() if self._composing else self._length + 1
         self._start = self._to_block(line.textStart())
         self._end = self._to_block(line.textStart() + line.textLength())
+        self._mixed = _has_right_to_left(self._text) and not self._is_left_to_right(block)
         is_last = line.lineNumber() == self._layout.lineCount() - 1
         self._has_line_feed = is_last and block.next().isValid() and not self._text.endswith(stand_ins.SOFT)
         self._placement = placement
@@ -74,6 +77,17 @@ class _Ruler:
         if edit and start <= edit.start < end and edit.old_end - edit.new_end > _MOST_REMOVED:
             end = edit.start
         self._points = placement.to_point(start), placement.to_point(end)
+
+    def _is_left_to_right(self, block: QTextBlock) -> bool:
+        """Whether this line is, in a block that is not. Signs and digits take their direction from the letter before."""
+        before = self._text.encode("utf-16-le")[: 2 * self._start].decode("utf-16-le", "replace")
+        letter = _LAST_LETTER.search(before)
+        return not (
+            self._composing
+            or block.textDirection() == Qt.LayoutDirection.RightToLeft
+            or any(control in before for control in _CONTROLS)
+            or _RIGHT_TO_LEFT.search(before[letter.start() if letter else 0 :] + self._line_text())
+        )
 
     def losses(self) -> list[tuple[float, float]]:
         found = []
@@ -185,7 +199,7 @@ class _Ruler:
 
 
 @lru_cache(maxsize=4)  # Each line of a block asks.
-def _is_mixed(text: str) -> bool:
+def _has_right_to_left(text: str) -> bool:
     return not text.isascii() and bool(_RIGHT_TO_LEFT.search(text))
 
 
