@@ -79,7 +79,7 @@ class _Ruler:
         self._points = placement.to_point(start), placement.to_point(end)
 
     def _is_left_to_right(self, block: QTextBlock) -> bool:
-        """Whether this line is, in a block that is not. Signs and digits take their direction from the letter before."""
+        """Whether this line is, in a mixed block. Signs and digits take their direction from the letter before."""
         before = self._text.encode("utf-16-le")[: 2 * self._start].decode("utf-16-le", "replace")
         letter = _LAST_LETTER.search(before)
         return not (
