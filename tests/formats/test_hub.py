@@ -1,5 +1,6 @@
 import hashlib
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from huggingface_hub import constants
@@ -132,3 +133,34 @@ def test_whole_models_are_never_downloaded(server):
 @pytest.mark.parametrize("source", ["a/b/c", "../a", "/a", "a/tokenizer.json", "模型/a", "https://example.invalid/a/b"])
 def test_a_path_is_no_hub_id(source):
     assert hub.parse(source) is None
+
+
+@pytest.mark.parametrize("fetched_by", ["tokviz", "another program"])
+def test_a_damaged_file_is_set_aside_and_fetched_again(server, tmp_path, monkeypatch, fetched_by):
+    publish(server, MODEL)
+    if fetched_by != "tokviz":
+        blob = hashlib.sha1(b"blob %d\0" % len(TOKENIZER_JSON) + TOKENIZER_JSON).hexdigest()
+        reply = answer(200, TOKENIZER_JSON, X_Repo_Commit=COMMIT, ETag=blob)
+        server.answers["/org/model/resolve/main/tokenizer.json"] = reply
+    tokviz.load("org/model")
+    (cached,) = (tmp_path / "hub").glob("*/snapshots/*/tokenizer.json")
+    if fetched_by != "tokviz":
+        if not cached.is_symlink():
+            pytest.skip("only a link names the hash")
+        monkeypatch.setenv("TOKVIZ_HOME", str(tmp_path / "new home"))
+    cached.write_bytes(TOKENIZER_JSON[:99])
+    assert ids(tokviz.load("org/model"), "hell") == [HELL]
+    assert [path.read_bytes() for path in (tmp_path / "hub").rglob("*.damaged")] == [TOKENIZER_JSON[:99]]
+
+
+def test_a_cache_that_cannot_be_written_is_named(server, tmp_path):
+    publish(server, MODEL)
+    (tmp_path / "hub").touch()
+    with pytest.raises(TokvizError, match="set HF_HOME"):
+        tokviz.load("org/model")
+
+
+def test_two_downloads_at_once_both_succeed(server):
+    publish(server, MODEL)
+    with ThreadPoolExecutor() as pool:
+        assert [ids(each, "hell") for each in pool.map(tokviz.load, ["org/model"] * 2)] == [[HELL]] * 2

@@ -1,5 +1,7 @@
 """A model's tokenizer files on the Hugging Face Hub, kept in the Hub client's own cache."""
 
+import contextlib
+import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +14,7 @@ from tokviz.formats.detection import check_size
 from tokviz.formats.download import DownloadError, Report, detached
 from tokviz.formats.folders import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder
 from tokviz.i18n import _
+from tokviz.paths import cache_dir, set_aside, write_file
 
 _ID = r"\w[\w.-]{0,95}/\w[\w.-]{0,95}"
 _ADDRESS = re.compile(
@@ -81,6 +84,10 @@ class HubFolder(Folder):
 
     def _find(self, name: str) -> Path | None:
         cached = self._cached(name)
+        if isinstance(cached, str) and _is_damaged(Path(cached)):
+            set_aside(Path(cached).resolve())
+            Path(cached).unlink(missing_ok=True)
+            cached, self._offline = None, False
         if cached is not None or self._offline:
             return Path(cached) if isinstance(cached, str) else None
         activity = _("Downloading {name} from {host}").format(name=name, host=self.label)
@@ -114,7 +121,10 @@ class HubFolder(Folder):
                     hf_hub_url(repository, inside, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT
                 )
                 self._answered = True
-            return Path(hf_hub_download(repository, inside, revision=revision, tqdm_class=_bar(name, report)))
+            path = Path(hf_hub_download(repository, inside, revision=revision, tqdm_class=_bar(name, report)))
+            with contextlib.suppress(TokvizError):
+                write_file(_sum_path(path), hashlib.sha256(path.read_bytes()).hexdigest().encode())
+            return path
         except TokvizError:
             raise
         except Exception as error:  # The client's HTTP library, and so its errors, differ by version.
@@ -171,6 +181,25 @@ def is_cached(source: HubSource) -> bool:
         )
     except (OSError, ValueError):  # Loading will say what is wrong.
         return False
+
+
+def _sum_path(path: Path) -> Path:
+    """Where we note a downloaded file's SHA-256. The client keeps none on Windows, or from some mirrors."""
+    return cache_dir() / "hub-sums-1" / hashlib.sha256(bytes(path)).hexdigest()
+
+
+def _is_damaged(path: Path) -> bool:
+    """By our note, or else by the name that the file links to: its SHA-256, or its SHA-1, as git's or plain."""
+    check_size(path.stat().st_size, path.name)
+    expected = path.readlink().name if path.is_symlink() else ""
+    with contextlib.suppress(OSError):
+        expected = _sum_path(path).read_text(encoding="latin-1")
+    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", expected):
+        return False
+    data = path.read_bytes()
+    if len(expected) == 64:
+        return hashlib.sha256(data).hexdigest() != expected
+    return all(hashlib.sha1(head + data).hexdigest() != expected for head in (b"blob %d\0" % len(data), b""))
 
 
 def _status(error: BaseException | None) -> int | None:
