@@ -3,11 +3,14 @@
 For long work in pure Python, which would starve the UI thread, and for library calls that cannot be interrupted.
 """
 
+import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, TypeVar
@@ -27,7 +30,8 @@ def run_in_child(work: Callable[[Progress], T], progress: Progress) -> T:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs, i18n.language()), daemon=True)
-    process.start()
+    with _interrupts_held():
+        process.start()
     theirs.close()
     try:
         ours.send(work)
@@ -49,6 +53,20 @@ def run_in_child(work: Callable[[Progress], T], progress: Progress) -> T:
         ours.close()
 
 
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A child inherits this, so Ctrl+C cannot make it print a traceback while it is still starting."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it would undo the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _died() -> str:
     return _("The process doing this work ended early, most likely for lack of memory. Try again with less text.")
 
@@ -57,7 +75,11 @@ def _serve(parent: "Connection[Any, Any]", language: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
     use_language(language)
     Thread(target=_end_with_parent, daemon=True).start()
+    with contextlib.suppress(OSError):  # The parent has gone, and nobody is left to tell.
+        _answer(parent)
 
+
+def _answer(parent: "Connection[Any, Any]") -> None:
     def relay(activity: str, done: int, total: int) -> None:
         parent.send(("progress", (activity, done, total)))
 

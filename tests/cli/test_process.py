@@ -1,11 +1,15 @@
 """What only a real process shows: locales, pipes and full disks."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+
+from tests.formats.tokenizer_files import TOKENIZER_JSON, write
 
 TOKVIZ = [sys.executable, "-m", "tokviz"]
 ASCII = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
@@ -38,3 +42,33 @@ def test_a_full_disk_is_one_message():
     assert result.returncode == 1
     [line] = result.stderr.splitlines()
     assert line.startswith(b"Error: Could not write the output")
+
+
+def test_a_tokenizers_name_is_utf8_in_an_ascii_locale(tmp_path):
+    write(tmp_path / "诗", {"tokenizer.json": TOKENIZER_JSON})
+    done = subprocess.run([*TOKVIZ, "inspect", "-t", "诗"], env=os.environ | ASCII, capture_output=True, cwd=tmp_path)
+    assert done.stdout.decode().startswith("诗 (")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_no_failing_stream_gives_a_traceback():
+    count = [*TOKVIZ, "count", "-t", "gpt2"]
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run([*TOKVIZ, "-h"], stdout=full, stderr=subprocess.PIPE).stderr.startswith(b"Error: ")
+        assert subprocess.run(count, stdin=full, capture_output=True).stderr.startswith(b"Error: Could not read")
+        done = subprocess.run(count, input="Hello".encode("utf-16-le"), stdout=subprocess.PIPE, stderr=full)
+    assert (done.returncode, done.stdout) == (0, b"1\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the child in /proc")
+def test_ctrl_c_while_a_child_starts_leaves_nothing(tmp_path):
+    (tmp_path / "c.txt").write_text("some words\n" * 99, encoding="utf-8")
+    command = [*TOKVIZ, "train", "c.txt", "--kind", "sentencepiece", "--vocab-size", "20", "-o", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while process.poll() is None and len(children.read_bytes().split()) < 2:  # The first is Python's own.
+            time.sleep(0.005)
+        time.sleep(0.03)
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.stderr.read().strip(), process.wait()) == (b"Aborted!", 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["c.txt"]

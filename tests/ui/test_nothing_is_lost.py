@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support import REPOSITORY
 from tests.ui.driver import choose, paste, result_of, settle, shown_text, write
 from tokviz.paths import settings_dir
 from tokviz.ui import jobs
@@ -118,3 +119,13 @@ def test_an_unexpected_error_is_shown_and_logged_without_the_text(window, page, 
     reporter.dialog.close()
     write(page.editor, "!")
     assert result_of(window).text == "confidential!"
+
+
+@pytest.mark.parametrize("job", ["tokenizing", "loading", "checking", "training", "saving"])
+def test_the_application_ends_cleanly_in_the_middle_of_a_job(job, tokviz_home):
+    """A child that lived on would hold the pipes open."""
+    command = [sys.executable, "-m", "tests.ui.closing", job, str(tokviz_home)]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout.strip(), b"Traceback" in done.stderr) == (0, b"busy", False), done.stderr
+    assert list(tokviz_home.rglob("*.part")) == []
+    assert [path.read_bytes() for path in tokviz_home.glob("saved.txt")] == [b"whole"] * (job == "saving")

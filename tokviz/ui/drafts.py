@@ -16,7 +16,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.paths import set_aside, settings_dir, write_file
+from tokviz.paths import finish_saving, set_aside, settings_dir, write_file
 from tokviz.ui.jobs import Job
 from tokviz.ui.settings import Settings
 from tokviz.ui.text_buffer import Draft
@@ -70,11 +70,12 @@ class Drafts(QObject):
             self._timer.start()
 
     def close(self) -> None:
-        """The last save cannot be left to a thread that the exit would cut short."""
+        """No save, of the draft or of any other file, can be left to a thread that the exit would cut short."""
         self._timer.stop()
         if self._path and self._restored:
             with contextlib.suppress(TokvizError):
                 self._saver()(Progress())
+        finish_saving()
         self._path = None
         if self._lock:
             self._lock.unlock()
@@ -103,7 +104,7 @@ class Drafts(QObject):
                     header = json.dumps({"version": FORMAT_VERSION, "pages": content[1]})
                     write_file(path, header.encode() + b"\n" + content[0].text().encode())
                 else:
-                    for each in path.parent.glob("*.draft*"):
+                    for each in [*path.parent.glob("*.draft*"), *path.parent.glob("*.part")]:  # A kill leaves parts.
                         with contextlib.suppress(OSError):
                             each.unlink()
 

@@ -1,0 +1,51 @@
+"""A program: the real application, closed in the middle of the job that its first argument names."""
+
+import multiprocessing
+import os
+import random
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from tokviz.ui import files, jobs, session
+from tokviz.ui.window import Window
+
+
+def words(size):
+    return random.Random(1).randbytes(size // 2).hex(" ", 4)
+
+
+def steps(job, folder):
+    """Yields what must be true before it goes on."""
+    (window,) = [each for each in QApplication.topLevelWidgets() if isinstance(each, Window)]
+    workspace = window.workspace
+    yield lambda: workspace.document.tokenizer and not jobs.any_running()
+    if job == "tokenizing":
+        workspace.document.set_text(words(10_000_000))
+    elif job == "loading":
+        workspace.open_tokenizer("deepseek-v4")
+    elif job == "checking":
+        window.show_details()
+    elif job == "training":
+        window.show_page("train", {"corpus": words(1_000_000)})
+        yield multiprocessing.active_children
+    elif job == "saving":
+        os.fsync = lambda _descriptor: time.sleep(0.3)
+        files.ask_save = lambda *_: folder / "saved.txt"
+        files.save(window, workspace.banner, "saved.txt", lambda: b"whole")
+        yield lambda: list(folder.glob("*.part"))
+    print("busy" if jobs.any_running() else "idle", flush=True)
+    window.close()
+    yield lambda: False
+
+
+if __name__ == "__main__":
+    application = session.prepare_application()
+    script, waits = steps(sys.argv[1], Path(sys.argv[2])), [lambda: True]
+    timer = QTimer(application, interval=5)
+    timer.timeout.connect(lambda: waits[-1]() and waits.append(next(script)))
+    timer.start()
+    sys.exit(session.run(session.Start(text="", tokenizer="gpt2")))
