@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from tests.extension import CHINESE_LINES
 from tokviz.ui import files, jobs, session
 from tokviz.ui.window import Window
 
@@ -31,6 +32,15 @@ def steps(job, folder):
         window.show_details()
     elif job == "training":
         window.show_page("train", {"corpus": words(1_000_000)})
+        yield multiprocessing.active_children
+    elif job == "extending":
+        (folder / "corpus.txt").write_text("\n".join(CHINESE_LINES), encoding="utf-8")
+        window.show_page("train")
+        window.page("train").tabs.setCurrentIndex(1)
+        panel = window.page("train").extender
+        panel.corpus.open([folder / "corpus.txt"])
+        yield panel.learn.start.isEnabled
+        panel.learn.start.click()
         yield multiprocessing.active_children
     elif job == "saving":
         os.fsync = lambda _descriptor: time.sleep(0.3)

@@ -121,7 +121,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_the_text(window, page, 
     assert result_of(window).text == "confidential!"
 
 
-@pytest.mark.parametrize("job", ["tokenizing", "loading", "checking", "training", "saving"])
+@pytest.mark.parametrize("job", ["tokenizing", "loading", "checking", "training", "extending", "saving"])
 def test_the_application_ends_cleanly_in_the_middle_of_a_job(job, tokviz_home):
     """A child that lived on would hold the pipes open."""
     command = [sys.executable, "-m", "tests.ui.closing", job, str(tokviz_home)]
