@@ -93,6 +93,8 @@ def test_pieces_are_learned_through_the_normalizer_of_the_base(extended, tmp_pat
     assert "白日" in new.vocabulary.stored
     assert not any("，" in stored for stored in new.vocabulary.stored)
     assert result.report.round_trip == "as-base"
+    assert result.report.unknown.before > result.report.unknown.after
+    assert "too low to compare" in result.report.checks()[-1].text
 
 
 @pytest.mark.parametrize("model_type", ["bpe", "unigram"])

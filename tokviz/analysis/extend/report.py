@@ -12,6 +12,7 @@ from tokviz.analysis.reachability import unreachable_ids
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.vocabulary import Kind
 from tokviz.i18n import _, ngettext
 
 # Model-written. They hold the punctuation, digits and white space that a corpus in any language holds too.
@@ -63,6 +64,7 @@ class Report:
     size: Change  # The highest ID and one: the rows that an embedding needs.
     tokens: Change  # In the held-out text, as are the fragments.
     fragments: Change
+    unknown: Change
     held_out_characters: int
     unreachable: list[int]
     english_unchanged: bool
@@ -113,6 +115,11 @@ class Report:
             Check(code, _("The code sample is cut as before.") if code else _("The code sample is cut differently.")),
             Check(self.round_trip is not RoundTrip.CHANGED, round_trips[self.round_trip]),
         ]
+        if self.unknown.before:
+            message = _(
+                "Unknown tokens: {change}. Each hides text that is lost, so the base's count is too low to compare."
+            )
+            checks.append(Check(False, message.format(change=self.unknown)))
         if self.splits_at_marks:
             message = _(
                 "The base splits words at each vowel sign or accent. No token can span one, which caps the gain."
@@ -143,6 +150,10 @@ def measure(base: Tokenizer, extended: Tokenizer, held_out: str, scripts: list[s
         tokens=Change(len(before), len(after)),
         fragments=Change(
             int(base.vocabulary.is_fragment[before].sum()), int(extended.vocabulary.is_fragment[after].sum())
+        ),
+        unknown=Change(
+            int(base.vocabulary.of_kind(Kind.UNKNOWN)[before].sum()),
+            int(extended.vocabulary.of_kind(Kind.UNKNOWN)[after].sum()),
         ),
         held_out_characters=len(held_out),
         unreachable=unreachable,
