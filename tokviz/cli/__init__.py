@@ -1,5 +1,7 @@
 """The command line. A command imports its engine, numpy or Qt only when it runs."""
 
+import sys
+
 import click
 
 import tokviz
@@ -35,7 +37,11 @@ def commands(context: click.Context) -> None:
 
 def main() -> None:
     prepare_streams()
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
     use_chosen_language()
     translate_click()
     # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
-    commands.main(prog_name="tokviz", windows_expand_args=False)
+    commands.main(arguments, prog_name="tokviz", windows_expand_args=False)

@@ -9,9 +9,8 @@ import sys
 import traceback
 from typing import TextIO
 
-from tokviz.cli import commands
+from tokviz.cli import run
 from tokviz.cli.streams import prepare_streams
-from tokviz.language import use_chosen_language
 from tokviz.ui.last_words import show_last_words
 
 
@@ -46,8 +45,7 @@ def main() -> None:
 
 def _run_gui() -> int | str | None:
     try:
-        use_chosen_language()
-        commands.main(["gui", *sys.argv[1:]], prog_name="tokviz", windows_expand_args=False)
+        run(["gui", *sys.argv[1:]])
     except SystemExit as end:
         return end.code
     except Exception:  # Before the window exists, nothing else would report it.
