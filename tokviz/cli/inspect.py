@@ -31,7 +31,7 @@ def inspect(source: str, as_json: bool) -> None:
         yield from ("", _("Special and added tokens: {count:,}").format(count=len(facts.literal_tokens)))
         yield from (f"  {entry.id} {entry.stored}" for entry in facts.literal_tokens[:_TOKENS_LISTED])
         yield from ["  …"] * (len(facts.literal_tokens) > _TOKENS_LISTED)
-        yield from ("", _("Findings") if findings else _("No faults were found."))
+        yield from ("", _("Findings") if findings else _("No problems were found."))
         yield from (f"  {_(finding.severity.value)} {finding.code}: {finding.message}" for finding in findings)
 
     if not as_json:

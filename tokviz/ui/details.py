@@ -138,7 +138,7 @@ class Details(QDialog):
     def _show_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
         items: list[QWidget] = [self._finding(tokenizer, finding) for finding in findings]
         if not any(finding.is_fault for finding in findings):
-            items.insert(0, paragraph(_("No faults were found."), "strong zoomed"))
+            items.insert(0, paragraph(_("No problems were found."), "strong zoomed"))
         fill(self.findings, _stack(items))
         self._workspace.note_findings(tokenizer, findings)
 

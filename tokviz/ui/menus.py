@@ -144,7 +144,7 @@ def _fill_help(menu: QMenu, window: Window) -> None:
     _add(menu, _("&Previous step of the lesson"), partial(window.lesson.turn, -1), "Shift+F7")
     menu.addSeparator()
     _add(menu, _("&Keyboard shortcuts"), lambda: Shortcuts(window).open(), "F1")
-    about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this machine.\n\nMIT licence.")
+    about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this computer.\n\nMIT licence.")
     text = about.format(version=tokviz.__version__)
     _add(menu, _("&About tokviz"), lambda: QMessageBox.about(window, "tokviz", text)).setMenuRole(
         QAction.MenuRole.AboutRole

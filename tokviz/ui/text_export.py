@@ -44,7 +44,7 @@ def _table(kind: str, result: Tokenization, tokens: range) -> bytes:
     def rows() -> Iterator[Row]:
         return ((*described(result.ids.item(at)), result.starts.item(at), result.ends.item(at)) for at in tokens)
 
-    titles = {"id": _("ID"), "text": _("Text"), "stored": _("Stored as"), "start": _("Start"), "end": _("End")}
+    titles = {"id": _("ID"), "text": _("Text"), "stored": _("Stored as"), "start": _("Starts at"), "end": _("Ends at")}
     return table_bytes(kind, [Column(*each) for each in titles.items()], rows())
 
 

@@ -65,7 +65,7 @@ class Window(QMainWindow):
         FontCheck(self, workspace)
         FocusRing(self)
         self._details: QWidget | None = None
-        details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and its faults"))
+        details = button(_("Details"), self.show_details, tip=_("What this tokenizer is made of, and any problems"))
         header = row(self.picker, details, *strips, STRETCH, self.tabs)
         self.lesson = LessonStrip(workspace, self.page)
         self._page_drafts: dict[str, object] = {}  # Of the pages that are not built yet.

@@ -87,7 +87,7 @@ class Report:
         ]
 
     def basis(self) -> str:
-        message = _("Extended for {scripts}. Measured on {count:,} characters that were held back.")
+        message = _("Extended for {scripts}. Measured on {count:,} characters that were held out.")
         if self.ran_out:
             message += " " + _("The corpus has no more tokens to teach.")
         return message.format(scripts=", ".join(map(script_name, self.scripts)), count=self.held_out_characters)

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from tokviz.core.display import hex_bytes, is_whole_text, shorten, visible
@@ -46,10 +46,7 @@ class Inspector(QWidget):
             "score": _("Score"),
         }
         for name, caption in captions.items():
-            heading = label(caption, "muted zoomed")
-            for part in (heading, self.fields[name]):
-                part.setAlignment(Qt.AlignmentFlag.AlignTop)
-            self._form.addRow(heading, self.fields[name])
+            self._form.addRow(label(caption, "muted zoomed"), self.fields[name])
         self.entry_link = button(_("Vocabulary entry"), self._request_entry, "link")
         self.merges_link = button(_("Merges"), self.merges_requested.emit, "link")
         self._links = holder(row(self.entry_link, self.merges_link, STRETCH, spacing=4))

@@ -59,11 +59,11 @@ class ModelPopup(_Popup):
         self.search.installEventFilter(self)
         self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
         self.list.setAccessibleName(_("Models"))
-        self.list.setHeaderLabels([_("Model"), _("Provider"), _("Window"), _("Price")])
+        self.list.setHeaderLabels([_("Model"), _("Provider"), _("Context window"), _("Price")])
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for section, width in enumerate((170, 90, 90), 1):
+        for section, width in enumerate((150, 130, 90), 1):
             header.resizeSection(section, width)
         _align_figures(self.list.headerItem())
         self.hint, self._data = label(role="muted"), label(role="muted")

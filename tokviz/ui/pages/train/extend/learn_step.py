@@ -44,7 +44,7 @@ class LearnStep(QWidget):
         self._script_button.setMenu(self.script_menu)
         self.hold_out = QSpinBox(minimum=1, maximum=50, suffix="%")
         self.hold_out.setValue(min(max(settings.get("extend.hold_out", 10), 1), 50))
-        self.hold_out.setAccessibleName(_("Hold back"))
+        self.hold_out.setAccessibleName(_("Hold out"))
         self._score_zero = QCheckBox(_("Use the usual score-0 recipe, to compare"))
         self._score_zero.setToolTip(
             tooltip(_("Adds every new piece with score 0. Some are then never used, and English and code can change."))
@@ -61,7 +61,7 @@ class LearnStep(QWidget):
         form.addRow(self._size_label, self._size_row)
         form.addRow(label(_("Target scripts")), self._script_row)
         form.addRow(
-            label(_("Hold back")), row(self.hold_out, label(_("of the corpus, for the report"), "muted"), STRETCH)
+            label(_("Hold out")), row(self.hold_out, label(_("of the corpus, for the report"), "muted"), STRETCH)
         )
         strip = ProgressStrip(job, _("Starting…"))
         body = column(form, self._score_zero, row(self.start, self._waiting, strip, STRETCH, spacing=10))
