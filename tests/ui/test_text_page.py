@@ -189,3 +189,11 @@ def test_no_wrapper_outlives_the_layout_that_qt_frees(page):
     paste(page.editor, "one\nשלום\nthree")
     page.editor.grab()
     assert [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QTextLayout)] == []
+
+
+def test_the_tokens_have_a_scroll_handle_only_when_they_overflow(window, page):
+    for words, scrolls in ((1, False), (5_000, True), (1, False), (300, True)):
+        window.workspace.document.set_text("word " * words)
+        settle()
+        page.chips.grab()
+        assert page.chips.verticalScrollBar().isEnabled() == scrolls

@@ -102,8 +102,6 @@ class ExactEdit(QPlainTextEdit):
             self._type(self._line_end(cursor))
         elif typed.isprintable() and stand_ins.to_document(typed) != typed:
             self._type(typed)
-        elif event.key() == Qt.Key.Key_Tab and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.focusNextChild()
         else:
             if not cursor.hasSelection() and (event.key() == Qt.Key.Key_Backspace or event.matches(Key.Delete)):
                 self._select_pair(cursor, -1 if event.key() == Qt.Key.Key_Backspace else 1)

@@ -44,7 +44,10 @@ class TokenFlow(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setMouseTracking(True)
-        self.verticalScrollBar().actionTriggered.connect(self._scroll_by_rows)
+        bar = self.verticalScrollBar()
+        bar.actionTriggered.connect(self._scroll_by_rows)
+        # With nothing to scroll it has no handle, but keeps its room, so that rows never reflow.
+        bar.rangeChanged.connect(lambda low, high: bar.setEnabled(high > low))
         tokens.result_changed.connect(self.relayout)
         tokens.hover_changed.connect(self.viewport().update)
         tokens.selection_changed.connect(self._on_selection)
@@ -160,7 +163,6 @@ class TokenFlow(QAbstractScrollArea):
             self._stale = False
             last_top = self._rows_from(self.count - 1, 1 - self._page_rows()) if self.count else 0
             self.verticalScrollBar().setRange(0, last_top)
-            self.verticalScrollBar().setEnabled(last_top > 0)  # It keeps its room, so that rows never reflow.
             self.verticalScrollBar().setPageStep(max(1, self.count - last_top))
 
     def _scroll_by_rows(self, action: int) -> None:

@@ -49,9 +49,10 @@ class TextBox(QFrame):
             self.editor.blockBoundingRect(block)  # Lays it out.
             heights += [block.layout().lineAt(line).height() for line in range(block.layout().lineCount())]
             block = block.next()
+        margins = 1 if block.isValid() or len(heights) > _MOST_LINES else 2  # A lower one would show the next line.
         del heights[_MOST_LINES:]
         heights += [self.editor.fontMetrics().height()] * (_FEWEST_LINES - len(heights))
-        self.editor.setFixedHeight(round(sum(heights) + self._buffer.documentMargin()) + 3)
+        self.editor.setFixedHeight(round(sum(heights) + margins * self._buffer.documentMargin()) + 1)
 
     @property
     def fits(self) -> bool:
