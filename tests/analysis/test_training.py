@@ -146,3 +146,9 @@ def test_kept_files_have_readable_names_that_differ(tokviz_home):
     assert first != second
     assert first.parent == second.parent == tokviz_home / "settings" / "trained"
     assert first.name.startswith("classroom-红楼-梦-4-")
+
+
+def test_one_huge_word_gives_no_entry_that_the_engine_refuses():
+    result = trained("a" * 140_000, "bytes", merges=100, split="none")
+    assert max(map(len, result.rounds.pieces)) == 16_384
+    assert result.open().count("a" * 32_768) == 2

@@ -38,3 +38,7 @@ def test_mistakes(run):
 
 def test_a_role_cannot_steer_the_terminal(run):
     assert "\x1b" not in run("chat", "-t", "gpt-4o", stdin=json.dumps([{"role": "\x1b[2J"}])).stdout
+
+
+def test_a_lone_surrogate_is_named(run):
+    assert "1 lone surrogate" in run("chat", stdin=r'[{"role": "user", "content": "\ud800"}]').output

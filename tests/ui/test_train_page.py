@@ -206,3 +206,11 @@ def test_a_dropped_file_that_cannot_be_read_changes_nothing(window, panel, tmp_p
 def test_the_next_merge_is_scrolled_into_view(window, panel):
     set_up(window, {"corpus": "a\n" * 200 + "bc", "kind": "classroom"})
     assert 201 in [index for _rect, index in panel.view.cut.cells()]
+
+
+def test_a_lone_surrogate_in_a_corpus_is_named(window, panel, tmp_path):
+    (tmp_path / "half.txt").write_bytes("hello \ud800 hello".encode("utf-16", "surrogatepass"))
+    panel.corpus.open_file(tmp_path / "half.txt")
+    settle()
+    assert "1 lone surrogate" in window.workspace.banner.message.text()
+    assert panel.corpus.snapshot()() == "hello \ufffd hello"

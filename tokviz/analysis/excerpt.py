@@ -10,8 +10,8 @@ from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _
 
 MOST_TOKENS = 200
-_MARGINS = (8, 128, 2_048, 32_768, 400_000)  # Tokens of context on each side.
-_MOST_CHARACTERS = 1_000_000
+_REACH = 120_000  # The most characters of context on each side: replaying them takes seconds.
+_MARGINS = (8, 128, 2_048, 16_384, 4 * _REACH)  # Tokens of context on each side.
 
 
 class Excerpt(NamedTuple):
@@ -32,15 +32,17 @@ def replay_tokens(result: Tokenization, tokens: range, progress: Progress) -> Ex
         first, last = shown.start - margin, shown[-1] + margin
         low = int(result.starts[first]) if first > result.body.start else 0
         high = int(result.ends[last]) if last < result.body.stop - 1 else len(result.text)
-        if high - low > _MOST_CHARACTERS:
-            break
+        low, high = max(low, start - _REACH), min(high, start + _REACH)
+        is_whole = (low, high) == (0, len(result.text))
+        if not is_whole and len(result.tokenizer.words(result.text[low:high], result.parse_special)) == 1:
+            continue  # The word goes on beyond the context.
         local = result.tokenizer.replay(result.text[low:high], result.parse_special)
         placed = (replace(word, start=word.start + low, end=word.end + low) for word in local if word.ids)
         words = [word for word in placed if word.start < max(end, start + 1) and max(word.end, word.start + 1) > start]
-        if (low, high) == (0, len(result.text)) or _is_settled(result, words, low, high):
+        if is_whole or _is_settled(result, words, low, high):
             return Excerpt(words, len(shown) < len(wanted), _first_token(result, words) or 0)
     message = _("This word is over {limit:,} characters long, too long to replay. Select a shorter one.")
-    raise TokvizError(message.format(limit=_MOST_CHARACTERS))
+    raise TokvizError(message.format(limit=_REACH))
 
 
 def _is_settled(result: Tokenization, words: list[Word], low: int, high: int) -> bool:

@@ -13,7 +13,7 @@ import click
 from tokviz.cli.streams import as_typed, notice, shown_progress, writing_output
 from tokviz.core.errors import TokvizError
 from tokviz.formats.catalog import DEFAULT
-from tokviz.i18n import N_, _, ngettext
+from tokviz.i18n import N_, _
 
 if TYPE_CHECKING:
     from io import BufferedIOBase
@@ -116,17 +116,12 @@ def check_output(output: Path, inputs: Iterable[Path | str]) -> None:
 
 def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:
     """The text of --text, of FILE, or else of standard input."""
-    from tokviz.core.offsets import encode_text
+    from tokviz.core.offsets import encode_text, surrogate_notice
 
     refuse_both(file, text)
     text, _data, replaced = encode_text(read_file(file, encoding) if text is None else text)
     if replaced:
-        message = ngettext(
-            "{count} lone surrogate, which is no character, was replaced with U+FFFD.",
-            "{count} lone surrogates, which are no characters, were replaced with U+FFFD.",
-            replaced,
-        )
-        notice(message.format(count=replaced))
+        notice(surrogate_notice(replaced))
     return text
 
 

@@ -5,6 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from tokviz.i18n import ngettext
+
 Ints = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -21,6 +23,15 @@ def encode_text(text: str) -> tuple[str, bytes, int]:
     except UnicodeEncodeError:
         text, replaced = _SURROGATE.subn("\ufffd", text)
         return text, text.encode(), replaced
+
+
+def surrogate_notice(replaced: int) -> str:
+    message = ngettext(
+        "{count} lone surrogate, which is no character, was replaced with U+FFFD.",
+        "{count} lone surrogates, which are no characters, were replaced with U+FFFD.",
+        replaced,
+    )
+    return message.format(count=replaced)
 
 
 def code_points(text: str) -> Ints:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+#: In bytes. tokenizers 1.0 panics on an entry of over 65,535, which a long run of one letter soon makes.
+LONGEST_ENTRY = 16_384
 _GAP = -1  # Stands between words, and where a symbol was merged into the one before it.
 _SHIFT = 32  # A pair is one integer, `left << _SHIFT | right`, which hashes faster than a tuple.
 _MASK = (1 << _SHIFT) - 1

@@ -7,7 +7,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
-from tokviz.i18n import N_, _, ngettext
+from tokviz.core.offsets import surrogate_notice
+from tokviz.i18n import N_, _
 from tokviz.paths import resource
 from tokviz.ui.drafts import Drafts
 from tokviz.ui.fonts import FontCheck
@@ -196,12 +197,7 @@ class Window(QMainWindow):
         self._settings.set("parse_special", self.workspace.document.parse_special)
 
     def _tell_surrogates(self, count: int) -> None:
-        message = ngettext(
-            "{count} lone surrogate, which no tokenizer accepts, was replaced with U+FFFD.",
-            "{count} lone surrogates, which no tokenizer accepts, were replaced with U+FFFD.",
-            count,
-        )
-        self.workspace.banner.tell(message.format(count=count), level="warning")
+        self.workspace.banner.tell(surrogate_notice(count), level="warning")
 
 
 def _to_text(state: QByteArray) -> str:

@@ -110,3 +110,10 @@ def test_a_target_has_its_own_punctuation_but_not_that_of_english():
     assert scripts_called(["han", "Ol Chiki", "HAN"]) == ["Han", "Ol_Chiki"]
     with pytest.raises(TokvizError, match="No script is called"):
         scripts_called(["Chinese"])
+
+
+def test_a_lone_surrogate_is_replaced_and_named(tmp_path):
+    (tmp_path / "half.txt").write_bytes("a\ud800".encode("utf-16", "surrogatepass"))
+    found = read(tmp_path / "half.txt")
+    assert found.files[0].lines == ["a\ufffd"]
+    assert "1 lone surrogate" in reading_notes(found)[0]

@@ -1,5 +1,6 @@
 """Choosing a tokenizer's chat format, and adding up what it renders."""
 
+import json
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from tokviz.analysis.chat.prompt import Owner, Prompt, Remarks
 from tokviz.analysis.chat.request import Conversation, Request, read_conversation, too_complex
 from tokviz.core.display import shorten
 from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import N_, _
@@ -121,6 +123,8 @@ def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None
         conversation = read_conversation(request)
         doubts = [tokenizer.about.approximate] if tokenizer.about.approximate else []
         remarks = Remarks(doubts, left_out=list(conversation.left_out))
+        if replaced := encode_text(json.dumps(request, ensure_ascii=False))[2]:
+            remarks.notes.append(surrogate_notice(replaced))
         if chosen is Format.TEMPLATE:
             prompt = template.render(conversation, tokenizer, remarks, progress or Progress())
         else:

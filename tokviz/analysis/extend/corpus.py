@@ -12,7 +12,7 @@ import regex
 
 from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text
+from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.formats.text_file import COMMAND_LIMIT, read_text
 from tokviz.i18n import N_, _, ngettext
@@ -28,6 +28,7 @@ class CorpusFile(NamedTuple):
     lines: list[str]
     encoding: str
     guessed: bool
+    surrogates: int
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,14 @@ def read_corpus(paths: Sequence[Path], encoding: str | None, progress: Progress)
             first_error = first_error or error
             corpus.skipped.append(file)
             continue
-        text, data, _replaced = encode_text(content.text)
+        text, data, replaced = encode_text(content.text)
         if (size := size + len(data)) > COMMAND_LIMIT:
             message = _("The corpus is larger than the limit of {limit} MB. Use a part of it.")
             raise TokvizError(message.format(limit=COMMAND_LIMIT >> 20))
         lines = _LINE_END.split(text)
-        corpus.files.append(CorpusFile(file, lines if lines[-1] else lines[:-1], content.encoding, content.guessed))
+        corpus.files.append(
+            CorpusFile(file, lines if lines[-1] else lines[:-1], content.encoding, content.guessed, replaced)
+        )
     if not corpus.files:
         raise first_error or TokvizError(_("The folder holds no files. Choose one with text files in it."))
     return corpus
@@ -120,6 +123,8 @@ def reading_notes(corpus: Corpus) -> list[str]:
         paths = [file.path for file in guessed if file.encoding == encoding]
         message = _("Read as {encoding}, which is a guess: {names}.")
         notes.append(message.format(encoding=encoding, names=_some_names(paths)))
+    if replaced := sum(file.surrogates for file in corpus.files):
+        notes.append(surrogate_notice(replaced))
     if corpus.skipped:
         notes.append(_("Left out, as not readable as text: {names}.").format(names=_some_names(corpus.skipped)))
     return notes

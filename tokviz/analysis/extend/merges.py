@@ -7,7 +7,7 @@ from itertools import islice
 import regex
 
 from tokviz.core.progress import Progress
-from tokviz.core.training import Trainer
+from tokviz.core.training import LONGEST_ENTRY, Trainer
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.json_engine import JsonEngine
 from tokviz.formats.json_file import Json
@@ -33,6 +33,7 @@ def continue_training(
     def allowed(left: int, right: int) -> bool:
         return (
             all(part >= len(ordinary) or ordinary[part] for part in (left, right))
+            and len(pieces[left]) + len(pieces[right]) <= LONGEST_ENTRY
             and stored[left] + stored[right] not in taken
             and is_wanted(pieces[left] + pieces[right])
         )

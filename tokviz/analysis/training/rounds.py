@@ -15,7 +15,7 @@ from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints, Mask, positions
 from tokviz.core.progress import Progress
-from tokviz.core.training import Merge, Pair, Trainer
+from tokviz.core.training import LONGEST_ENTRY, Merge, Pair, Trainer
 from tokviz.i18n import _
 
 LEADERS = 8
@@ -106,7 +106,10 @@ def learn(corpus: str, recipe: Recipe, progress: Progress) -> Rounds:
             stop = Stop.NO_PAIRS
         elif len(merges) == wanted:
             stop = Stop.ASKED
-        elif vocabulary_bytes > MOST_VOCABULARY_BYTES:
+        elif (
+            vocabulary_bytes > MOST_VOCABULARY_BYTES
+            or sum(len(pieces[half]) for half in leaders[0][:2]) > LONGEST_ENTRY
+        ):
             stop = Stop.OVERGROWN
         else:
             progress.report(_("Merging"), len(merges), wanted)

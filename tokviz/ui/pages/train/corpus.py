@@ -1,6 +1,7 @@
 """Where the corpus comes from: a box to type in, or a file, which never goes into the box."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from tokviz.core.display import shorten, visible
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text
+from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.formats.text_file import ENCODINGS, TextFile, read_text
 from tokviz.i18n import _, ngettext
@@ -61,6 +62,7 @@ class CorpusCard(QWidget):
         self._returning: str | None = None  # The user's own, which the end of a lesson will bring back.
         self._reading.failed.connect(self._on_failed)
         self.buffer.edited.connect(self.changed)
+        self.buffer.surrogates_replaced.connect(self._tell_surrogates)
         self.editor.refused.connect(banner.fail)
         self.encoding.textActivated.connect(lambda name: self.open_file(self._path, name) if self._path else None)
 
@@ -75,7 +77,7 @@ class CorpusCard(QWidget):
     def snapshot(self) -> Callable[[], str]:
         """The corpus as it is now, for any thread to ask for."""
         file = self._file
-        return (lambda: encode_text(file.text)[0]) if file else self.buffer.draft.text
+        return (lambda: file.text) if file else self.buffer.draft.text
 
     def own_text(self) -> str | None:
         return self._replaced if self.buffer.draft is self._example else self.buffer.draft.text()
@@ -118,11 +120,13 @@ class CorpusCard(QWidget):
         self._banner.tell(_("Your corpus was replaced."), {_("Undo"): lambda: self.buffer.replace_all(own)})
 
     def open_file(self, path: Path, encoding: str | None = None) -> None:
-        def read(_progress: Progress) -> TextFile:
-            return read_text(path, encoding, _LIMIT)
+        def read(_progress: Progress) -> tuple[TextFile, int]:
+            file = read_text(path, encoding, _LIMIT)
+            text, _data, replaced = encode_text(file.text)
+            return replace(file, text=text), replaced
 
         self._reread = partial(self.open_file, path)
-        self._reading.start(read, lambda file: self._show_file(path, file))
+        self._reading.start(read, lambda outcome: self._show_file(path, *outcome))
 
     def close_file(self) -> None:
         self._reading.cancel()
@@ -144,8 +148,9 @@ class CorpusCard(QWidget):
         if path := files.ask_file(self, _("Open a corpus")):
             self.open_file(path)
 
-    def _show_file(self, path: Path, file: TextFile) -> None:
+    def _show_file(self, path: Path, file: TextFile, surrogates: int = 0) -> None:
         self._path, self._file = path, file
+        self._tell_surrogates(surrogates)
         self._name.setText(path.name)
         length = ngettext("{count:,} character", "{count:,} characters", len(file.text)).format(count=len(file.text))
         guess = _("The encoding is a guess. If the text looks wrong, choose another.")
@@ -156,6 +161,10 @@ class CorpusCard(QWidget):
         self._close.show()
         self._views.setCurrentIndex(1)
         self.changed.emit()
+
+    def _tell_surrogates(self, count: int) -> None:
+        if count:
+            self._banner.tell(surrogate_notice(count), level="warning")
 
     def _on_failed(self, error: TokvizError) -> None:
         files.tell_unread(self._banner, error, self._reread)
