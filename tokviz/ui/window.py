@@ -71,7 +71,7 @@ class Window(QMainWindow):
         self.lesson = LessonStrip(workspace, self.page)
         self._page_drafts: dict[str, object] = {}  # Of the pages that are not built yet.
         self.drafts = Drafts(self, settings, self._gather_drafts)
-        central = holder(column(header, workspace.banner, self.lesson, self._stack, grow=self._stack))
+        self._central = central = holder(column(header, workspace.banner, self.lesson, self._stack, grow=self._stack))
         central.setContentsMargins(10, 2, 10, 10)
         self.setCentralWidget(central)
         self.setWindowTitle("tokviz")
@@ -159,7 +159,7 @@ class Window(QMainWindow):
         self.set_look(theme().mode, round(theme().zoom * 1.12**steps, 3))
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        return move_focus(self.centralWidget(), forward) or super().focusNextPrevChild(forward)
+        return move_focus(self._central, forward) or super().focusNextPrevChild(forward)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():

@@ -47,6 +47,7 @@ class TokenFlow(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         bar.actionTriggered.connect(self._scroll_by_rows)
         # With nothing to scroll it has no handle, but keeps its room, so that rows never reflow.
+        bar.setEnabled(False)
         bar.rangeChanged.connect(lambda low, high: bar.setEnabled(high > low))
         tokens.result_changed.connect(self.relayout)
         tokens.hover_changed.connect(self.viewport().update)

@@ -44,7 +44,8 @@ class TextBox(QFrame):
 
     def _fit_lines(self) -> None:
         """Be as high as the first few lines, whose heights differ with the scripts in them."""
-        block, heights = self._buffer.firstBlock(), []
+        block = self._buffer.firstBlock()
+        heights: list[float] = []
         while block.isValid() and len(heights) < _MOST_LINES:
             self.editor.blockBoundingRect(block)  # Lays it out.
             heights += [block.layout().lineAt(line).height() for line in range(block.layout().lineCount())]
