@@ -183,7 +183,8 @@ class Benchmark:
         path = str(self._folder / "model.gguf")
         file = self._probe("engines.write_gguf", path)
         what = f"Open a GGUF of {file['bytes'] / MB:.1f} MB and {file['merges']:,} merges"
-        ours, peer = (self._probe(f"engines.{name}", path) for name in ("open_gguf", "gguf_reader"))
+        runs = [[self._probe(f"engines.{name}", path) for name in ("open_gguf", "gguf_reader")] for _run in range(3)]
+        ours, peer = map(median, zip(*runs, strict=True))
         yield faster(what, ours, "`gguf.GGUFReader`", peer, 5)
 
 
