@@ -110,6 +110,8 @@ def _closing(timeline: Timeline) -> list[str]:
     sentences = []
     if merges and any(word.method is Method.MERGES for word in timeline.words):
         sentences.append(_stop(merges, timeline.words))
+    if timeline.last_frame and any(word.choices for word in timeline.words):
+        sentences.append(_opening(timeline))  # A replay opens on its last step, which must say that it has no merges.
     notes = dict.fromkeys(filter(None, (_note(word, vocabulary) for word in timeline.words)))
     ids = [str(token_id) for word in timeline.words for token_id in word.ids]
     return [
