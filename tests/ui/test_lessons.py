@@ -21,7 +21,7 @@ def test_each_step_shows_what_it_speaks_of_and_the_end_restores_all(launch, less
     choose(window, lesson.title)
     for number, (step, seen) in enumerate(zip(lesson.steps, SEEN[lesson.title], strict=True)):
         if number:
-            click(window.lesson, "Next")
+            click(window.lesson, "Next step")
         page = window.page(step.page)
         assert page.isVisible()
         assert step.words in shown_text(window.lesson)
