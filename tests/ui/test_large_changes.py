@@ -193,3 +193,12 @@ def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, 
     assert [edge for box in quick for edge in box[:2]] == pytest.approx(
         [edge for box in slow for edge in box[:2]], abs=1
     )
+
+
+def test_the_quick_way_into_the_document_equals_the_slow_one(monkeypatch):
+    monkeypatch.setattr(stand_ins, "_LONG_LINE", 450)
+    monkeypatch.setattr(stand_ins, "_SEGMENT", 210)
+    texts = [f"a{each}\r\n😀{each}" for each in ALPHABET] + [f"\n{'a' * size}\n" for size in range(448, 453)]
+    for text in ["", *texts, *(text.strip("\n") for text in texts)]:
+        slow = stand_ins.to_document(text).replace("\n", stand_ins.BREAK)
+        assert stand_ins.to_units(text).decode("utf-16-le") == slow

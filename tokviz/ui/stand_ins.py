@@ -31,6 +31,9 @@ _SEGMENT = 2_000
 _TO_DOCUMENT = STAND_INS | {stand_in: stand_in + LITERAL for stand_in in STAND_INS.values()}
 _FROM_DOCUMENT = {written: character for character, written in _TO_DOCUMENT.items()}
 _RARE = [character for character in _TO_DOCUMENT if character not in ("\r", CR)]
+_ONE_FOR_ONE = np.arange(1 << 16, dtype="<u2")  # What each unit becomes; 0 where it takes `to_document`.
+_ONE_FOR_ONE[[ord("\n"), ord("\r")]] = ord(BREAK), ord(CR)
+_ONE_FOR_ONE[list(map(ord, [*_RARE, CR]))] = 0
 _NEEDS_STAND_IN = regex.compile("[" + "".join(_TO_DOCUMENT) + "]")
 _WRITTEN = regex.compile("[" + "".join(STAND_INS.values()) + f"]{LITERAL}?|{LITERAL}")
 _GOOD_CUT = regex.compile(r"(?r)(?<=[ ,;。，])(?=\w)")
@@ -55,6 +58,15 @@ def to_document(text: str) -> str:
         parts += [text[done:start], _with_soft_breaks(text[start:end])]
         done, start = end, end + 1
     return "".join([*parts, text[done:]])
+
+
+def to_units(text: str) -> bytes:
+    """The UTF-16 that a document holds for a text. A lone surrogate raises `UnicodeEncodeError`."""
+    units = np.frombuffer(text.encode("utf-16-le"), "<u2")
+    written, line_ends = _ONE_FOR_ONE.take(units), np.flatnonzero(units == ord("\n"))
+    if written.all() and np.diff(line_ends, prepend=-1, append=len(units)).max() <= _LONG_LINE:
+        return written.tobytes()
+    return to_document(text).replace("\n", BREAK).encode("utf-16-le")
 
 
 def from_document(raw: str) -> str:

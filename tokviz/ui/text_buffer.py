@@ -255,7 +255,13 @@ class TextBuffer(QTextDocument):
 
 
 def _to_units(text: str) -> bytes:
-    return stand_ins.to_document(text).replace("\n", stand_ins.BREAK).encode("utf-16-le")
+    """Some lines at a time, so that a rare character sends only its neighbours the slow way."""
+    parts, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _RUN) + 1 or len(text)
+        parts.append(stand_ins.to_units(text[start:end]))
+        start = end
+    return b"".join(parts)
 
 
 @contextmanager
