@@ -182,7 +182,8 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     scroll = partial(bench.editor.verticalScrollBar().triggerAction, QAbstractSlider.SliderAction.SliderPageStepAdd)
     pages: dict[str, list[float]] = {"scroll": [], "page": []}
     colours = []
-    for name, act in [("page", bench.key(Qt.Key.Key_PageDown)), ("scroll", scroll)] * 2:
+    acts: dict[str, Callable[[], object]] = {"page": bench.key(Qt.Key.Key_PageDown), "scroll": scroll}
+    for name, act in [*acts.items()] * 2:
         bench.window.set_look("light", 1.0)  # It empties the views' caches, so no page is measured warm.
         bench.go_to_middle()
         pages[name] += bench.repeat([act] * _PAGES)

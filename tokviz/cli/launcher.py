@@ -51,3 +51,4 @@ def _run_gui() -> int | str | None:
     except Exception:  # Before the window exists, nothing else would report it.
         traceback.print_exc()
         return 1
+    return 0

@@ -220,7 +220,8 @@ class _Matcher:
             self._shifts.append(at - done)
         self._skips.append(range(at, len(source)))
 
-        first = spread(np.array(self._shifts, np.int32), np.diff(np.array(self._changes, np.int32), append=len(target)))
+        changes = np.append(np.array(self._changes, np.int32), np.int32(len(target)))
+        first = spread(np.array(self._shifts, np.int32), changes[1:] - changes[:-1])
         first += np.arange(len(target), dtype=np.int32)
         first.clip(0, len(source), out=first)
         wildcards = np.array(self._wildcards, np.int32)

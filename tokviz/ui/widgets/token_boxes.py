@@ -116,13 +116,8 @@ class _Ruler:
             return self._measure(starts, ends, tokens)
         # The order of a line's characters depends on the rest of its block only where directions mix.
         text = (self._text, self._start, self._end) if self._mixed else self._line_text()
-        key = (
-            text,
-            self._has_line_feed,
-            self._line.naturalTextRect().getCoords()[::2],
-            starts.tobytes(),
-            ends.tobytes(),
-        )
+        drawn = self._line.naturalTextRect()
+        key = (text, self._has_line_feed, drawn.left(), drawn.right(), starts.tobytes(), ends.tobytes())
         first, boxes = known.get(key) or (tokens.start, self._measure(starts, ends, tokens))
         if moved := tokens.start - first:
             boxes = [Box(left, right, token + moved, shared) for left, right, token, shared in boxes]
