@@ -30,3 +30,12 @@ def test_every_page_takes_hard_input(launch, tmp_path, engine):
         window.show_page(name)
         settle()
         assert not window.grab().isNull()
+
+
+def test_a_pile_of_marks_is_one_character_to_paint(window, page):
+    window.workspace.document.set_text("e" + "\u0301" * 1500 + " x")
+    settle()
+    *stripes, last = (box for _rect, box in page.editor.boxes())
+    assert len(result_of(window)) > 1000
+    assert [(box.token, box.shared) for box in stripes] == [(token, True) for token in range(12)]
+    assert (last.token, last.shared) == (len(result_of(window)) - 1, False)

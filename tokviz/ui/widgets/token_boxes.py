@@ -20,7 +20,6 @@ from tokviz.ui.document import Placement
 _CONTROLS = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"  # Each sets the direction of what follows.
 _RIGHT_TO_LEFT = regex.compile(rf"[\p{{Bidi_Class=R}}\p{{Bidi_Class=AL}}{_CONTROLS}]")
 _LAST_LETTER = regex.compile(r"(?r)\p{Bidi_Class=L}")
-_GRAPHEME_REACH = 64  # No real grapheme is longer; a pile of marks is cut there.
 _MOST_STRIPES = 12
 _MOST_REMOVED = 1_000  # A line's colours stop where more is missing, or every missing token would be measured.
 LINE_END_WIDTH = 0.55  # Of the line's height.
@@ -155,12 +154,10 @@ class _Ruler:
 
     def _snap(self, position: int, direction: int) -> int:
         """The nearest edge of a grapheme, within this line."""
-        position = min(max(position, self._start), self._end + self._has_line_feed)
-        for _step in range(_GRAPHEME_REACH):
-            if not self._start < position < self._end or self._layout.isValidCursorPosition(self._to_layout(position)):
-                break
-            position += direction
-        return position
+        if self._start < position < self._end and not self._layout.isValidCursorPosition(self._to_layout(position)):
+            move = self._layout.nextCursorPosition if direction > 0 else self._layout.previousCursorPosition
+            position = self._to_block(move(self._to_layout(position)))
+        return min(max(position, self._start), self._end + self._has_line_feed)
 
     def _extents(self, start: int, end: int) -> list[tuple[float, float]]:
         line = self._line
