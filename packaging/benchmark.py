@@ -105,6 +105,15 @@ class Benchmark:
     def _editing(self, size: int, one_line: bool = False) -> Any:
         return self._once("window.editing", self._corpus, size, one_line)
 
+    def _start(self, kind: str) -> list[float]:
+        command, began = [sys.executable, str(HERE / "benchmark_start.py"), kind], time.perf_counter()
+        with subprocess.Popen(command, env=self._environment(), stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            times = {line.decode().strip(): 1000 * (time.perf_counter() - began) for line in process.stdout}
+        if [*times] != ["shown", "complete"]:
+            raise NotMeasured(f"no window showed, or an engine loaded before it: {[*times]}")
+        return [*times.values()]
+
     def deepseek(self) -> Iterator[Row]:
         what, ours = "DeepSeek, 1 MB, IDs and spans", self._probe("engines.tokenize", self._corpus, "deepseek-v4")
         yield faster(what, ours, "`ds_token.encode`", self._probe("engines.deepseek_package", self._corpus), 30)
@@ -141,17 +150,11 @@ class Benchmark:
             yield within(f"A key to exact colours, {name}", self._editing(size)["colours"], "engine", engine, 3, True)
 
     def start(self) -> Iterator[Row]:
-        times: dict[str, list[float]] = {"tokviz": [], "empty": []}
-        for kind in [*times] * 8:
-            command, began = [sys.executable, str(HERE / "benchmark_start.py"), kind], time.perf_counter()
-            with subprocess.Popen(command, env=self._environment(), stdout=subprocess.PIPE) as process:
-                assert process.stdout
-                words = process.stdout.readline().decode().split()
-                times[kind].append(1000 * (time.perf_counter() - began))
-            if words != ["shown"]:
-                raise NotMeasured(f"{words[1]} loaded before the window showed" if words else "no window showed")
-        ours, empty = (median(each[1:]) for each in times.values())
-        yield within("Start to a visible window", ours, "empty window", empty, 2.5)
+        runs = [(*self._start("tokviz"), self._start("empty")[0]) for _run in range(8)]
+        shown, complete, empty = map(median, zip(*runs[1:], strict=True))
+        yield within("Start to a visible window", shown, "empty window", empty, 2.5)
+        row = within("Start to the complete Text page", complete, "empty window", empty, math.inf)
+        yield row._replace(target="none", verdict="")
 
     def stalls(self) -> Iterator[Row]:
         for what, longest in self._probe("window.stalls", self._corpus).items():

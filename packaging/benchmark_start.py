@@ -1,33 +1,40 @@
-"""From a new process to the first paint of a window: benchmark_start.py tokviz|empty."""
+"""Prints a line at a window's first paint, and one when its page is painted: benchmark_start.py tokviz|empty."""
 
 import os
 import sys
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QPlainTextEdit, QWidget
+
+KIND = sys.argv.pop()
 
 
-class FirstPaint(QObject):
+class Paints(QObject):
+    seen = False
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Paint:
-            watched.removeEventFilter(self)
-            engines = sorted({"tokenizers", "tiktoken", "sentencepiece"} & sys.modules.keys())
-            QTimer.singleShot(0, lambda: self.report(engines))  # Once the children are painted too.
+        if event.type() == QEvent.Type.Paint:  # The timers fire once the children are painted too.
+            if not self.seen:
+                self.seen = True
+                QTimer.singleShot(0, lambda: print("shown", flush=True))
+            if KIND == "empty" or watched.findChild(QPlainTextEdit):
+                engines = sorted({"tokenizers", "tiktoken", "sentencepiece"} & sys.modules.keys())
+                QTimer.singleShot(0, lambda: self.finish(engines))
         return False
 
-    def report(self, engines: list[str]) -> None:
-        print("shown", *engines, flush=True)
+    def finish(self, engines: list[str]) -> None:
+        print("complete", *engines, flush=True)
         os._exit(0)
 
 
 def show(window: QMainWindow) -> None:
-    window.installEventFilter(FirstPaint(window))
+    window.installEventFilter(Paints(window))
     QWidget.show(window)
 
 
 if __name__ == "__main__":
     QMainWindow.show = show  # type: ignore[method-assign, assignment]
-    if sys.argv.pop() == "tokviz":
+    if KIND == "tokviz":
         from tokviz.cli import main
 
         main()

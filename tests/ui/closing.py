@@ -22,6 +22,7 @@ def words(size):
 def steps(job, folder):
     """Yields what must be true before it goes on."""
     (window,) = [each for each in QApplication.topLevelWidgets() if isinstance(each, Window)]
+    yield lambda: hasattr(window, "workspace")
     workspace = window.workspace
     yield lambda: workspace.document.tokenizer and not jobs.any_running()
     if job == "tokenizing":

@@ -38,6 +38,13 @@ def test_a_screenshot_with_a_wrong_tokenizer_fails(tmp_path):
     assert not (tmp_path / "window.png").exists()
 
 
+def test_the_frame_needs_neither_numpy_nor_an_engine():
+    script = "import sys, tokviz.cli, tokviz.ui.session; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split())
+    assert "tokviz.ui.window" in imported
+    assert not imported & {"numpy", "tokenizers", "tiktoken", "sentencepiece"}
+
+
 def contrast(*colours):
     def luminance(colour):
         linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in QColor(colour).getRgbF()[:3]]

@@ -1,5 +1,6 @@
 """Text to and from the clipboard, unchanged."""
 
+import codecs
 import ctypes
 import sys
 
@@ -21,13 +22,18 @@ def mime_of(text: str) -> QMimeData:
 
 def text_of(mime: QMimeData) -> str:
     if mime.hasFormat(_EXACT):
-        return bytes(mime.data(_EXACT).data()).decode(errors="replace")
-    text = mime.text()
+        return _decoded(mime.data(_EXACT))
+    text, data = mime.text(), mime.data("text/plain")
+    may_differ = data.startsWith(codecs.BOM_UTF8) or (data.contains(b"\r") and "\r\n" not in text)
     # Raw bytes are believed only where they differ from Qt's text by what Qt is known to change.
-    for raw in (_windows_text(), bytes(mime.data("text/plain").data()).decode(errors="replace")):
+    for raw in (_windows_text(), _decoded(data) if may_differ else ""):
         if raw and (raw == text or _blurred(raw) == _blurred(text)):
             return raw
     return text
+
+
+def has_files(mime: QMimeData) -> bool:
+    return any(url.isLocalFile() for url in mime.urls())
 
 
 def copy(text: str) -> None:
@@ -37,6 +43,10 @@ def copy(text: str) -> None:
 def pasted() -> str:
     mime = QGuiApplication.clipboard().mimeData()
     return text_of(mime) if mime else ""
+
+
+def _decoded(data: QByteArray) -> str:
+    return bytes(data.data()).decode(errors="replace")
 
 
 def _blurred(text: str) -> str:

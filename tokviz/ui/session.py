@@ -1,5 +1,7 @@
 """One run of the window, from the application object to the exit."""
 
+from __future__ import annotations
+
 import ctypes
 import gc
 import os
@@ -7,6 +9,7 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
     QBuffer,
@@ -27,10 +30,11 @@ from tokviz.formats import catalog
 from tokviz.i18n import language
 from tokviz.paths import resource, write_file
 from tokviz.ui import jobs
-from tokviz.ui.drafts import Kept
-from tokviz.ui.faults import FaultReporter
 from tokviz.ui.settings import Settings
 from tokviz.ui.window import Window
+
+if TYPE_CHECKING:
+    from tokviz.ui.drafts import Kept
 
 _SCREENSHOT_SIZE = QSize(1280, 820)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -49,9 +53,11 @@ class Start:
 
 def open_window(start: Start, settings: Settings) -> Window:
     window = Window(settings)
-    page = start.page or ("text" if start.file or start.text else settings.get("page", "text"))
-    window.show_page(page if page in window.page_names else "text")
     window.show()
+    waiting = QEventLoop()
+    _AfterFirstPaint(window).timeout.connect(waiting.quit)
+    waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)  # Keys wait for the page.
+    window.furnish(start.page or ("text" if start.file or start.text else settings.get("page", "text")))
     window.drafts.restore(partial(_show_first_text, window, start))
     source = start.tokenizer or settings.get("tokenizer", catalog.DEFAULT)
     _AfterFirstPaint(window).timeout.connect(partial(_open_first_tokenizer, window, source))
@@ -108,9 +114,11 @@ def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
 def run(start: Start) -> int:
     application = prepare_application()
     window = open_window(start, Settings())
+    from tokviz.ui.faults import FaultReporter
+
     FaultReporter(window).install()
     gc.freeze()  # What exists by now lasts to the end, and need not be searched at each full collection.
-    status = application.exec()
+    status = application.exec() if window.isVisible() else 0
     window.close()
     if window.restarts:
         QProcess.startDetached(sys.executable, [] if getattr(sys, "frozen", False) else ["-m", "tokviz"])

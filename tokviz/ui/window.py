@@ -1,31 +1,29 @@
 """The main window: the picker, the tabs, and the page that is showing."""
 
+from __future__ import annotations
+
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
-from tokviz.core.offsets import surrogate_notice
 from tokviz.i18n import N_, _
 from tokviz.paths import resource
-from tokviz.ui.drafts import Drafts
-from tokviz.ui.fonts import FontCheck
+from tokviz.ui.clipboard import has_files
 from tokviz.ui.jobs import Job
-from tokviz.ui.lesson_strip import LessonStrip
-from tokviz.ui.menus import build_menus
-from tokviz.ui.opening import Opener
 from tokviz.ui.settings import Settings
-from tokviz.ui.text_buffer import Draft
 from tokviz.ui.theme import theme
 from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, button, column, holder, row
-from tokviz.ui.widgets.exact_edit import has_files
+from tokviz.ui.widgets.basics import STRETCH, button, column, holder, label, row
 from tokviz.ui.widgets.focus_ring import FocusRing
-from tokviz.ui.widgets.picker import Picker
 from tokviz.ui.widgets.tab_order import move_focus
-from tokviz.ui.workspace import Page, Workspace
+
+if TYPE_CHECKING:
+    from tokviz.ui.text_buffer import Draft
+    from tokviz.ui.workspace import Page
 
 _TITLES = {
     "text": N_("Text"),
@@ -43,6 +41,9 @@ def _page_class(name: str) -> type[Page]:
 
 
 class Window(QMainWindow):
+    """It is made as a bare frame, which can be on the screen before `furnish` imports numpy and the rest."""
+
+    closing = Signal()
     page_names = tuple(_TITLES)
     restarts = False
 
@@ -50,6 +51,24 @@ class Window(QMainWindow):
         super().__init__()
         self._settings = settings
         theme().apply(settings.get("theme", "system"), settings.get("zoom", 1.0))
+        self.setWindowTitle("tokviz")
+        self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)))
+        self.restoreGeometry(_from_text(settings.get("geometry", "")))
+        waiting = label(_("Loading…"), "muted large")
+        waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setCentralWidget(waiting)
+
+    def furnish(self, first_page: str) -> None:
+        from tokviz.ui.drafts import Drafts
+        from tokviz.ui.fonts import FontCheck
+        from tokviz.ui.lesson_strip import LessonStrip
+        from tokviz.ui.menus import build_menus
+        from tokviz.ui.opening import Opener
+        from tokviz.ui.widgets.picker import Picker
+        from tokviz.ui.workspace import Workspace
+
+        settings = self._settings
         self.workspace = workspace = Workspace(self, settings)
         self.opener = Opener(self, workspace)
         self.picker = Picker(workspace.library, _("Loading…"))
@@ -74,10 +93,6 @@ class Window(QMainWindow):
         self._central = central = holder(column(header, workspace.banner, self.lesson, self._stack, grow=self._stack))
         central.setContentsMargins(10, 2, 10, 10)
         self.setCentralWidget(central)
-        self.setWindowTitle("tokviz")
-        self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)))
-        self.restoreGeometry(_from_text(settings.get("geometry", "")))
         self.setAcceptDrops(True)
         build_menus(self)
 
@@ -90,11 +105,13 @@ class Window(QMainWindow):
         document.tokenizer_changed.connect(self._show_tokenizer)
         document.options_changed.connect(self._save_options)
         document.job.failed.connect(workspace.banner.fail)
-        document.buffer.surrogates_replaced.connect(self._tell_surrogates)
         document.buffer.edited.connect(self.drafts.changed)
         workspace.problems_changed.connect(self._show_tokenizer)
         settings.failed.connect(workspace.banner.fail)
         self.drafts.failed.connect(workspace.banner.fail)
+        self.closing.connect(self.drafts.close)
+        self.show_page(first_page if first_page in self.page_names else "text")
+        central.show()
 
     @property
     def page_name(self) -> str:
@@ -119,7 +136,7 @@ class Window(QMainWindow):
 
     def show_page(self, name: str, request: object = None) -> None:
         page = self.page(name)
-        arriving = page is not self._stack.currentWidget() or not self.isVisible()
+        arriving = page is not self._stack.currentWidget() or not self._stack.isVisible()
         self._stack.setCurrentWidget(page)
         self.tabs.setCurrentIndex(self.page_names.index(name))
         if arriving and not self.tabs.hasFocus():
@@ -176,7 +193,7 @@ class Window(QMainWindow):
         self.opener.open_any(paths, self.page_name)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.drafts.close()
+        self.closing.emit()
         for job in self.findChildren(Job):
             job.cancel()
         self._settings.set("geometry", _to_text(self.saveGeometry()))
@@ -195,9 +212,6 @@ class Window(QMainWindow):
     def _save_options(self) -> None:
         self._settings.set("add_special", self.workspace.document.add_special)
         self._settings.set("parse_special", self.workspace.document.parse_special)
-
-    def _tell_surrogates(self, count: int) -> None:
-        self.workspace.banner.tell(surrogate_notice(count), level="warning")
 
 
 def _to_text(state: QByteArray) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from tokviz.core.offsets import surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats import catalog
@@ -41,6 +42,7 @@ class Workspace(QObject):
         self.problems = 0  # The current tokenizer's errors and warnings.
         self.in_lesson = False
         self._diagnosing = Job(self)
+        self.document.buffer.surrogates_replaced.connect(self._tell_surrogates)
 
     def remember(self, key: str, value: object) -> None:
         """Keep a setting that a lesson may also change. What is chosen during a lesson ends with it."""
@@ -76,6 +78,9 @@ class Workspace(QObject):
             self.problems = sum(finding.is_fault for finding in findings)
             self.library.note_problems(tokenizer.about.source, self.problems)
             self.problems_changed.emit()
+
+    def _tell_surrogates(self, count: int) -> None:
+        self.banner.tell(surrogate_notice(count), level="warning")
 
 
 def _diagnose(tokenizer: Tokenizer, _progress: Progress) -> list[Finding]:

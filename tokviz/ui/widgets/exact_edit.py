@@ -57,7 +57,7 @@ class ExactEdit(QPlainTextEdit):
         return clipboard.mime_of(stand_ins.from_document(self.textCursor().selectedText()))
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return source.hasText() and not has_files(source)
+        return source.hasText() and not clipboard.has_files(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.buffer.catch_up()
@@ -78,7 +78,7 @@ class ExactEdit(QPlainTextEdit):
             self.ensureCursorVisible()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if has_files(event.mimeData()):
+        if clipboard.has_files(event.mimeData()):
             event.ignore()
         else:
             self.buffer.catch_up()
@@ -154,7 +154,3 @@ class ExactEdit(QPlainTextEdit):
             cursor.setPosition(snapped[0])
             cursor.setPosition(snapped[1], QTextCursor.MoveMode.KeepAnchor)
             self.setTextCursor(cursor)
-
-
-def has_files(mime: QMimeData) -> bool:
-    return any(url.isLocalFile() for url in mime.urls())
