@@ -60,7 +60,7 @@ def english() -> Iterator[tuple[str, QWidget]]:
     window.show_page("train", {"corpus": "hello world hello hello world", "kind": "classroom", "round": 3})
     window.workspace.banner.hide()
     yield "train", window
-    window.resize(1040, 560)
+    window.resize(1040, 700)
     text = "Hi 你好 12345<think> 🦙"
     window.workspace.document.set_text(text)
     window.show_page("text", Look("stages", 0, len(text)))
