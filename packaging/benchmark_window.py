@@ -224,6 +224,13 @@ def stalls(corpus: str) -> dict[str, float]:
         QTest.keyClick(editor, Qt.Key.Key_V, CTRL)
     with during("Undoing that"):
         QTest.keyClick(editor, Qt.Key.Key_Z, CTRL)
+    with during("Redoing it"):
+        editor.redo()
+    with during("Selecting all 10 MB, copying and deleting"):
+        for key in (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_Delete):
+            pause(_KEY_INTERVAL)
+            QTest.keyClick(editor, key, Qt.KeyboardModifier.NoModifier if key == Qt.Key.Key_Delete else CTRL)
+    assert not editor.buffer.length
     train = window.page("train")
     assert isinstance(train, TrainPage)
     window.show_page("train")

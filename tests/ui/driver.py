@@ -112,8 +112,12 @@ def drop(window, *paths):
     """Drag files in from a file manager."""
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    drop_data(window, mime, QPointF(window.width() / 4, window.height() / 3))
+
+
+def drop_data(window, mime, point):
     details = (Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    point = QPointF(window.width() / 4, window.height() / 3)
+    point = QPointF(point)
     for event in (QDragEnterEvent(point, *details), QDragMoveEvent(point, *details), QDropEvent(point, *details)):
         QApplication.sendEvent(window.windowHandle(), event)
     settle()

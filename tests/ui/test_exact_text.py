@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.ui.driver import CTRL, SHIFT, copied, paste, press, result_of, settle, write
 from tokviz.ui import stand_ins
-from tokviz.ui.text_buffer import Edit
+from tokviz.ui.text_runs import Edit
 
 TRICKY = [*stand_ins.STAND_INS, *stand_ins.STAND_INS.values(), "\r\n", "\n", "\xa0", "\ufffc", "😀", "a", "你", " "]
 

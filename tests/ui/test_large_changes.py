@@ -8,9 +8,9 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.ui.driver import CTRL, choose, press, result_of, settle
+from tests.ui.driver import CTRL, choose, drop_data, press, result_of, settle, write
 from tokviz.paths import settings_dir
-from tokviz.ui import clipboard, stand_ins, text_buffer
+from tokviz.ui import clipboard, stand_ins, text_buffer, text_runs
 from tokviz.ui.drafts import _read
 from tokviz.ui.pages.text import line_ends
 from tokviz.ui.text_buffer import TextBuffer
@@ -20,9 +20,15 @@ ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_IN
 OLD, NEW = "old 旧\r\n" * 40, "".join(f"line {number} 😀␍\r\n" for number in range(60))
 
 
+def size_runs(monkeypatch, units):
+    for module in (text_runs, text_buffer):
+        monkeypatch.setattr(module, "RUN", units)
+    monkeypatch.setattr(text_buffer, "_AT_ONCE", 2 * units)
+
+
 @pytest.fixture(autouse=True)
 def _tiny_runs(monkeypatch):
-    monkeypatch.setattr(text_buffer, "_RUN", 7)
+    size_runs(monkeypatch, 7)
     monkeypatch.setattr(text_buffer, "_SLICE", -1)
     monkeypatch.setattr(text_buffer, "_HEAD_START", 0)
 
@@ -51,7 +57,7 @@ def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkey
     monkeypatch.setattr(stand_ins, "_LONG_LINE", 450)
     monkeypatch.setattr(stand_ins, "_SEGMENT", 210)
     rng, owner = random.Random(seed), QObject()
-    buffer, history = TextBuffer(owner, gradual=True), [""]
+    buffer, history = TextBuffer(owner), [""]
     for _ in range(40):
         text, offsets = history[-1], buffer.draft.offsets()
         start, end = sorted(rng.randint(0, len(text)) for _ in "ab")
@@ -72,7 +78,12 @@ def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkey
     for step, texts in ((buffer.undo, history[-2::-1]), (buffer.redo, history[1:])):
         for text in texts:
             step()
-            assert shown(buffer) == buffer.draft.text() == text
+            assert buffer.draft.text() == text
+            if rng.random() < 0.5:  # Or the next step comes in the middle of this one.
+                buffer.catch_up()
+                assert shown(buffer) == text
+            else:
+                buffer._advance(-1)
 
 
 def test_the_count_and_the_first_colours_come_before_the_text_is_all_in(qtbot, page, document):
@@ -110,6 +121,51 @@ def test_undo_in_the_middle_takes_all_back_and_redo_brings_all_again(window, pag
     assert shown(document.buffer) == result_of(window).text == OLD
     choose(window, "Redo")
     assert shown(document.buffer) == result_of(window).text == NEW + OLD
+
+
+def test_undo_and_redo_of_a_large_change_do_not_wait_for_the_editor(window, page, document):
+    page.editor.select_points(3, 3)
+    begin_paste(page, NEW)
+    settle()
+    for act, text, point in ((page.editor.undo, OLD, 3), (page.editor.redo, OLD[:3] + NEW + OLD[3:], 3 + len(NEW))):
+        act()
+        assert shown(document.buffer) != document.buffer.draft.text() == text
+        settle()
+        assert shown(document.buffer) == result_of(window).text == text
+        assert page.editor.selected_points() == (point, point)
+
+
+@pytest.mark.parametrize("kept", [0, 1, 14])
+@pytest.mark.parametrize(
+    ("act", "written"),
+    [
+        (lambda editor: press(editor, "Delete"), ""),
+        (lambda editor: press(editor, "Backspace"), ""),
+        (lambda editor: press(editor, "X", CTRL), ""),
+        (lambda editor: QTest.keyClicks(editor, "hi"), "hi"),
+        (lambda editor: write(editor, "你好"), "你好"),
+    ],
+)
+def test_a_large_selection_is_replaced_in_one_step_of_undo(window, page, document, kept, act, written):
+    end = len(OLD) - 7 * kept
+    page.editor.select_points(kept, end)
+    act(page.editor)
+    settle()
+    assert shown(document.buffer) == result_of(window).text == OLD[:kept] + written + OLD[end:]
+    assert page.editor.selected_points() == (kept + len(written),) * 2
+    assert document.buffer.rootFrame().frameFormat().leftMargin() == document.buffer.documentMargin() > 0
+    press(page.editor, "Z", CTRL)
+    assert shown(document.buffer) == result_of(window).text == OLD
+
+
+@pytest.mark.parametrize("text", ["a\r", NEW])
+def test_a_dropped_text_goes_in_whole(window, page, document, text):
+    mime = clipboard.mime_of(text)
+    page.editor.select_points(2, 2)
+    drop_data(window, mime, page.editor.viewport().mapTo(window, page.editor.cursorRect().center()))
+    assert shown(document.buffer) == result_of(window).text == OLD[:2] + text + OLD[2:]
+    press(page.editor, "Z", CTRL)
+    assert result_of(window).text == OLD
 
 
 def test_a_second_text_in_the_middle_of_the_first_leaves_a_step_of_undo_for_each(window, document):
@@ -170,7 +226,7 @@ def test_line_ends_are_counted_across_slices(monkeypatch):
 
 
 def test_dragging_to_the_end_of_many_tokens_shows_a_full_last_page(window, page, monkeypatch):
-    monkeypatch.setattr(text_buffer, "_RUN", 16_384)
+    size_runs(monkeypatch, 16_384)
     window.workspace.document.set_text("one two three " * 2_000)
     settle()
     for view in (page.chips, page.ids):

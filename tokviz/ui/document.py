@@ -10,7 +10,8 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
-from tokviz.ui.text_buffer import Edit, TextBuffer
+from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.text_runs import Edit
 from tokviz.ui.token_state import TokenState
 
 # Up to this many characters, the tokens are usually ready within this many seconds, and the key's frame waits.
@@ -51,7 +52,7 @@ class Document(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.buffer = TextBuffer(self, gradual=True)
+        self.buffer = TextBuffer(self)
         self.tokens = TokenState(self)
         self.tokenizer: Tokenizer | None = None
         self.add_special = True

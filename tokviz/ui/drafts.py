@@ -19,7 +19,7 @@ from tokviz.core.progress import Progress
 from tokviz.paths import finish_saving, set_aside, settings_dir, write_file
 from tokviz.ui.jobs import Job
 from tokviz.ui.settings import Settings
-from tokviz.ui.text_buffer import Draft
+from tokviz.ui.text_runs import Draft
 
 FORMAT_VERSION = 1
 _DELAY = 1_000  # Milliseconds: the most typing that a kill can lose.

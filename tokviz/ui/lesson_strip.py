@@ -10,7 +10,7 @@ from tokviz.formats import catalog
 from tokviz.i18n import _
 from tokviz.ui.jobs import Job
 from tokviz.ui.lessons import Lesson
-from tokviz.ui.text_buffer import Draft
+from tokviz.ui.text_runs import Draft
 from tokviz.ui.widgets.basics import button, column, label, paragraph, row, set_role
 from tokviz.ui.workspace import Page, Workspace
 

@@ -101,10 +101,10 @@ def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
         first = start.text or ""
     else:
         first = resource("samples", "welcome.txt").read_text(encoding="utf-8")
-    untouched = document.buffer.isEmpty()
+    untouched = not document.buffer.length
     document.set_text(first)
     if untouched:
-        document.buffer.clearUndoRedoStacks()
+        document.buffer.history.clear()
     if start.file:
         window.opener.open_text(start.file, start.encoding)
     elif start.text not in (None, first):

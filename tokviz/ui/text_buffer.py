@@ -1,188 +1,73 @@
-"""The text being edited, and snapshots of it that cost the UI thread nothing."""
-
-from __future__ import annotations
+"""The text being edited, and Qt's document, which follows it."""
 
 import math
 import time
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from itertools import accumulate
-from threading import Lock
-from typing import NamedTuple
+from collections.abc import Callable
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
-from tokviz.core.offsets import NO_INTS, Ints, OffsetMap, encode_text
+from tokviz.core.offsets import encode_text
 from tokviz.ui import stand_ins
+from tokviz.ui.history import History, Step, narrowed
 from tokviz.ui.jobs import hold, release
+from tokviz.ui.text_runs import RUN, Draft, Edit
 
-_RUN = 16_384  # UTF-16 units. No call over a run keeps the GIL, or the UI thread, for much more than a millisecond.
+_AT_ONCE = 2 * RUN  # The most units that Qt is asked to take in and out in one go.
 _HEAD_START = 150  # Milliseconds in which the tokenizer has the GIL to itself, and the first colours can show.
 _SLICE = 0.008  # Seconds of catching up between two turns of the event loop.
 
 
-class Edit(NamedTuple):
-    """The positions `start:old_end` of a document became `start:new_end`."""
-
-    start: int
-    old_end: int
-    new_end: int
-
-    def then(self, later: Edit) -> Edit:
-        """One edit that covers both."""
-        reach = max(self.new_end, later.old_end)
-        return Edit(
-            min(self.start, later.start),
-            reach - self.new_end + self.old_end,
-            reach - later.old_end + later.new_end,
-        )
-
-
-class _Run:
-    """A stretch of the document. Drafts share the runs that no edit has touched, with all that is known of them."""
-
-    def __init__(self, utf16: bytes) -> None:
-        self.utf16, self.units = utf16, len(utf16) // 2
-        self._text: str | None = None
-        self._extras: Ints | None = None
-
-    def raw(self) -> str:
-        return self.utf16.decode("utf-16-le", "replace")
-
-    def text(self) -> str:
-        if self._text is None:
-            self._text = stand_ins.from_document(self.raw())
-        return self._text
-
-    def extras(self) -> Ints:
-        if self._extras is None:
-            self._extras = stand_ins.extra_units(self.utf16)
-        return self._extras
-
-
-def _runs_of(utf16: bytes) -> Iterator[_Run]:
-    units, start = np.frombuffer(utf16, "<u2"), 0
-    while start < len(units):
-        end = start + _RUN if start + 2 * _RUN <= len(units) else len(units)
-        while end < len(units) and not stand_ins.can_cut(units.item(end - 1), units.item(end)):
-            end += 1
-        yield _Run(utf16[2 * start : 2 * end])
-        start = end
-
-
-def _edited(runs: list[_Run], edit: Edit, inserted: bytes) -> list[_Run]:
-    bounds = [0, *accumulate(run.units for run in runs)]
-    # The units on both sides are taken in, so that each cut that stays keeps its neighbours and is still sound.
-    first, stop = max(bisect_left(bounds, edit.start) - 1, 0), min(bisect_right(bounds, edit.old_end), len(runs))
-    head = runs[first].utf16[: 2 * (edit.start - bounds[first])] if runs else b""
-    tail = runs[stop - 1].utf16[2 * (edit.old_end - bounds[stop - 1]) :] if runs else b""
-    return [*runs[:first], *_runs_of(b"".join([head, inserted, tail])), *runs[stop:]]
-
-
-class Draft:
-    """The document at one moment, held as an edit to the draft before until some thread asks for it."""
-
-    _lock = Lock()
-
-    def __init__(
-        self, previous: Draft | None = None, edit: Edit | None = None, inserted: bytes = b"", text: str | None = None
-    ) -> None:
-        """`text` is the whole text, if it is at hand."""
-        self._previous, self._edit, self._inserted, self._text = previous, edit, inserted, text
-        self._runs: list[_Run] = []
-
-    def text(self) -> str:
-        runs = self._resolve()  # In any case, so that earlier drafts are let go.
-        return "".join([run.text() for run in runs]) if self._text is None else self._text
-
-    def offsets(self) -> OffsetMap:
-        parts, point = [NO_INTS], 0
-        for run in self._resolve():
-            extras = run.extras()
-            parts.append(extras + point)
-            point += run.units - len(extras)
-        return OffsetMap(np.concatenate(parts))
-
-    def _resolve(self) -> list[_Run]:
-        with self._lock:
-            chain, draft = [], self
-            while draft._previous:
-                chain.append(draft)
-                draft = draft._previous
-            runs = draft._runs
-            for link in reversed(chain):
-                assert link._edit
-                runs = _edited(runs, link._edit, link._inserted)
-            self._runs, self._previous, self._inserted = runs, None, b""
-            return runs
-
-
 class TextBuffer(QTextDocument):
-    """Qt takes half a second over 10 MB. In a `gradual` buffer a large change is in `draft` and `length` at once,
-    and reaches Qt's document between frames. Call `catch_up` before changing that document by any other way."""
+    """Qt takes half a second over 10 MB. So a large change is in `draft` and `length` at once, and reaches Qt's
+    document between frames. Call `catch_up` before changing that document by any other way."""
 
     edited = Signal(object)  # An Edit.
     caught_up = Signal()
     surrogates_replaced = Signal(int)
 
-    def __init__(self, parent: QObject, gradual: bool = False) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.setDocumentLayout(QPlainTextDocumentLayout(self))
         self.setDocumentMargin(10)
+        self.setUndoRedoEnabled(False)
         self.draft = Draft()
-        self.length = 0
+        self.history = History()
         self.lag: Edit | None = None  # From the draft to Qt's document, while that is behind.
-        self._gradual = gradual
-        self._waiting: Iterator[_Run] = iter(())
-        self._stepping = self._forgets = False
+        self._stepping = self._retracing = False
         self._timer = QTimer(self)
         self._timer.timeout.connect(lambda: self._advance(_SLICE))
         self.contentsChange.connect(self._record)
 
+    @property
+    def length(self) -> int:
+        return self.draft.length
+
+    def is_large(self, units: int) -> bool:
+        """Whether a change of this size is too much for Qt to make in one go."""
+        return units > _AT_ONCE
+
     def insert(self, cursor: QTextCursor, text: str, alone: bool = False) -> None:
         """Put exactly `text` in place of the cursor's selection; if `alone`, as a step of undo by itself."""
         self.catch_up()
-        start, end, replaced = cursor.selectionStart(), cursor.selectionEnd(), 0
-        try:
-            utf16 = _to_units(text)
-        except UnicodeEncodeError:
-            text, _data, replaced = encode_text(text)
-            utf16 = _to_units(text)
-        if self._gradual and end - start + len(utf16) // 2 > 2 * _RUN:
-            self._begin(Edit(start, end, start + len(utf16) // 2), utf16, text if end - start == self.length else None)
-            cursor.setPosition(self.lag.start if self.lag else start + len(utf16) // 2)
-        else:
-            with _one_step(cursor) if alone else nullcontext():
-                cursor.insertText(utf16.decode("utf-16-le"))
-        if replaced:
-            self.surrogates_replaced.emit(replaced)
+        self._put(cursor.selectionStart(), cursor.selectionEnd(), text, cursor, alone)
 
     def replace_all(self, text: str) -> None:
         """One step of undo."""
-        self.catch_up()
-        cursor = QTextCursor(self)
-        cursor.select(QTextCursor.SelectionType.Document)
-        self.insert(cursor, text, alone=True)
+        self._put(0, self.length, text, QTextCursor(self), alone=True)
+
+    def undo(self, cursor: QTextCursor | None = None) -> None:
+        if self.history.can_undo:
+            self._retrace(self.history.undo, cursor)
+
+    def redo(self, cursor: QTextCursor | None = None) -> None:
+        if self.history.can_redo:
+            self._retrace(self.history.redo, cursor)
 
     def catch_up(self) -> None:
         if not self._stepping:
             self._advance(math.inf)
-
-    def undo(self) -> None:  # type: ignore[override]
-        self.catch_up()
-        super().undo()
-
-    def redo(self) -> None:  # type: ignore[override]
-        self.catch_up()
-        super().redo()
-
-    def clearUndoRedoStacks(self) -> None:  # type: ignore[override]
-        self._forgets = self.lag is not None  # Or Undo would take back the part that is still to come.
-        super().clearUndoRedoStacks()
 
     def splits_pair(self, position: int) -> bool:
         inside = 0 < position < self.characterCount() - 1
@@ -191,29 +76,65 @@ class TextBuffer(QTextDocument):
     def unit(self, position: int) -> str:
         return str(self.characterAt(position))
 
-    def _begin(self, edit: Edit, utf16: bytes, whole_text: str | None) -> None:
-        self.lag, self._waiting = Edit(edit.start, edit.new_end, edit.old_end), _runs_of(utf16)
-        self.length += edit.new_end - edit.old_end
-        self.draft = Draft(self.draft, edit, utf16, whole_text)
+    def _put(self, start: int, end: int, text: str, cursor: QTextCursor, alone: bool) -> None:
+        try:
+            inserted, replaced = Draft.of_text(text), 0
+        except UnicodeEncodeError:
+            text, _data, replaced = encode_text(text)
+            inserted = Draft.of_text(text)
+        if alone:
+            self.history.end_step()
+        self._take(Step(start, end, inserted), cursor)
+        if alone:
+            self.history.end_step()
+        if replaced:
+            self.surrogates_replaced.emit(replaced)
+
+    def _retrace(self, next_step: Callable[[Draft], Step], cursor: QTextCursor | None) -> None:
+        self._retracing = True
+        self._take(next_step(self.draft), cursor or QTextCursor(self))
+
+    def _take(self, step: Step, cursor: QTextCursor) -> None:
+        """The cursor ends after the new text. If that is still to come, it rides on the end of what has."""
+        edit = Edit(step.start, step.end, step.start + step.text.length)
+        if not (self.lag or self.is_large(edit.removed + edit.added)):
+            _write(cursor, step.start, step.end, step.text.raw())
+            self._retracing = False
+            return
+        self._remember(edit, self.draft)
+        self.draft = self.draft.replacing(*step)
+        self.lag = edit.inverse().then(self.lag) if self.lag else edit.inverse()
         self._timer.start(_HEAD_START)
         hold(self)
+        self._remove_nearly_all()
         self._step(first=True)
         self.edited.emit(edit)
+        if self.lag and not self.is_large(self.lag.removed + self.lag.added):
+            self.catch_up()
+        cursor.setPosition(self.lag.start if self.lag else edit.new_end)
+
+    def _remove_nearly_all(self) -> None:
+        """Qt removes text line by line, but empties a document at once."""
+        assert self.lag
+        at, new_end, _old_end = self.lag
+        if self.is_large(self.lag.added) and not self.is_large(self.length - self.lag.removed):
+            self.lag, self._stepping = Edit(at, new_end, at), True
+            self.clear()
+            QTextCursor(self).insertText(self.draft.replacing(at, new_end, Draft()).raw())
+            self._stepping = False
 
     def _advance(self, seconds: float) -> None:
         if self.lag is None:
             return
         self._timer.setInterval(0)
         deadline = time.monotonic() + seconds
-        while not self.lag.start == self.lag.old_end == self.lag.new_end:
+        while self.lag.removed or self.lag.added:
             self._step()
             if time.monotonic() > deadline:
                 return
-        self.lag, self._waiting = None, iter(())
+        self.lag = None
         self._timer.stop()
         release(self)
-        if self._forgets:
-            self.clearUndoRedoStacks()
         self.caught_up.emit()
 
     def _step(self, first: bool = False) -> None:
@@ -221,55 +142,46 @@ class TextBuffer(QTextDocument):
         assert self.lag
         (at, new_end, old_end), cursor = self.lag, QTextCursor(self)
         self._stepping = True
-        with _one_step(cursor, joined=not first):
-            if at < new_end and (first or at == old_end):
-                run = next(self._waiting)
-                self.lag = Edit(at + run.units, new_end, old_end + run.units)
-                cursor.setPosition(at)
-                cursor.insertText(run.raw())
-            else:
-                self.lag = Edit(at, new_end, max(at, old_end - _RUN))
-                cursor.setPosition(self.lag.new_end)
-                cursor.setPosition(old_end, QTextCursor.MoveMode.KeepAnchor)
-                cursor.removeSelectedText()
+        if at < new_end and (first or at == old_end):
+            end = min(self.draft.run_end(at), new_end)
+            self.lag = Edit(end, new_end, old_end + end - at)
+            _write(cursor, at, at, self.draft.part(at, end).raw())
+        else:
+            self.lag = Edit(at, new_end, max(at, old_end - RUN))
+            _write(cursor, self.lag.new_end, old_end, "")
         self._stepping = False
 
     def _record(self, start: int, _removed: int, added: int) -> None:
         if self._stepping:
             return
-        length = self.characterCount() - 1
+        length, before = self.characterCount() - 1, self.draft
         if self.lag:  # Changed with no `catch_up`. The tokens must be those of what shows, so the rest is dropped.
             self.lag, start, added = Edit(0, 0, 0), 0, length
             self._advance(0)
         # Qt over-reports the range, even past the end; only the change in length can be trusted.
         new_end = min(start + added, length)
-        edit = Edit(start, new_end - (length - self.length), new_end)
-        self.length = length
-        if edit.start == edit.old_end == edit.new_end:
+        edit = Edit(start, new_end - (length - before.length), new_end)
+        if not (edit.removed or edit.added):
             return
         cursor = QTextCursor(self)
-        cursor.setPosition(start)
-        cursor.setPosition(new_end, QTextCursor.MoveMode.KeepAnchor)
-        self.draft = Draft(self.draft, edit, cursor.selectedText().encode("utf-16-le", "surrogatepass"))
+        _select(cursor, start, new_end)
+        self.draft = before.replacing(start, edit.old_end, Draft.of_raw(cursor.selectedText()))
+        self._remember(narrowed(edit, before, self.draft), before)
         self.edited.emit(edit)
 
-
-def _to_units(text: str) -> bytes:
-    """Some lines at a time, so that a rare character sends only its neighbours the slow way."""
-    parts, start = [], 0
-    while start < len(text):
-        end = text.find("\n", start + _RUN) + 1 or len(text)
-        parts.append(stand_ins.to_units(text[start:end]))
-        start = end
-    return b"".join(parts)
+    def _remember(self, edit: Edit, before: Draft) -> None:
+        if not self._retracing:
+            self.history.record(edit, before)
+        self._retracing = False  # What a listener goes on to do is an edit of its own.
 
 
-@contextmanager
-def _one_step(cursor: QTextCursor, joined: bool = False) -> Iterator[None]:
-    """One step of undo, or a further part of the last."""
-    if joined:
-        cursor.joinPreviousEditBlock()
-    else:
-        cursor.beginEditBlock()
-    yield
+def _select(cursor: QTextCursor, start: int, end: int) -> None:
+    cursor.setPosition(start)
+    cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+
+
+def _write(cursor: QTextCursor, start: int, end: int, raw: str) -> None:
+    _select(cursor, start, end)
+    cursor.beginEditBlock()  # Or each line would be reported by itself.
+    cursor.insertText(raw)
     cursor.endEditBlock()

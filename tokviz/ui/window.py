@@ -22,7 +22,7 @@ from tokviz.ui.widgets.focus_ring import FocusRing
 from tokviz.ui.widgets.tab_order import move_focus
 
 if TYPE_CHECKING:
-    from tokviz.ui.text_buffer import Draft
+    from tokviz.ui.text_runs import Draft
     from tokviz.ui.workspace import Page
 
 _TITLES = {

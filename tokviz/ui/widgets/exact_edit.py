@@ -1,7 +1,17 @@
 """An editor that keeps its text exactly as typed, pasted or dropped."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QDropEvent, QInputMethodEvent, QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtGui import (
+    QAction,
+    QContextMenuEvent,
+    QDropEvent,
+    QInputMethodEvent,
+    QKeyEvent,
+    QKeySequence,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from tokviz.core.errors import TokvizError
@@ -24,7 +34,8 @@ class ExactEdit(QPlainTextEdit):
         super().__init__()
         self.buffer = buffer
         self._scale, self._monospace = scale, monospace
-        self._moving_forward = self._pasting = False
+        self._moving_forward = self._riding = False
+        self._dropped: list[str] | None = None  # During a drop, a large text that waits for its end.
         self.setDocument(buffer)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setProperty("role", ["editor"])
@@ -41,80 +52,128 @@ class ExactEdit(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
 
     def undo(self) -> None:
-        self.buffer.catch_up()
-        super().undo()
+        if self.buffer.history.can_undo:
+            self._change(self.buffer.undo)
 
     def redo(self) -> None:
+        if self.buffer.history.can_redo:
+            self._change(self.buffer.redo)
+
+    def cut(self) -> None:
         self.buffer.catch_up()
-        super().redo()
+        if self.textCursor().hasSelection():
+            self.copy()
+            self._type("", alone=True)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.buffer.catch_up()
-        super().contextMenuEvent(event)
+        menu, history = self.createStandardContextMenu(event.pos()), self.buffer.history
+        selected = self.textCursor().hasSelection()
+        ours = {
+            "edit-undo": (self.undo, history.can_undo),
+            "edit-redo": (self.redo, history.can_redo),
+            "edit-cut": (self.cut, selected),
+            "edit-delete": (lambda: self._type("", alone=True), selected),
+        }
+        for standard in menu.actions():
+            if standard.objectName() in ours:
+                act, possible = ours[standard.objectName()]
+                action = QAction(standard.icon(), standard.text(), menu, enabled=possible)
+                action.triggered.connect(act)
+                menu.insertAction(standard, action)
+                menu.removeAction(standard)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.popup(event.globalPos())
 
     def createMimeDataFromSelection(self) -> QMimeData:
         self.buffer.catch_up()
-        return clipboard.mime_of(stand_ins.from_document(self.textCursor().selectedText()))
+        cursor = self.textCursor()
+        return clipboard.mime_of(self.buffer.draft.part(cursor.selectionStart(), cursor.selectionEnd()).text())
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasText() and not clipboard.has_files(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.buffer.catch_up()
-        text, cursor = clipboard.text_of(source), self.textCursor()
-        kept = self.buffer.characterCount() - (cursor.selectionEnd() - cursor.selectionStart())
+        text = clipboard.text_of(source)
+        kept = self.buffer.characterCount() - self._selected()
         if kept + 4 * len(text) > WINDOW_LIMIT and kept + len(text.encode(errors="replace")) > WINDOW_LIMIT:
             message = _("The window holds up to {limit} MB of text. For more, save it and run “tokviz count FILE”.")
             self.refused.emit(TokvizError(message.format(limit=WINDOW_LIMIT >> 20)))
+        elif self._dropped is not None and self.buffer.is_large(3 * len(text)):  # A character takes up to 3 units.
+            self._dropped.append(text)
         elif text:
-            self.buffer.insert(cursor, text, alone=True)
-            self.setTextCursor(cursor)
-            self._pasting = self.buffer.lag is not None
-
-    def _on_caught_up(self) -> None:
-        self._keep_pairs_whole()
-        if self._pasting:
-            self._pasting = False
-            self.ensureCursorVisible()
+            self._type(text, alone=True)
 
     def dropEvent(self, event: QDropEvent) -> None:
         if clipboard.has_files(event.mimeData()):
             event.ignore()
-        else:
-            self.buffer.catch_up()
-            super().dropEvent(event)
-            self.buffer.catch_up()  # Qt goes on to select what was dropped, and to remove what was moved.
+            return
+        self.buffer.catch_up()
+        # Qt keeps its changes from the buffer until the drop ends, so a gradual one cannot begin inside it.
+        self._dropped = waiting = list[str]()
+        super().dropEvent(event)
+        self._dropped = None
+        self.buffer.history.end_step()
+        for text in waiting:
+            self._type(text, alone=True)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         if event.commitString() or event.preeditString() or event.replacementLength():
             self.buffer.catch_up()
+            if self.buffer.is_large(self._selected()):
+                self._type(event.commitString())
+                self.buffer.catch_up()
+                event.setCommitString("")
         if committed := event.commitString():
             event.setCommitString(stand_ins.to_document(committed), event.replacementStart(), event.replacementLength())
         super().inputMethodEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        for key, act in ((Key.Undo, self.undo), (Key.Redo, self.redo), (Key.Cut, self.cut)):
+            if event.matches(key):
+                return act()
         if event.key() not in _HARMLESS:
             self.buffer.catch_up()
         cursor, typed = self.textCursor(), event.text()
-        if self.isReadOnly():
-            super().keyPressEvent(event)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        deletes = event.key() == Qt.Key.Key_Backspace or event.matches(Key.Delete)
+        writes = bool(typed) and typed.isprintable() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.buffer.history.end_step()
             self._type(self._line_end(cursor))
         elif typed.isprintable() and stand_ins.to_document(typed) != typed:
             self._type(typed)
+        elif (deletes or writes) and self.buffer.is_large(self._selected()):
+            self.buffer.history.end_step()
+            self._type(typed if writes else "")
         else:
-            if not cursor.hasSelection() and (event.key() == Qt.Key.Key_Backspace or event.matches(Key.Delete)):
+            if deletes and not cursor.hasSelection():
                 self._select_pair(cursor, -1 if event.key() == Qt.Key.Key_Backspace else 1)
             elif event.matches(Key.DeleteStartOfWord) or event.matches(Key.DeleteEndOfWord):
                 self._select_word(cursor, event.matches(Key.DeleteEndOfWord))
             self._moving_forward = any(event.matches(key) for key in _FORWARD)
             super().keyPressEvent(event)
             self._moving_forward = False
+        return None
 
-    def _type(self, text: str) -> None:
+    def _selected(self) -> int:
         cursor = self.textCursor()
-        self.buffer.insert(cursor, text)
+        return cursor.selectionEnd() - cursor.selectionStart()
+
+    def _type(self, text: str, alone: bool = False) -> None:
+        self._change(lambda cursor: self.buffer.insert(cursor, text, alone))
+
+    def _change(self, make: Callable[[QTextCursor], None]) -> None:
+        cursor = self.textCursor()
+        make(cursor)
         self.setTextCursor(cursor)
+        self._riding = self.buffer.lag is not None
+
+    def _on_caught_up(self) -> None:
+        self._keep_pairs_whole()
+        if self._riding:
+            self._riding = False
+            self.ensureCursorVisible()
 
     def _line_end(self, cursor: QTextCursor) -> str:
         """A new line ends as its neighbours do."""

@@ -26,7 +26,7 @@ class GrowingEdit(ExactEdit):
         super().__init__(TextBuffer(parent), 1.1)
         self.buffer.setDocumentMargin(4)
         self.buffer.replace_all(text)
-        self.buffer.clearUndoRedoStacks()
+        self.buffer.history.clear()
         self.moveCursor(self.textCursor().MoveOperation.Start)
         self.setTabChangesFocus(True)
         self.setPlaceholderText(_("Content"))

@@ -188,9 +188,10 @@ class RequestEditor(QWidget):
 
     def _go_to(self, error: BrokenJsonError) -> None:
         self.tabs.setCurrentIndex(_JSON)
+        self.json.buffer.catch_up()
         cursor = self.json.textCursor()
         position = self.json.buffer.draft.offsets().to_units(error.offset)
-        cursor.setPosition(min(position, self.json.buffer.characterCount() - 1))
+        cursor.setPosition(min(position, self.json.buffer.length))
         self.json.setTextCursor(cursor)
         self.json.setFocus()
         self.problem.show()

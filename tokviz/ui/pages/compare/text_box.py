@@ -67,13 +67,13 @@ class TextBox(QFrame):
             widget.setVisible(not editable)
         if editable and text == self._buffer.draft.text():
             return
-        undoable = editable and not self._buffer.isEmpty()
+        undoable = editable and self._buffer.length > 0
         self._copying = True
         self._buffer.replace_all(text)
         self._copying = False
         self.editor.moveCursor(QTextCursor.MoveOperation.Start)
         if not undoable:  # Undo must not go back to an empty copy, and so empty the document.
-            self._buffer.clearUndoRedoStacks()
+            self._buffer.history.clear()
 
     @property
     def is_typing(self) -> bool:

@@ -19,7 +19,7 @@ from tokviz.ui.pages.compare.rows import Rows, TokenizerRow
 from tokviz.ui.pages.compare.table import Cell, Table
 from tokviz.ui.pages.compare.text_box import TextBox
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
-from tokviz.ui.text_buffer import Draft
+from tokviz.ui.text_runs import Draft
 from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, row, scrolling, splitter
 from tokviz.ui.widgets.inspector import Inspector
 from tokviz.ui.workspace import Workspace

@@ -69,7 +69,7 @@ class CorpusCard(QWidget):
 
     @property
     def length(self) -> int:
-        return len(self._file.text) if self._file else self.buffer.characterCount() - 1
+        return len(self._file.text) if self._file else self.buffer.length
 
     @property
     def file_name(self) -> str:
@@ -85,7 +85,7 @@ class CorpusCard(QWidget):
 
     def restore(self, text: str) -> None:
         self.buffer.replace_all(text)
-        self.buffer.clearUndoRedoStacks()
+        self.buffer.history.clear()
 
     def replace(self, text: str) -> None:
         """Put an example in the box. Undo brings the user's text back."""
