@@ -5,9 +5,10 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtCore import QMimeData
 
 from tests.ui.driver import CTRL, SHIFT, copied, paste, press, result_of, settle, write
-from tokviz.ui import stand_ins
+from tokviz.ui import clipboard, stand_ins
 from tokviz.ui.text_runs import Edit
 
 TRICKY = [*stand_ins.STAND_INS, *stand_ins.STAND_INS.values(), "\r\n", "\n", "\xa0", "\ufffc", "😀", "a", "你", " "]
@@ -45,6 +46,18 @@ def test_paste_and_copy_keep_a_character_even_in_front(window, page, character):
     press(page.editor, "A", CTRL)
     press(page.editor, "C", CTRL)
     assert copied() == text
+
+
+def test_the_clipboards_utf8_is_preferred_to_its_plain_text(qapp):
+    mime = QMimeData()
+    mime.setData("text/plain", b"\\u4f60")
+    mime.setData("text/plain;charset=utf-8", "你".encode())
+    assert clipboard.fetch(mime).text() == "你"
+
+
+def test_the_systems_own_text_is_taken_only_if_it_is_the_same_text():
+    assert clipboard.Clipped(b"a\nb?", "\ufeffa\r\nb\ud800").text() == "\ufeffa\r\nb\ud800"
+    assert clipboard.Clipped(b"dropped\n", "copied\r\n").text() == "dropped\n"
 
 
 def test_random_pastes_undo_and_redo_exactly(window, page):

@@ -44,12 +44,13 @@ def document(window):
     return window.workspace.document
 
 
-def begin_paste(page, text):
+def begin_paste(page, text, converted=True):
     clipboard.copy(text)
     page.editor.setFocus()
     QTest.keyClick(page.editor, Qt.Key.Key_V, CTRL)
-    QApplication.processEvents()
-    assert page.editor.buffer.lag
+    while converted and page.editor._converting.busy:
+        QApplication.processEvents()
+    assert bool(page.editor.buffer.lag) == converted
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -96,9 +97,10 @@ def test_the_count_and_the_first_colours_come_before_the_text_is_all_in(qtbot, p
     document.buffer.catch_up()
 
 
-def test_a_key_in_the_middle_of_a_paste_goes_after_it(window, page, document):
+@pytest.mark.parametrize("converted", [False, True])
+def test_a_key_in_the_middle_of_a_paste_goes_after_it(window, page, document, converted):
     page.editor.select_points(3, 5)
-    begin_paste(page, NEW)
+    begin_paste(page, NEW, converted)
     QTest.keyClicks(page.editor, "xy")
     settle()
     assert shown(document.buffer) == result_of(window).text == OLD[:3] + NEW + "xy" + OLD[5:]
@@ -115,8 +117,9 @@ def test_the_cursor_ends_after_a_paste_and_in_view(window, page, document):
 @pytest.mark.parametrize(
     "undo", [lambda page: press(page.editor, "Z", CTRL), lambda page: choose(page.window(), "Undo")]
 )
-def test_undo_in_the_middle_takes_all_back_and_redo_brings_all_again(window, page, document, undo):
-    begin_paste(page, NEW)
+@pytest.mark.parametrize("converted", [False, True])
+def test_undo_in_the_middle_takes_all_back_and_redo_brings_all_again(window, page, document, undo, converted):
+    begin_paste(page, NEW, converted)
     undo(page)
     assert shown(document.buffer) == result_of(window).text == OLD
     choose(window, "Redo")

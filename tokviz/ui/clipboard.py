@@ -1,14 +1,17 @@
 """Text to and from the clipboard, unchanged."""
 
-import codecs
 import ctypes
+import re
 import sys
+from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QMimeData
 from PySide6.QtGui import QGuiApplication
 
-# Qt rewrites line ends on Windows, and PySide drops a leading U+FEFF; this format passes both by.
+# Qt rewrites the line ends of plain text on Windows; this format passes that by.
 _EXACT = "application/x-tokviz-text"
+_UTF8 = "text/plain;charset=utf-8"  # Where a program offers both, its plain one may be ASCII with escapes.
+_CHANGED = re.compile("[\r\ufeff\ud800-\udfff\ufffd?]")  # The last two are what Qt writes for a lone surrogate.
 _CF_UNICODETEXT = 13
 
 
@@ -20,16 +23,22 @@ def mime_of(text: str) -> QMimeData:
     return mime
 
 
-def text_of(mime: QMimeData) -> str:
+class Clipped(NamedTuple):
+    """What was on the clipboard. Fetching it needs the UI thread; making a text of it does not."""
+
+    utf8: bytes
+    native: str = ""
+
+    def text(self) -> str:
+        text = self.utf8.decode(errors="replace")
+        # The system's text is believed only where it differs from Qt's by what Qt is known to change.
+        return self.native if self.native and _CHANGED.sub("", self.native) == _CHANGED.sub("", text) else text
+
+
+def fetch(mime: QMimeData) -> Clipped:
     if mime.hasFormat(_EXACT):
-        return _decoded(mime.data(_EXACT))
-    text, data = mime.text(), mime.data("text/plain")
-    may_differ = data.startsWith(codecs.BOM_UTF8) or (data.contains(b"\r") and "\r\n" not in text)
-    # Raw bytes are believed only where they differ from Qt's text by what Qt is known to change.
-    for raw in (_windows_text(), _decoded(data) if may_differ else ""):
-        if raw and (raw == text or _blurred(raw) == _blurred(text)):
-            return raw
-    return text
+        return Clipped(bytes(mime.data(_EXACT).data()))
+    return Clipped(bytes(mime.data(_UTF8 if mime.hasFormat(_UTF8) else "text/plain").data()), _windows_text())
 
 
 def has_files(mime: QMimeData) -> bool:
@@ -42,15 +51,7 @@ def copy(text: str) -> None:
 
 def pasted() -> str:
     mime = QGuiApplication.clipboard().mimeData()
-    return text_of(mime) if mime else ""
-
-
-def _decoded(data: QByteArray) -> str:
-    return bytes(data.data()).decode(errors="replace")
-
-
-def _blurred(text: str) -> str:
-    return text.replace("\r\n", "\n").lstrip("\ufeff")
+    return fetch(mime).text() if mime else ""
 
 
 def _windows_text() -> str:

@@ -11,7 +11,7 @@ from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui.jobs import Job
 from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.text_runs import Edit
+from tokviz.ui.text_runs import Draft, Edit
 from tokviz.ui.token_state import TokenState
 
 # Up to this many characters, the tokens are usually ready within this many seconds, and the key's frame waits.
@@ -67,7 +67,7 @@ class Document(QObject):
         placement, lag = self._placement, self.buffer.lag
         return placement.after(lag) if placement and lag else placement
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str | Draft) -> None:
         """Replace the text, as one step that can be undone."""
         self.buffer.replace_all(text)
         self.text_replaced.emit()

@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
-from tokviz.core.offsets import encode_text
 from tokviz.ui import stand_ins
 from tokviz.ui.history import History, Step, narrowed
 from tokviz.ui.jobs import hold, release
@@ -48,12 +47,12 @@ class TextBuffer(QTextDocument):
         """Whether a change of this size is too much for Qt to make in one go."""
         return units > _AT_ONCE
 
-    def insert(self, cursor: QTextCursor, text: str, alone: bool = False) -> None:
+    def insert(self, cursor: QTextCursor, text: str | Draft, alone: bool = False) -> None:
         """Put exactly `text` in place of the cursor's selection; if `alone`, as a step of undo by itself."""
         self.catch_up()
         self._put(cursor.selectionStart(), cursor.selectionEnd(), text, cursor, alone)
 
-    def replace_all(self, text: str) -> None:
+    def replace_all(self, text: str | Draft) -> None:
         """One step of undo."""
         self._put(0, self.length, text, QTextCursor(self), alone=True)
 
@@ -76,19 +75,15 @@ class TextBuffer(QTextDocument):
     def unit(self, position: int) -> str:
         return str(self.characterAt(position))
 
-    def _put(self, start: int, end: int, text: str, cursor: QTextCursor, alone: bool) -> None:
-        try:
-            inserted, replaced = Draft.of_text(text), 0
-        except UnicodeEncodeError:
-            text, _data, replaced = encode_text(text)
-            inserted = Draft.of_text(text)
+    def _put(self, start: int, end: int, text: str | Draft, cursor: QTextCursor, alone: bool) -> None:
+        inserted = Draft.of_text(text) if isinstance(text, str) else text
         if alone:
             self.history.end_step()
         self._take(Step(start, end, inserted), cursor)
         if alone:
             self.history.end_step()
-        if replaced:
-            self.surrogates_replaced.emit(replaced)
+        if inserted.surrogates:
+            self.surrogates_replaced.emit(inserted.surrogates)
 
     def _retrace(self, next_step: Callable[[Draft], Step], cursor: QTextCursor | None) -> None:
         self._retracing = True

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.core.offsets import NO_INTS, Ints, OffsetMap
+from tokviz.core.offsets import NO_INTS, Ints, OffsetMap, encode_text
 from tokviz.ui import stand_ins
 
 RUN = 16_384  # UTF-16 units. No call over a run keeps the GIL, or the UI thread, for much more than a millisecond.
@@ -48,9 +48,8 @@ class _Run:
 
     __slots__ = ("_extras", "_text", "utf16")
 
-    def __init__(self, utf16: bytes) -> None:
-        self.utf16 = utf16
-        self._text: str | None = None
+    def __init__(self, utf16: bytes, text: str | None = None) -> None:
+        self.utf16, self._text = utf16, text
         self._extras: Ints | None = None
 
     def text(self) -> str:
@@ -67,26 +66,22 @@ class _Run:
 class Draft:
     """A document, or a part of one, at one moment. It never changes, so any thread may read it."""
 
-    __slots__ = ("_bounds", "_runs", "_text", "length")
+    __slots__ = ("_bounds", "_runs", "_text", "length", "surrogates")
 
-    def __init__(self, runs: Sequence[_Run] = (), text: str | None = None) -> None:
+    def __init__(self, runs: Sequence[_Run] = (), text: str | None = None, surrogates: int = 0) -> None:
         """No run is empty, and each reads the same alone as beside the others. `text` is theirs, if it is at hand."""
         self._runs, self._text = runs, text
         self._bounds = [0, *accumulate(len(run.utf16) // 2 for run in runs)]
         self.length = self._bounds[-1]
+        self.surrogates = surrogates  # How many lone ones `of_text` replaced.
 
     @classmethod
     def of_text(cls, text: str) -> Draft:
-        """Some lines at a time, so that a rare character sends only its neighbours the slow way.
-
-        A lone surrogate raises `UnicodeEncodeError`.
-        """
-        runs, start = list[_Run](), 0
-        while start < len(text):
-            end = text.find("\n", start + RUN) + 1 or len(text)
-            runs += _runs_of(stand_ins.to_units(text[start:end]))
-            start = end
-        return cls(runs, text)
+        try:
+            return cls(list(_runs_of_text(text)), text)
+        except UnicodeEncodeError:
+            text, _data, replaced = encode_text(text)
+            return cls(list(_runs_of_text(text)), text, replaced)
 
     @classmethod
     def of_raw(cls, raw: str) -> Draft:
@@ -138,6 +133,16 @@ class Draft:
         # The two runs that meet are cut afresh, since the place where they meet may be no sound cut.
         seam = _runs_of(self._runs[-1].utf16 + other._runs[0].utf16)
         return Draft([*self._runs[:-1], *seam, *other._runs[1:]])
+
+
+def _runs_of_text(text: str) -> Iterator[_Run]:
+    """Some lines at a time, so that a rare character sends only its neighbours the slow way."""
+    start = 0
+    while start < len(text):
+        lines = text[start : text.find("\n", start + RUN) + 1 or len(text)]
+        utf16 = stand_ins.to_units(lines)
+        yield from [_Run(utf16, lines)] if len(utf16) // 2 < 2 * RUN else _runs_of(utf16)
+        start += len(lines)
 
 
 def _runs_of(utf16: bytes) -> Iterator[_Run]:

@@ -18,7 +18,9 @@ from tokviz.core.errors import TokvizError
 from tokviz.formats.text_file import WINDOW_LIMIT
 from tokviz.i18n import _
 from tokviz.ui import clipboard, stand_ins
+from tokviz.ui.jobs import Job
 from tokviz.ui.text_buffer import TextBuffer
+from tokviz.ui.text_runs import Draft
 from tokviz.ui.theme import theme
 
 Key = QKeySequence.StandardKey
@@ -35,7 +37,8 @@ class ExactEdit(QPlainTextEdit):
         self.buffer = buffer
         self._scale, self._monospace = scale, monospace
         self._moving_forward = self._riding = False
-        self._dropped: list[str] | None = None  # During a drop, a large text that waits for its end.
+        self._paste: tuple[clipboard.Clipped, QTextCursor] | None = None  # A large one, while it is being converted.
+        self._converting = Job(self)
         self.setDocument(buffer)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setProperty("role", ["editor"])
@@ -52,21 +55,23 @@ class ExactEdit(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
 
     def undo(self) -> None:
+        self._hurry_paste()
         if self.buffer.history.can_undo:
             self._change(self.buffer.undo)
 
     def redo(self) -> None:
+        self._hurry_paste()
         if self.buffer.history.can_redo:
             self._change(self.buffer.redo)
 
     def cut(self) -> None:
-        self.buffer.catch_up()
+        self._catch_up()
         if self.textCursor().hasSelection():
             self.copy()
             self._type("", alone=True)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self.buffer.catch_up()
+        self._catch_up()
         menu, history = self.createStandardContextMenu(event.pos()), self.buffer.history
         selected = self.textCursor().hasSelection()
         ours = {
@@ -94,33 +99,45 @@ class ExactEdit(QPlainTextEdit):
         return source.hasText() and not clipboard.has_files(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.buffer.catch_up()
-        text = clipboard.text_of(source)
-        kept = self.buffer.characterCount() - self._selected()
-        if kept + 4 * len(text) > WINDOW_LIMIT and kept + len(text.encode(errors="replace")) > WINDOW_LIMIT:
+        self._catch_up()
+        clipped = clipboard.fetch(source)
+        if self.buffer.characterCount() - self._selected() + len(clipped.utf8) > WINDOW_LIMIT:
             message = _("The window holds up to {limit} MB of text. For more, save it and run “tokviz count FILE”.")
             self.refused.emit(TokvizError(message.format(limit=WINDOW_LIMIT >> 20)))
-        elif self._dropped is not None and self.buffer.is_large(3 * len(text)):  # A character takes up to 3 units.
-            self._dropped.append(text)
-        elif text:
-            self._type(text, alone=True)
+        elif self.buffer.is_large(2 * len(clipped.utf8)):  # With soft breaks, there can be more units than bytes.
+            # It goes in a moment later, and so not inside a drop, whose changes Qt keeps from the buffer until its end.
+            self._paste = clipped, self.textCursor()
+            self._converting.start(lambda _progress: Draft.of_text(clipped.text()), self._finish_paste)
+        elif clipped.utf8:
+            self._type(clipped.text(), alone=True)
+
+    def _finish_paste(self, text: Draft) -> None:
+        assert self._paste
+        (_clipped, place), self._paste = self._paste, None
+        self.buffer.catch_up()
+        self.setTextCursor(place)
+        self._type(text, alone=True)
+
+    def _hurry_paste(self) -> None:
+        if self._paste:
+            self._converting.cancel()
+            self._finish_paste(Draft.of_text(self._paste[0].text()))
+
+    def _catch_up(self) -> None:
+        self._hurry_paste()
+        self.buffer.catch_up()
 
     def dropEvent(self, event: QDropEvent) -> None:
         if clipboard.has_files(event.mimeData()):
             event.ignore()
-            return
-        self.buffer.catch_up()
-        # Qt keeps its changes from the buffer until the drop ends, so a gradual one cannot begin inside it.
-        self._dropped = waiting = list[str]()
-        super().dropEvent(event)
-        self._dropped = None
-        self.buffer.history.end_step()
-        for text in waiting:
-            self._type(text, alone=True)
+        else:
+            self._catch_up()
+            super().dropEvent(event)
+            self.buffer.history.end_step()
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         if event.commitString() or event.preeditString() or event.replacementLength():
-            self.buffer.catch_up()
+            self._catch_up()
             if self.buffer.is_large(self._selected()):
                 self._type(event.commitString())
                 self.buffer.catch_up()
@@ -134,7 +151,7 @@ class ExactEdit(QPlainTextEdit):
             if event.matches(key):
                 return act()
         if event.key() not in _HARMLESS:
-            self.buffer.catch_up()
+            self._catch_up()
         cursor, typed = self.textCursor(), event.text()
         deletes = event.key() == Qt.Key.Key_Backspace or event.matches(Key.Delete)
         writes = bool(typed) and typed.isprintable() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
@@ -160,7 +177,7 @@ class ExactEdit(QPlainTextEdit):
         cursor = self.textCursor()
         return cursor.selectionEnd() - cursor.selectionStart()
 
-    def _type(self, text: str, alone: bool = False) -> None:
+    def _type(self, text: str | Draft, alone: bool = False) -> None:
         self._change(lambda cursor: self.buffer.insert(cursor, text, alone))
 
     def _change(self, make: Callable[[QTextCursor], None]) -> None:

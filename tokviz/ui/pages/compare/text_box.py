@@ -83,5 +83,5 @@ class TextBox(QFrame):
     def _pass_on(self) -> None:
         if not self._copying:
             self._copying = True
-            self._document.set_text(self._buffer.draft.text())
+            self._document.set_text(self._buffer.draft)
             self._copying = False
