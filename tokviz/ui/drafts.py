@@ -15,6 +15,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import encode_text
 from tokviz.core.progress import Progress
 from tokviz.paths import finish_saving, set_aside, settings_dir, write_file
 from tokviz.ui.jobs import Job
@@ -102,7 +103,7 @@ class Drafts(QObject):
                 self._written = turn
                 if content:
                     header = json.dumps({"version": FORMAT_VERSION, "pages": content[1]})
-                    write_file(path, header.encode() + b"\n" + content[0].text().encode())
+                    write_file(path, header.encode() + b"\n" + encode_text(content[0].text())[1])
                 else:
                     for each in [*path.parent.glob("*.draft*"), *path.parent.glob("*.part")]:  # A kill leaves parts.
                         with contextlib.suppress(OSError):

@@ -94,7 +94,7 @@ class LessonStrip(QFrame):
         self.hide()
         self._job.cancel()
         if own and own is not document.buffer.draft:
-            self._job.start(lambda _progress: own.text(), document.set_text)
+            document.set_text(own)
         self._workspace.go(before.page)
         while self._ways_back:
             self._ways_back.popitem()[1]()

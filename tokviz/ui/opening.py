@@ -15,6 +15,7 @@ from tokviz.formats.text_file import WINDOW_LIMIT, TextFile, read_text
 from tokviz.i18n import _
 from tokviz.ui import files
 from tokviz.ui.jobs import Job
+from tokviz.ui.text_runs import Draft
 from tokviz.ui.workspace import Workspace
 
 _RECENT = 10
@@ -66,7 +67,12 @@ class Opener(QObject):
     def open_text(self, path: Path, encoding: str | None = None) -> None:
         self._banner.hide()
         self.text_path = path
-        self.reading.start(lambda _progress: read_text(path, encoding, WINDOW_LIMIT), partial(self._show_text, path))
+
+        def read(_progress: Progress) -> tuple[TextFile, Draft]:
+            file = read_text(path, encoding, WINDOW_LIMIT)
+            return file, Draft.of_text(file.text)
+
+        self.reading.start(read, lambda outcome: self._show_text(path, *outcome))
 
     def ask_encoding(self) -> None:
         if path := self.text_path:
@@ -85,8 +91,8 @@ class Opener(QObject):
 
         self.reading.start(work, self._on_imported)
 
-    def _show_text(self, path: Path, file: TextFile) -> None:
-        self._workspace.document.set_text(file.text)
+    def _show_text(self, path: Path, file: TextFile, text: Draft) -> None:
+        self._workspace.document.set_text(text)
         settings = self._workspace.settings
         settings.set("recent", list(dict.fromkeys([str(path.absolute()), *settings.strings("recent")]))[:_RECENT])
         files.tell_if_guessed(self._banner, path, file, partial(self.open_text, path))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from tokviz.i18n import _
 from tokviz.ui.document import Document
 from tokviz.ui.jobs import Job
+from tokviz.ui.text_runs import Draft
 from tokviz.ui.widgets.basics import set_role, tooltip
 
 _SLICE = 1 << 16
@@ -53,6 +54,8 @@ class LineEnds(QPushButton):
     def _convert(self, ending: str) -> None:
         draft = self._document.buffer.draft
         self._converting.start(
-            lambda _progress: draft.text().replace("\r\n", "\n").replace("\r", "\n").replace("\n", ending),
+            lambda _progress: Draft.of_text(
+                draft.text().replace("\r\n", "\n").replace("\r", "\n").replace("\n", ending)
+            ),
             self._document.set_text,
         )
