@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import active_children, current_process
 from pathlib import Path
 from statistics import median
 
@@ -269,13 +270,11 @@ def memory(corpus: str, size: int) -> dict[str, float]:
 
 
 def _peak_megabytes() -> float:
-    if sys.platform == "linux":  # There `ru_maxrss` would include the parent's peak.
-        return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) / KB
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MB
-    return float("nan")
+    """With the children that run engines. Only Linux tells the peak of a process that is still running."""
+    if sys.platform != "linux":
+        return float("nan")
+    statuses = [Path(f"/proc/{each.pid}/status") for each in (current_process(), *active_children())]
+    return sum(int(each.read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) for each in statuses) / KB
 
 
 class _Highlighter(QSyntaxHighlighter):

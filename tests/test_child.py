@@ -1,4 +1,3 @@
-import multiprocessing
 import operator
 import os
 import time
@@ -6,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from tests.support import working_children
 from tokviz.child import ChildFault, run_in_child
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress
@@ -48,4 +48,4 @@ def test_cancel_ends_the_child():
     progress = Progress(lambda *_report: progress.cancel())
     with pytest.raises(Cancelled):
         run_in_child(hang, progress)
-    assert multiprocessing.active_children() == []
+    assert working_children() == []

@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -27,11 +28,8 @@ _INTERVAL = 0.05
 
 def run_in_child(work: Callable[[Progress], T], progress: Progress) -> T:
     """`work` and its result must pickle: use a module's function, with `functools.partial` for its arguments."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, i18n.language()), daemon=True)
-    with _interrupts_held():
-        process.start()
+    ours, theirs = multiprocessing.Pipe()
+    process = start_child(_serve, theirs, i18n.language())
     theirs.close()
     try:
         ours.send(work)
@@ -53,6 +51,20 @@ def run_in_child(work: Callable[[Progress], T], progress: Progress) -> T:
         ours.close()
 
 
+def start_child(main: Callable[..., None], *args: object, name: str | None = None) -> BaseProcess:
+    """It ignores Ctrl+C, which is the parent's to handle, and it never outlives the parent."""
+    process = multiprocessing.get_context("spawn").Process(target=_run, args=(main, *args), name=name, daemon=True)
+    with _interrupts_held():
+        process.start()
+    return process
+
+
+def _run(main: Callable[..., None], *args: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_end_with_parent, daemon=True).start()
+    main(*args)
+
+
 @contextlib.contextmanager
 def _interrupts_held() -> Iterator[None]:
     """A child inherits this, so Ctrl+C cannot make it print a traceback while it is still starting."""
@@ -72,9 +84,7 @@ def _died() -> str:
 
 
 def _serve(parent: "Connection[Any, Any]", language: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
     use_language(language)
-    Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(OSError):  # The parent has gone, and nobody is left to tell.
         _answer(parent)
 

@@ -1,8 +1,7 @@
 """Byte-level BPE from a table of ranks, run by tiktoken."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import regex
@@ -17,12 +16,15 @@ from tokviz.core.pipeline import LiteralTokens, Phase, Piece, Stage
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.patterns import describe_pattern
+from tokviz.formats.rank_core import RankCore
 from tokviz.i18n import _
+from tokviz.resident import Resident
 
 
 class RankTokenizer(Tokenizer):
     def __init__(self, about: About, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]) -> None:
         """`ranks` holds all 256 bytes. Where two special tokens share an ID, it decodes to the first."""
+        self._core = Resident(partial(RankCore, ranks, pattern, special_ids))
         size = max(max(ranks.values()), max(special_ids.values(), default=0)) + 1
         stored, pieces, kinds = [""] * size, [b""] * size, [Kind.UNASSIGNED] * size
         for piece, rank in ranks.items():
@@ -34,22 +36,17 @@ class RankTokenizer(Tokenizer):
         self._verbatim = True
         self._pattern = pattern
         self._special_ids = special_ids
-        self._engine = tiktoken.Encoding(about.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_ids)
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
-        allowed = set(self._special_ids) if parse_special else set()
-        try:
-            return self._engine.encode_to_numpy(text, allowed_special=allowed, disallowed_special=()).astype(np.int32)
-        except (KeyboardInterrupt, SystemExit, MemoryError):
-            raise
-        except BaseException:
-            # tiktoken 0.14's regex overflows its stack on a million spaces, at times as a Rust panic.
-            return self._encode_word_by_word(self.words(text, parse_special))
+        ids = self._core.call(RankCore.encode, text, parse_special)
+        return self._encode_word_by_word(self.words(text, parse_special)) if ids is None else ids
 
-    def _encode_word_by_word(self, words: Iterable[Piece]) -> Ints:
+    def _encode_word_by_word(self, words: list[Piece]) -> Ints:
+        distinct = list({word.text for word in words if word.token_id is None})
+        encoded = dict(zip(distinct, self._core.call(RankCore.encode_words, distinct), strict=True))
         ids: list[int] = []
         for word in words:
-            ids += self._engine._encode_single_piece(word.text) if word.token_id is None else [word.token_id]
+            ids += encoded[word.text] if word.token_id is None else [word.token_id]
         return np.array(ids, np.int32)
 
     def stages(self, text: str, parse_special: bool) -> list[Stage]:

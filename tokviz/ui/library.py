@@ -28,10 +28,12 @@ class Library:
     def load(self, source: str, progress: Progress, afresh: bool = False) -> Tokenizer:
         """For a job's thread. `afresh` reads a file again, in case it has changed."""
         from tokviz.formats.loading import load_tokenizer  # Engines load after the window shows.
+        from tokviz.resident import residents_apart
 
         entry = catalog.resolve(source)
         tokenizer = None if afresh and not entry else self._loaded.get(entry.name if entry else source)
-        return self.keep(tokenizer or load_tokenizer(source, progress))
+        with residents_apart():
+            return self.keep(tokenizer or load_tokenizer(source, progress))
 
     def keep(self, tokenizer: Tokenizer) -> Tokenizer:
         with self._lock:
