@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from tests import support
 from tests.support import assert_spans_are_ordered, hard_text, hub_file
+from tokviz.core import alignment
 from tokviz.core.tokenizer import About
 from tokviz.formats.json_engine import COMPILES
 from tokviz.formats.tokenizer_json import JsonTokenizer
@@ -89,6 +90,18 @@ def test_spans_agree_with_the_librarys_offsets(name):
     assert compared > 2000
     # T5 cuts ½ into three tokens; under a mark, the library gives two of them the mark alone.
     assert len(wrong) <= (0.001 * compared if name == T5 else 0), wrong
+
+
+@every_model
+def test_slices_change_nothing(name, monkeypatch):
+    def spans(text):
+        result = tokenizer_of(name).tokenize(text)
+        return [each.tolist() for each in (result.starts, result.ends, result.dropped, result.erased)]
+
+    texts = fuzzed_texts(100)
+    whole = list(map(spans, texts))
+    monkeypatch.setattr(alignment, "_SLICE", 2)
+    assert list(map(spans, texts)) == whole
 
 
 def test_case_accents_and_unknown_words():

@@ -11,7 +11,6 @@ from tokviz.core.offsets import (
     gather,
     positions,
     running_sum,
-    spread,
     starts_character,
 )
 
@@ -72,5 +71,5 @@ def test_work_in_slices_gives_what_the_whole_would(monkeypatch):
         starts, lengths = rng.integers(0, 45, size, np.int32), rng.integers(0, 5, size, np.int32)
         runs = [buffer[start : start + length].tobytes() for start, length in zip(starts, lengths, strict=True)]
         assert gather(buffer, starts, lengths).tobytes() == b"".join(runs)
-        assert spread(starts, lengths).tolist() == np.repeat(starts, lengths).tolist()
+        assert positions(lengths > 1).tolist() == np.flatnonzero(lengths > 1).tolist()
     assert encode_text("a你😀b\ud800c你d")[1:] == ("a你😀b\ufffdc你d".encode(), 1)

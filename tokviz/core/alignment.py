@@ -2,60 +2,54 @@
 
 Each character is normalized alone, which gives bytes that remember their origin. White space is what
 tokenizers add, move and collapse most freely, so those bytes and the tokens' are matched without it,
-and it is then placed in the gaps.
+and it is then placed in the gaps. Work goes in slices, since a number for each byte would take 40 MB for 10.
 """
 
-from array import array
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from enum import Enum, auto
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from tokviz.core.offsets import (
-    Bytes,
-    Ints,
-    Mask,
-    code_points,
-    gather,
-    positions,
-    running_sum,
-    spread,
-    starts_character,
-)
+from tokviz.core.matching import WILDCARD, Match, Matcher, Solid, Unknown
+from tokviz.core.offsets import NO_INTS, Bytes, Ints, Mask, code_points, gather, positions, running_sum
 from tokviz.core.spans import Spans
 from tokviz.core.vocabulary import Kind, Vocabulary
 
-# Stands for an unknown token; no UTF-8 text holds this byte.
-_WILDCARD = 0xFF
-_IS_SPACE: Mask = np.isin(np.arange(256), list(b" \t\n\r\v\f"))
 # What a normalizer may compose with the character before: marks, Hangul vowels and finals, kana voicing.
 # SentencePiece's table goes by whole graphemes, so there a joiner or a skin tone changes the outcome too.
 _ATTACHES = regex.compile(r"[\p{M}\p{GCB=Extend}\u200d\u1160-\u11ff\u314f-\u3163\uff9e\uff9f\uffc2-\uffdc]")
 _PUNCTUATION = regex.compile(r"[\p{P}!-/:-@\[-`{-~]")
-_LOOKAHEAD = 24
+_ATTACHED = regex.compile(f"{_ATTACHES.pattern}*")
 _CACHE_LIMIT = 200_000
+_SLICE = 1 << 18
 
 
-class Unknown(Enum):
-    """How much text one unknown token stands for."""
-
-    CHARACTER = auto()
-    RUN = auto()
-    WORD = auto()
-
-
-class _Source(NamedTuple):
-    """The normalized text. Byte i came from the characters `origin[i]:ends[origin[i]]`."""
+class _Slice(NamedTuple):
+    """Some of the text, normalized."""
 
     data: Bytes
-    origin: Ints  # This and `ends` have one item more: the text's length.
-    ends: Ints
-    punctuation: Mask
+    lengths: Ints  # Of each character's part of `data`.
+    punctuation: Mask  # For each byte.
     erased: Ints
+    cluster_starts: Ints  # Of the characters that were normalized together. The first has all their bytes.
+    cluster_ends: Ints
+
+
+class _Origins(NamedTuple):
+    """Character i became the bytes `bounds[i]:bounds[i + 1]`. The last cluster is an empty one at the end."""
+
+    bounds: Ints
+    cluster_starts: Ints
+    cluster_ends: Ints
+
+    def of(self, places: Ints) -> Ints:
+        return self.bounds.searchsorted(places, "right").astype(np.int32) - np.int32(1)
+
+    def ends(self, characters: Ints) -> Ints:
+        nearest = self.cluster_starts.searchsorted(characters)
+        return np.where(self.cluster_starts[nearest] == characters, self.cluster_ends[nearest], characters + 1)
 
 
 class Aligner:
@@ -66,38 +60,26 @@ class Aligner:
         self._forms: dict[str, bytes] = {}
 
     def spans(self, text: str, ids: Ints) -> Spans:
-        source = self._source(text)
+        source, punctuation, origins, erased = self._source(text)
         buffer, bounds = self._entries
-        lengths = bounds[ids + 1] - bounds[ids]
-        target = gather(buffer, bounds[ids], lengths)
+        lengths = bounds[1:][ids] - bounds[ids]
+        target = Solid(gather(buffer, bounds[ids], lengths))
+        match = Matcher(source, punctuation, target, self._unknown).run()
+        del punctuation
 
-        # Arrays with an item for each byte take 40 MB for a text of 10 MB, so each goes as soon as it has served.
-        # One past the end stands for "no text is left".
-        source_solid, target_solid = positions(np.append(~_IS_SPACE[source.data], True)), positions(~_IS_SPACE[target])
-        matcher = _Matcher(source, source_solid[:-1], target[target_solid].tobytes(), self._unknown)
-        first, wildcards, wildcard_ends = matcher.run()
-        skipped = np.unique(source.origin[source_solid[matcher.skipped()]])
-        first, wildcard_ends = source_solid[first], source_solid[wildcard_ends]
-        del matcher, source_solid
-        last = first.copy()
-        last[wildcards] = wildcard_ends
-        spaces, placed, real = _place_spaces(source.data, target, target_solid, first, last)
-
-        token_bounds = running_sum(lengths)
-        sources = np.full(len(target) + 1, len(source.data), np.int32)  # Of each target byte.
-        sources[target_solid], sources[spaces] = first, placed
-        starts = np.maximum.accumulate(source.origin[sources[token_bounds[:-1]]])
-        sources[target_solid] = last
-        del first, last, target_solid
-        has_width = np.ones(len(sources), bool)
-        has_width[spaces] = real
-        final = token_bounds[1:] - 1
-        origins = source.origin[sources[final]]
-        ends = np.where(has_width[final], source.ends[origins], origins)
-        ends = np.maximum(np.where(lengths > 0, ends, starts), starts)
-        ends = np.maximum.accumulate(ends)  # Views search both arrays, even where the match was a guess.
+        token_bounds, starts, ends = running_sum(lengths), np.empty_like(ids), np.empty_like(ids)
+        for at in range(0, len(ids), _SLICE):
+            edges, some = token_bounds[at : at + _SLICE + 1], slice(at, at + _SLICE)
+            starts[some] = origins.of(_place(edges[:-1], match.first, source, target, match)[0])
+            finals, has_width = _place(np.maximum(edges[1:] - 1, 0), match.last, source, target, match)
+            characters = origins.of(finals)
+            ends[some] = np.where(has_width, origins.ends(characters), characters) * (lengths[some] > 0)
+        # Views search both arrays, so they must be in order even where the match was a guess.
+        np.maximum.accumulate(starts, out=starts)
+        np.maximum.accumulate(np.maximum(ends, starts, out=ends), out=ends)
+        skipped = np.unique(origins.of(source.position(match.skipped)))
         dropped = np.array([point for point in skipped.tolist() if not text[point].isspace()], np.int32)
-        return Spans(starts, ends, dropped, source.erased)
+        return Spans(starts, ends, dropped, erased)
 
     def _form(self, cluster: str) -> bytes:
         """What the normalizer makes of a character in the middle of a text."""
@@ -124,11 +106,23 @@ class Aligner:
         for token_id in positions(vocabulary.of_kind(Kind.SPECIAL, Kind.ADDED)).tolist():
             pieces[token_id] = b"".join(map(self._form, pieces[token_id].decode(errors="replace")))
         for token_id in positions(vocabulary.of_kind(Kind.UNKNOWN)).tolist():
-            pieces[token_id] = bytes([_WILDCARD])
+            pieces[token_id] = bytes([WILDCARD])
         lengths = np.array([len(piece) for piece in pieces], np.int32)
         return np.frombuffer(b"".join(pieces), np.uint8), running_sum(lengths)
 
-    def _source(self, text: str) -> _Source:
+    def _source(self, text: str) -> tuple[Solid, Mask, _Origins, Ints]:
+        """The normalized text, its punctuation, where its bytes came from, and the characters that it lost."""
+        bounds, parts = np.zeros(len(text) + 1, np.int32), []
+        for start, end in _slices(text):
+            part = self._slice(text[start:end], start)
+            bounds[start + 1 : end + 1] = running_sum(part.lengths)[1:] + bounds[start]
+            parts.append(part._replace(lengths=NO_INTS))
+        whole = _Slice._make(map(np.concatenate, zip(*parts, strict=True)))
+        del parts
+        starts, ends = (np.append(each, np.int32(len(text))) for each in (whole.cluster_starts, whole.cluster_ends))
+        return Solid(whole.data), whole.punctuation, _Origins(bounds, starts, ends), whole.erased
+
+    def _slice(self, text: str, offset: int) -> _Slice:
         points = code_points(text)
         table = np.zeros(int(points.max(initial=0)) + 1, np.int32)
         table[points] = 1
@@ -143,26 +137,22 @@ class Aligner:
 
         punctuation = where(_PUNCTUATION.match)
         erased = where(lambda character: not character.isspace() and not self._form(character).strip())
-        del points
-        ends = np.arange(1, len(text) + 2, dtype=np.int32)
-        ends[-1] = len(text)
-        if self._normalize:
-            self._compose(text, where(_ATTACHES.match), forms, form_index, ends)
+        clusters = self._compose(text, where(_ATTACHES.match), forms, form_index) if self._normalize else []
+        starts, ends = np.array(clusters, np.int32).reshape(-1, 2).T + offset
 
         form_lengths = np.array([len(form) for form in forms], np.int32)
         lengths = form_lengths[form_index]
-        buffer = np.frombuffer(b"".join(forms), np.uint8)
-        data = gather(buffer, running_sum(form_lengths)[form_index], lengths)
-        origin = spread(np.arange(len(text) + 1, dtype=np.int32), np.append(lengths, np.int32(1)))
-        return _Source(data, origin, ends, punctuation[origin[:-1]], positions(erased))
+        data = gather(np.frombuffer(b"".join(forms), np.uint8), running_sum(form_lengths)[form_index], lengths)
+        return _Slice(data, lengths, np.repeat(punctuation, lengths), positions(erased) + offset, starts, ends)
 
-    def _compose(self, text: str, attaches: Mask, forms: list[bytes], form_index: Ints, ends: Ints) -> None:
+    def _compose(self, text: str, attaches: Mask, forms: list[bytes], form_index: Ints) -> list[tuple[int, int]]:
         """Give a letter with its marks one form, where that differs from the forms of its characters."""
         edges = np.diff(attaches.astype(np.int8), prepend=np.int8(0), append=np.int8(0))
         firsts, lasts = np.maximum(positions(edges == 1) - 1, 0), positions(edges == -1)
         forms.append(b"")
         empty = len(forms) - 1
         composed: dict[str, int | None] = {}
+        clusters = []
         for start, end in zip(firsts.data, lasts.data, strict=True):
             cluster = text[start:end]
             if cluster not in composed:
@@ -170,129 +160,36 @@ class Aligner:
                 differs = forms[-1] != b"".join(map(self._form, cluster))
                 composed[cluster] = len(forms) - 1 if differs else None
             if (index := composed[cluster]) is not None:
-                form_index[start], form_index[start + 1 : end], ends[start] = index, empty, end
+                form_index[start], form_index[start + 1 : end] = index, empty
+                clusters.append((start, end))
+        return clusters
 
 
-def _place_spaces(source: Bytes, target: Bytes, solid: Ints, first: Ints, last: Ints) -> tuple[Ints, Ints, Mask]:
-    """Pair the tokens' white space with the source's, from each gap's right, where a word's own space is.
+def _slices(text: str) -> Iterator[tuple[int, int]]:
+    """At least one, and none that parts a letter from its marks."""
+    start = 0
+    while (marks := _ATTACHED.match(text, start + _SLICE)) and marks.end() < len(text):
+        yield start, marks.end()
+        start = marks.end()
+    yield start, len(text)
 
-    Returns its positions in the target, those in the source, and whether the source really has each.
+
+def _place(
+    places: Ints, origin: Callable[[Ints], Ints], source: Solid, target: Solid, match: Match
+) -> tuple[Ints, Mask]:
+    """Where bytes of the target are in the source, and whether the source really has each.
+
+    The target's white space is paired with the source's from each gap's right, where a word's own space is.
     """
-    spaces = positions(_IS_SPACE[target])
-    source_spaces = np.append(positions(_IS_SPACE[source]), np.int32(len(source)))
-    following = solid.searchsorted(spaces)
-    distance = np.append(solid, np.int32(len(target)))[following] - spaces
-    gap_end = np.append(first, np.int32(len(source)))[following]
-    gap_start = np.append(np.int32(-1), last)[following]
-    lowest = source_spaces[:-1].searchsorted(gap_start, "right")
-    ordinal = source_spaces.searchsorted(gap_end) - distance
-    return spaces, np.minimum(source_spaces[np.maximum(ordinal, lowest)], gap_end), ordinal >= lowest
+    spaces_before = target.spaces.searchsorted(places).astype(np.int32)
+    ranks = places - spaces_before
+    found, is_real = source.position(origin(ranks)), np.ones(len(places), bool)
 
-
-class _Matcher:
-    """Walks the source and the tokens, both without white space, and finds each token byte's origin."""
-
-    def __init__(self, source: _Source, solid: Ints, target: bytes, unknown: Unknown) -> None:
-        self._full, self._solid, self._unknown = source, solid, unknown
-        self._source, self._target = source.data[solid].tobytes(), target
-        # From target byte `_changes[k]` on, the source is `_shifts[k]` bytes ahead.
-        self._changes, self._shifts = array("i", [0]), array("i", [0])
-        self._skips: list[range] = []
-        self._wildcards, self._wildcard_ends = array("i"), array("i")
-
-    def run(self) -> tuple[Ints, Ints, Ints]:
-        """The first source byte of each target byte; then the wildcards, and the last source byte of each."""
-        source, target = self._source, self._target
-        at, done = 0, 0
-        while done < len(target):
-            if target[done] == _WILDCARD:
-                at = self._unknown_end(at, done)
-                self._wildcards.append(done)
-                self._wildcard_ends.append(at - 1)
-                done += 1
-            else:
-                common = _common_length(source, at, target, done)
-                at, done = at + common, done + common
-                if done == len(target) or target[done] == _WILDCARD:
-                    continue
-                at, done = self._recover(at, done, common)
-            self._changes.append(done)
-            self._shifts.append(at - done)
-        self._skips.append(range(at, len(source)))
-
-        changes = np.append(np.array(self._changes, np.int32), np.int32(len(target)))
-        first = spread(np.array(self._shifts, np.int32), changes[1:] - changes[:-1])
-        first += np.arange(len(target), dtype=np.int32)
-        first.clip(0, len(source), out=first)
-        wildcards = np.array(self._wildcards, np.int32)
-        return first, wildcards, np.maximum(first[wildcards], np.array(self._wildcard_ends, np.int32))
-
-    def skipped(self) -> Ints:
-        return np.array([index for skip in self._skips for index in skip], np.int32)
-
-    def _recover(self, at: int, done: int, matched: int) -> tuple[int, int]:
-        """Go on after a mismatch: the tokens lack some of the source's bytes, or else replace them."""
-        source, target = self._source, self._target
-        back = 0
-        while back < min(matched, 3) and target[done - back] & 0xC0 == 0x80:
-            back += 1
-        if target[done - back] < 0xC0:
-            back = 0
-        # A skip must leave enough of the source for the remaining tokens.
-        spare = (len(source) - at) - (len(target) - done)
-        character = _first_character(target, done - back)
-        for rewind, needle in ((back, character), (0, target[done : done + 1])):
-            found = source.find(needle, at - rewind + 1, at - rewind + max(spare, 0) + len(needle))
-            if found >= 0:
-                self._skips.append(range(at - rewind, found))
-                return found, done - rewind
-        if spare < 0:
-            return at, done + 1
-        return at + 1, done + 1
-
-    def _unknown_end(self, at: int, done: int) -> int:
-        source = self._source
-        if at >= len(source):
-            return len(source)
-        after = self._target[done + 1 : done + 1 + _LOOKAHEAD].partition(bytes([_WILDCARD]))[0]
-        is_last = done + 1 == len(self._target)
-        word_ends, stops = self._boundaries
-        limit = word_ends[bisect_right(word_ends, at)]
-        first_stop = bisect_right(stops, at)
-        if is_last or (not after and self._unknown is Unknown.RUN):
-            return limit
-        index = first_stop
-        while after and index < len(stops) and stops[index] <= limit:
-            if source.startswith(after, stops[index]):
-                return stops[index]
-            index += 1
-        return stops[first_stop]
-
-    @cached_property
-    def _boundaries(self) -> tuple[Sequence[int], Sequence[int]]:
-        """Where an unknown token must end at the latest, and where it may end."""
-        after_space = np.diff(self._solid, prepend=np.int32(0)) > 1
-        may_stop = starts_character(self._full.data[self._solid])
-        if self._unknown is Unknown.WORD:
-            punctuation = self._full.punctuation[self._solid]
-            may_stop &= after_space | punctuation | np.roll(punctuation, 1)
-        return positions(np.append(after_space, True)).data, positions(np.append(may_stop, True)).data
-
-
-def _first_character(data: bytes, at: int) -> bytes:
-    end = at + 1
-    while end < min(len(data), at + 4) and data[end] & 0xC0 == 0x80:
-        end += 1
-    return data[at:end]
-
-
-def _common_length(a: bytes, a_at: int, b: bytes, b_at: int) -> int:
-    """The length of the common prefix of `a[a_at:]` and `b[b_at:]`, in time proportional to it."""
-    length, size = 0, 32
-    while True:
-        left, right = a[a_at + length : a_at + length + size], b[b_at + length : b_at + length + size]
-        if left != right or len(left) < size:
-            shared = min(len(left), len(right))
-            difference = int.from_bytes(left[:shared]) ^ int.from_bytes(right[:shared])
-            return length + shared - (difference.bit_length() + 7) // 8
-        length, size = length + size, min(size * 2, 1 << 16)
+    spaces = positions((target.spaces[spaces_before] == places) & (places < len(target.mask)))
+    following = ranks[spaces]
+    gap_end = source.position(match.first(following))
+    gap_start = np.where(following > 0, source.position(match.last(np.maximum(following - 1, 0))), np.int32(-1))
+    lowest = source.spaces[:-1].searchsorted(gap_start, "right")
+    ordinal = source.spaces.searchsorted(gap_end) - (target.position(following) - places[spaces])
+    found[spaces], is_real[spaces] = np.minimum(source.spaces[np.maximum(ordinal, lowest)], gap_end), ordinal >= lowest
+    return found, is_real

@@ -39,7 +39,14 @@ def code_points(text: str) -> Ints:
 
 
 def positions(mask: Mask) -> Ints:
-    return np.flatnonzero(mask).astype(np.int32)
+    if len(mask) <= _SLICE:
+        return np.flatnonzero(mask).astype(np.int32)
+    found, done = np.empty(np.count_nonzero(mask), np.int32), 0
+    for at in range(0, len(mask), _SLICE):
+        part = np.flatnonzero(mask[at : at + _SLICE])
+        found[done : done + len(part)] = part + at
+        done += len(part)
+    return found
 
 
 def running_sum(lengths: Ints) -> Ints:
@@ -57,16 +64,6 @@ def gather(buffer: Bytes, starts: Ints, lengths: Ints) -> Bytes:
         shifts = np.repeat(starts[at : at + _SLICE] - bounds[:-1], some)
         parts.append(buffer[shifts + np.arange(bounds[-1], dtype=np.int32)])
     return np.concatenate(parts)
-
-
-def spread(values: Ints, counts: Ints) -> Ints:
-    """`np.repeat`, in slices."""
-    repeated, done = np.empty(counts.sum(), np.int32), 0
-    for at in range(0, len(counts), _SLICE):
-        part = np.repeat(values[at : at + _SLICE], counts[at : at + _SLICE])
-        repeated[done : done + len(part)] = part
-        done += len(part)
-    return repeated
 
 
 def starts_character(data: Bytes) -> Mask:

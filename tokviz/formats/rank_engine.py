@@ -7,9 +7,10 @@ import numpy as np
 import regex
 import tiktoken
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import Spelling, to_stored
 from tokviz.core.bpe import RankBpe
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Model
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import LiteralTokens, Phase, Piece, Stage

@@ -11,11 +11,12 @@ import sentencepiece
 from google.protobuf.message import DecodeError
 from sentencepiece import sentencepiece_model_pb2
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
 from tokviz.core.bpe import Leftovers, ScoreBpe
 from tokviz.core.errors import TokvizError
 from tokviz.core.lookup import word_of
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Choice, Method, Model, Word
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import LiteralTokens, Phase, Piece, Stage, cut_before_marks, words_stay_apart

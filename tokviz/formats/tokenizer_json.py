@@ -6,11 +6,12 @@ from functools import cached_property
 
 import regex
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
 from tokviz.core.bpe import Leftovers, MergeListBpe
 from tokviz.core.errors import TokvizError
 from tokviz.core.lookup import WordLevel, WordPiece
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Model, Word
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece, Stage, cut_before_marks, words_stay_apart

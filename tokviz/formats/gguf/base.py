@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import Spelling, byte_of_piece
 from tokviz.core.errors import TokvizError
 from tokviz.core.lookup import WordLevel
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Model
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage

@@ -7,10 +7,11 @@ import numpy as np
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_piece
 from tokviz.core.bpe import Leftovers, ScoreBpe
 from tokviz.core.errors import TokvizError
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Model
 from tokviz.core.offsets import positions
 from tokviz.core.pipeline import Phase

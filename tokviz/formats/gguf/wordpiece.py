@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import regex
 
-from tokviz.core.alignment import Aligner, Unknown
+from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import SPACE_MARK, Spelling
 from tokviz.core.lookup import WordPiece
+from tokviz.core.matching import Unknown
 from tokviz.core.model import Model
 from tokviz.core.pipeline import Phase
 from tokviz.core.tokenizer import About
