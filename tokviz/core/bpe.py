@@ -170,11 +170,16 @@ class MergeListBpe(Bpe):
         self._read_pairs = read_pairs
 
     @cached_property
-    def pair_ranks(self) -> dict[tuple[str, str], int]:
-        return {pair: rank for rank, pair in enumerate(self._read_pairs())}
+    def _ranks(self) -> dict[str, int]:
+        return {_pair_key(*pair): rank for rank, pair in enumerate(self._read_pairs())}
 
     def rank(self, left: str, right: str) -> int | None:
-        return self.pair_ranks.get((left, right))
+        return self._ranks.get(_pair_key(left, right))
+
+
+def _pair_key(left: str, right: str) -> str:
+    """One string takes less than half the memory of two in a tuple, and the garbage collector need not visit it."""
+    return f"{len(left)} {left}{right}"
 
 
 class RankBpe(Bpe):

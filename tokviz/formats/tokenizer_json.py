@@ -146,8 +146,9 @@ class JsonTokenizer(Tokenizer):
             left, right = merge.split(" ") if isinstance(merge, str) else merge
             yield left, right
 
-    @cached_property
+    @property
     def _model_ids(self) -> dict[str, int]:
+        """For Unigram it is made anew each time, as keeping it would cost 20 MB."""
         vocab = self._settings["vocab"]
         return vocab if isinstance(vocab, dict) else {piece: index for index, (piece, _score) in enumerate(vocab)}
 
@@ -158,11 +159,11 @@ class JsonTokenizer(Tokenizer):
         return self._model_ids.get(self._settings.get("unk_token"))  # type: ignore[arg-type]
 
     def _read_vocabulary(self) -> Vocabulary:
-        settings, added_ids = self._settings, self._engine.added_ids
-        size = max(max(self._model_ids.values(), default=-1), max(added_ids.values(), default=-1)) + 1
+        settings, added_ids, model_ids = self._settings, self._engine.added_ids, self._model_ids
+        size = max(max(model_ids.values(), default=-1), max(added_ids.values(), default=-1)) + 1
         stored, kinds = [""] * size, [Kind.UNASSIGNED] * size
         scores = None
-        entries = self._model_ids.items()
+        entries = model_ids.items()
         if self._type == "Unigram":
             scores = [score for _piece, score in settings["vocab"]]
             scores += [0.0] * (size - len(scores))
