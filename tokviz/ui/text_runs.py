@@ -59,7 +59,9 @@ class _Run:
 
     def extras(self) -> Ints:
         if self._extras is None:
-            self._extras = stand_ins.extra_units(self.utf16)
+            # Each call into numpy gives up the GIL, which a busy UI thread is slow to give back.
+            has_none = len(self.text()) == len(self.utf16) // 2
+            self._extras = NO_INTS if has_none else stand_ins.extra_units(self.utf16)
         return self._extras
 
 
