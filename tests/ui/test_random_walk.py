@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import threading
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QInputMethodEvent
@@ -133,7 +134,14 @@ class Walker:
             settle()
         gc.collect()
         workers = threading.active_count() + len(multiprocessing.active_children())
-        return workers, len(QApplication.allWidgets()), sys.getallocatedblocks()
+        return workers, len(QApplication.allWidgets()), sys.getallocatedblocks(), resident_megabytes()
+
+
+def resident_megabytes():
+    """Only Linux tells it."""
+    if sys.platform != "linux":
+        return 0
+    return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("RssAnon:")[2].split()[0]) / 1024
 
 
 def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, load, monkeypatch):
@@ -149,7 +157,8 @@ def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, 
             if done % 100 == 0:
                 walker.check(load)
         footprints.append(walker.footprint())
-    (workers, widgets, objects), (workers_later, widgets_later, objects_later) = footprints
-    assert workers_later == workers
-    assert widgets_later - widgets < 100  # A page builds its popups when they are first used.
-    assert objects_later - objects < 50_000
+    workers, widgets, objects, megabytes = (later - earlier for earlier, later in zip(*footprints, strict=True))
+    assert workers == 0
+    assert widgets < 100  # A page builds its popups when they are first used.
+    assert objects < 50_000
+    assert megabytes < 80  # The caches of the engines and the fonts take some 10,000 actions to fill.
