@@ -66,6 +66,10 @@ def within(
     return Row(what, _figure(ours, unit), f"{peer_name}: {_figure(peer, unit)}", f"{ours / peer:.2f}×", target, verdict)
 
 
+def untargeted(what: str, ours: float, peer_name: str, peer: float) -> Row:
+    return within(what, ours, peer_name, peer, math.inf)._replace(target="none", verdict="")
+
+
 def at_most(what: str, ours: float, limit: float, unit: str = "ms") -> Row:
     if math.isnan(ours):
         raise NotMeasured("this system does not tell it")
@@ -143,6 +147,9 @@ class Benchmark:
                 row = within(f"{what} {place}", large[act], "10 KB", small[act], 1.5)
                 passes = large[act] <= min(1.5 * small[act], ABOUT * FRAME)
                 yield row._replace(target=f"{row.target}, ≤ {ABOUT * FRAME:.0f} ms", verdict=_verdict(passes))
+            yield untargeted(
+                f"Page Down {place}, all views", large["followed"], "10 KB", small["followed"]
+            )
 
     def colours(self) -> Iterator[Row]:
         for size, name in SIZES.items():
@@ -153,8 +160,7 @@ class Benchmark:
         runs = [(*self._start("tokviz"), self._start("empty")[0]) for _run in range(8)]
         shown, complete, empty = map(median, zip(*runs[1:], strict=True))
         yield within("Start to a visible window", shown, "empty window", empty, 2.5)
-        row = within("Start to the complete Text page", complete, "empty window", empty, math.inf)
-        yield row._replace(target="none", verdict="")
+        yield untargeted("Start to the complete Text page", complete, "empty window", empty)
 
     def stalls(self) -> Iterator[Row]:
         for what, longest in self._probe("window.stalls", self._corpus).items():

@@ -163,9 +163,13 @@ class Bench:
         self.editor.centerCursor()
         settle()
 
-    def repeat(self, acts: Iterable[Callable[[], object]]) -> list[float]:
-        start = time.perf_counter()
-        return [self.frames.after(act, due=start + number * _KEY_INTERVAL) for number, act in enumerate(acts, 1)]
+    def repeat(self, acts: Iterable[Callable[[], object]], followed: bool = False) -> list[float]:
+        """If `followed`, to the frame in which the other views show the token at the cursor."""
+        start, tokens, times = time.perf_counter(), self.document.tokens, []
+        for number, act in enumerate(acts, 1):
+            wanted = partial(lambda before: not followed or tokens.selection != before, tokens.selection)
+            times.append(self.frames.after(act, wanted, start + number * _KEY_INTERVAL))
+        return times
 
     def key(self, key: Qt.Key | str) -> Callable[[], None]:
         return lambda: QTest.keyClick(self.editor, key)  # type: ignore[arg-type]
@@ -181,13 +185,13 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     bench.open(bench.file(size, one_line))
     rest()
     scroll = partial(bench.editor.verticalScrollBar().triggerAction, QAbstractSlider.SliderAction.SliderPageStepAdd)
-    pages: dict[str, list[float]] = {"scroll": [], "page": []}
-    colours = []
-    acts: dict[str, Callable[[], object]] = {"page": bench.key(Qt.Key.Key_PageDown), "scroll": scroll}
+    pages: dict[str, list[float]] = {"scroll": [], "page": [], "followed": []}
+    colours, page_down = [], bench.key(Qt.Key.Key_PageDown)
+    acts: dict[str, Callable[[], object]] = {"page": page_down, "followed": page_down, "scroll": scroll}
     for name, act in [*acts.items()] * 2:
         bench.window.set_look("light", 1.0)  # It empties the views' caches, so no page is measured warm.
         bench.go_to_middle()
-        pages[name] += bench.repeat([act] * _PAGES)
+        pages[name] += bench.repeat([act] * _PAGES, name == "followed")
     bench.go_to_middle()
     for letter in "one by one":
         pause(0.3)

@@ -223,6 +223,15 @@ def test_remembered_lines_have_the_boxes_that_measuring_again_gives(window, page
             settle()
 
 
+def test_the_other_views_follow_a_page_down(window, page, document):
+    page.editor.setFocus()
+    press(page.editor, "PageDown")
+    point, _same = page.editor.selected_points()
+    assert point > 20
+    assert document.tokens.selection == result_of(window).overlapping(point - 1, point)
+    assert document.tokens.selection.start in [token for _rect, token in page.chips.cells()]
+
+
 def test_line_ends_are_counted_across_slices(monkeypatch):
     monkeypatch.setattr(line_ends, "_SLICE", 3)
     assert line_ends.count_line_ends("\r\n" * 7 + "a\r" * 4 + "b\n" * 5) == {"LF": 5, "CRLF": 7, "CR": 4}
@@ -252,6 +261,15 @@ def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, 
     assert [edge for box in quick for edge in box[:2]] == pytest.approx(
         [edge for box in slow for edge in box[:2]], abs=1
     )
+
+
+def test_plain_lines_have_the_boxes_that_the_general_way_gives(window, page, monkeypatch):
+    window.workspace.document.set_text("one two\tthree 你好，世界 four\r\n" * 2 + "wrap me up " * 30 + "\na 😀 é b c\n")
+    settle()
+    quick = [box for _rect, box in page.editor.boxes()]
+    monkeypatch.setattr(token_boxes._Ruler, "_measure_plain", lambda *_: None)
+    page.editor._forget_lines()
+    assert quick == [box for _rect, box in page.editor.boxes()] != []
 
 
 def test_the_quick_way_into_the_document_equals_the_slow_one(monkeypatch):

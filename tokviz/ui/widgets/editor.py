@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTextCursor
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QTextCursor
 
 from tokviz.i18n import _
 from tokviz.ui.document import Document
@@ -24,6 +24,7 @@ class Editor(ExactEdit):
         self._known: Known = {}
         self._laid_out_for: tuple[object, ...] = ()
         self._following = False  # True while the cursor follows a selection made elsewhere.
+        self._turning_page = False  # The new page is painted first; the other views follow in the next frame.
         self._shows_white_space = False
         self._limit: int | None = None
         self.setAccessibleName(_("Text"))
@@ -76,6 +77,12 @@ class Editor(ExactEdit):
     def token_at(self, point: QPointF) -> int | None:
         return next((box.token for rect, box in self.boxes() if rect.adjusted(0, -1, 0, 1).contains(point)), None)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and self.hasFocus():
+            self._turning_page = True
+            self.viewport().update()
+        super().keyPressEvent(event)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         self._tokens.set_hover(only(self.token_at(event.position())))
@@ -103,6 +110,9 @@ class Editor(ExactEdit):
             for band, line in lines:
                 self._paint_marks(painter, band, line)
             self._paint_limit(painter)
+        if self._turning_page:
+            self._turning_page = False
+            QTimer.singleShot(0, self, self._select_at_cursor)
 
     def _paint_limit(self, painter: QPainter) -> None:
         placement, colours = self._document.placement, theme().colours
@@ -193,7 +203,7 @@ class Editor(ExactEdit):
 
     def _select_at_cursor(self) -> None:
         placement = self._document.placement
-        if self._following or placement is None or placement.edit:
+        if self._following or self._turning_page or placement is None or placement.edit:
             return
         start, end = self.selected_points()
         if start < end:

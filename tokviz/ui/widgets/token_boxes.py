@@ -117,7 +117,10 @@ class _Ruler:
         text = (self._text, self._start, self._end) if self._mixed else self._line_text()
         drawn = self._line.naturalTextRect()
         key = (text, self._has_line_feed, drawn.left(), drawn.right(), starts.tobytes(), ends.tobytes())
-        first, boxes = known.get(key) or (tokens.start, self._measure(starts, ends, tokens))
+        first, boxes = known.get(key) or (
+            tokens.start,
+            self._measure_plain(starts, ends, tokens) or self._measure(starts, ends, tokens),
+        )
         if moved := tokens.start - first:
             boxes = [Box(left, right, token + moved, shared) for left, right, token, shared in boxes]
         known[key] = tokens.start, boxes
@@ -125,6 +128,19 @@ class _Ruler:
 
     def _line_text(self) -> str:
         return self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
+
+    def _measure_plain(self, starts: Ints, ends: Ints, tokens: range) -> list[Box] | None:
+        """The quick way, for a line that runs one way and whose tokens meet between graphemes."""
+        edges = (ends[:-1] + self._start).tolist()
+        if self._mixed or len(edges) < 2 or not (self._start < edges[0] and edges[-1] < self._end):
+            return None
+        meet = (starts[1:] == ends[:-1]).all() and (starts < ends).all()
+        if not (meet and all(map(self._layout.isValidCursorPosition, edges))):
+            return None
+        xs = [self._line.cursorToX(edge)[0] for edge in edges]  # type: ignore[index]
+        inner = [Box(min(pair), max(pair), token, False) for token, pair in enumerate(pairwise(xs), tokens[1])]
+        first, last = (self._measure(starts[end], ends[end], tokens[end]) for end in (slice(1), slice(-1, None)))
+        return first + inner + last
 
     def _measure(self, starts: Ints, ends: Ints, tokens: range) -> list[Box]:
         spans = []
