@@ -147,9 +147,7 @@ class Benchmark:
                 row = within(f"{what} {place}", large[act], "10 KB", small[act], 1.5)
                 passes = large[act] <= min(1.5 * small[act], ABOUT * FRAME)
                 yield row._replace(target=f"{row.target}, ≤ {ABOUT * FRAME:.0f} ms", verdict=_verdict(passes))
-            yield untargeted(
-                f"Page Down {place}, all views", large["followed"], "10 KB", small["followed"]
-            )
+            yield untargeted(f"Page Down {place}, all views", large["followed"], "10 KB", small["followed"])
 
     def colours(self) -> Iterator[Row]:
         for size, name in SIZES.items():

@@ -76,7 +76,8 @@ class Walker:
         QTest.keyClick(self.editor, getattr(Qt.Key, f"Key_{self.random.choice(KEYS)}"), modifier)
 
     def paste(self):
-        clipboard.copy("x" * 4_500 if self.random.random() < 0.02 else self.text(30))
+        long_line, many_lines = "x" * 4_500, "one of many lines 你好\r\n" * 1_600
+        clipboard.copy(self.random.choices([self.text(30), long_line, many_lines], [97, 2, 1])[0])
         self.editor.paste()
 
     def undo(self):
@@ -122,6 +123,7 @@ class Walker:
         self.editor.selectAll()
         press(self.editor, "C", CTRL)
         text, document = copied(), self.window.workspace.document
+        assert stand_ins.from_document(document.buffer.toRawText()) == text
         expected = load(document.tokenizer.about.source).tokenize(text, document.add_special, document.parse_special)
         assert (result_of(self.window).text, result_of(self.window).ids.tolist()) == (text, expected.ids.tolist())
 

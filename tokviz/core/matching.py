@@ -140,7 +140,10 @@ class Matcher:
         may_stop = np.append(starts_character(np.frombuffer(self._source, np.uint8)), True)
         if self._unknown is Unknown.WORD:
             punctuation = self._punctuation[self._solid.mask]
-            may_stop[:-1] &= after_space[:-1] | punctuation | np.roll(punctuation, 1)
+            punctuation[1:] |= punctuation[:-1]  # A word also ends after a sign.
+            punctuation |= after_space[:-1]
+            may_stop[:-1] &= punctuation
+            del punctuation
         return positions(after_space).data, positions(may_stop).data
 
 

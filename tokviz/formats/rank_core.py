@@ -8,9 +8,9 @@ from tokviz.core.offsets import Ints
 
 class RankCore:
     def __init__(self, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]) -> None:
-        table = dict(ranks)
-        self._engine = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=table, special_tokens=special_ids)
-        table.clear()  # tiktoken has its own copy, and keeps this one only to be pickled.
+        """It empties `ranks`: tiktoken makes its own copy, and would keep this one only to be pickled."""
+        self._engine = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_ids)
+        ranks.clear()
 
     def encode(self, text: str, parse_special: bool) -> Ints | None:
         """None where tiktoken's regex overflows its stack, as 0.14's does on a million spaces, at times as a panic."""

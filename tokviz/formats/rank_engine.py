@@ -25,7 +25,7 @@ from tokviz.resident import Resident
 class RankTokenizer(Tokenizer):
     def __init__(self, about: About, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]) -> None:
         """`ranks` holds all 256 bytes. Where two special tokens share an ID, it decodes to the first."""
-        self._core = Resident(partial(RankCore, ranks, pattern, special_ids))
+        self._core = Resident(partial(RankCore, dict(ranks), pattern, special_ids))
         size = max(max(ranks.values()), max(special_ids.values(), default=0)) + 1
         stored, pieces, kinds = [""] * size, [b""] * size, [Kind.UNASSIGNED] * size
         for piece, rank in ranks.items():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import os
 import sys
@@ -30,6 +29,7 @@ from tokviz.formats import catalog
 from tokviz.i18n import language
 from tokviz.paths import resource, write_file
 from tokviz.ui import jobs
+from tokviz.ui.memory import manage_memory
 from tokviz.ui.settings import Settings
 from tokviz.ui.window import Window
 
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from tokviz.ui.drafts import Kept
 
 _SCREENSHOT_SIZE = QSize(1280, 820)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
 @dataclass(frozen=True)
@@ -167,24 +166,5 @@ def prepare_application() -> QApplication:
     if qt_words.load(f"qtbase_{language()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         application.installTranslator(qt_words)
     sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
-    _give_back_large_blocks()
-    # A collection on a job's thread could destroy a widget there.
-    gc.disable()
-    collector = QTimer(application, interval=1000)
-    collector.timeout.connect(_collect)
-    collector.start()
+    manage_memory(application)
     return application
-
-
-def _give_back_large_blocks() -> None:
-    """glibc would keep freed blocks of up to 32 MB, in a heap for each thread: 150 MB when typing in 10 MB."""
-    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
-        tune(_M_MMAP_THRESHOLD, 4 << 20)
-        tune(_M_TRIM_THRESHOLD, 8 << 20)
-
-
-def _collect() -> None:
-    counts, thresholds = gc.get_count(), gc.get_threshold()
-    due = [generation for generation in range(3) if counts[generation] > thresholds[generation]]
-    if due and not jobs.any_running():
-        gc.collect(due[-1])
