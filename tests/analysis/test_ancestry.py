@@ -26,7 +26,8 @@ def test_the_tree_of_ni_hao(load):
     model = load("deepseek-v4").model
     assert [node.rank for node in ancestry(model, 30594).timeline.nodes[6:]] == [98, 257, 545, 594, 30335]
     assert parents(model.merges, 30594) == ["ä½ł", "å¥½"]
-    assert built_from(model, "ä½ł") == [left + right for left, right in model.pair_ranks if "ä½ł" in (left, right)]
+    pairs = model._read_pairs()
+    assert built_from(model, "ä½ł") == [left + right for left, right in pairs if "ä½ł" in (left, right)]
 
 
 def test_a_rank_files_parents_are_those_of_the_merge_list_it_came_from(load):
