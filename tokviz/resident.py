@@ -41,10 +41,13 @@ class Resident(Generic[T]):
         """`build`, and all that is passed and returned, must pickle."""
         self._lanes: LifoQueue[Connection[Any, Any]] = LifoQueue()
         self._moving = Lock()
+        self._recipe = pickle.dumps(build)
         self._local = None if _apart.get() else build()
         if self._local is None:
-            self._recipe = pickle.dumps(build)
             Thread(target=self._start, daemon=True).start()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Resident, (pickle.loads(self._recipe),)
 
     def call(self, method: Callable[Concatenate[T, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
         if self._local is None:

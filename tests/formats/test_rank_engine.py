@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 import tiktoken
 from hypothesis import given
@@ -74,6 +76,11 @@ def test_a_word_in_the_table_is_taken_whole():
     assert tokenizer.tokenize("abc abc").ids.tolist() == [256, *b" abc"]
     whole, merged = tokenizer.replay("abc abc")
     assert (whole.method, whole.alternative.ids, merged.method) == (Method.WHOLE, list(b"abc"), Method.MERGES)
+
+
+def test_it_can_be_pickled_for_another_process():
+    tokenizer = RankTokenizer(About("tiny", "tiny"), BYTES | {b"ab": 256}, GPT2_PATTERN, {})
+    assert pickle.loads(pickle.dumps(tokenizer)).tokenize("abc").ids.tolist() == [256, 99]
 
 
 def test_text_that_the_pattern_misses_is_reported_as_dropped():
