@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import CTRL, SHIFT, copied, paste, press, result_of, settle, write
 from tokviz.ui import clipboard, stand_ins
@@ -94,6 +96,32 @@ def test_crlf_is_one_line_end_to_the_keys(window, page):
     press(page.editor, "Left")
     press(page.editor, "Delete")
     assert result_of(window).text == "axb"
+
+
+@pytest.mark.parametrize("text", ["สวัสดี😀?!🏽</s>", "🏽🏽 \U000e0067x 𠮷\ufe0f🇨a\u200d😀"])
+def test_no_key_parts_the_two_halves_of_a_character(window, page, text):
+    editor = page.editor
+    for key in ("Right", "Left", "Delete", "Backspace"):
+        for point in range(len(text) + 1):
+            window.workspace.document.set_text(text)
+            settle()
+            editor.select_points(point, point)
+            press(editor, key)
+            write(editor, "#")
+            head, tail = result_of(window).text.split("#")
+            assert text.startswith(head) and text.endswith(tail)
+            assert editor.buffer.toRawText() == f"{head}#{tail}"
+
+
+def test_the_draft_keeps_its_length_even_if_a_character_is_split(window, page):
+    paste(page.editor, "a😀b")
+    event = QInputMethodEvent()
+    event.setCommitString("x", -2, 0)
+    QApplication.sendEvent(page.editor, event)
+    settle()
+    assert page.editor.buffer.length == page.editor.buffer.characterCount() - 1
+    press(page.editor, "Z", CTRL)
+    assert result_of(window).text == "a😀b"
 
 
 def test_display_breaks_in_a_long_line_are_no_part_of_it(window, page):

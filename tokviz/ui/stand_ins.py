@@ -91,8 +91,11 @@ def extra_units(utf16: bytes) -> Ints:
 
 
 def is_pair(first: str, second: str) -> bool:
-    """Whether the cursor must never come between two characters of the document."""
-    return second == LITERAL or (second == BREAK and first in (CR, SOFT))
+    """Whether the cursor must never come between two units of the document.
+
+    Qt 6.12 itself would stop between the surrogates of an emoji that follows Thai, where libthai is installed.
+    """
+    return second == LITERAL or (second == BREAK and first in (CR, SOFT)) or "\udc00" <= second <= "\udfff"
 
 
 def can_cut(before: int, after: int) -> bool:

@@ -160,7 +160,10 @@ class TextBuffer(QTextDocument):
             return
         cursor = QTextCursor(self)
         _select(cursor, start, new_end)
-        self.draft = before.replacing(start, edit.old_end, Draft.of_raw(cursor.selectedText()))
+        inserted = Draft.of_raw(cursor.selectedText())
+        if inserted.length != edit.added:  # PySide drops half a surrogate pair from a string, but not from a character.
+            inserted = Draft.of_raw("".join(map(self.unit, range(start, new_end))))
+        self.draft = before.replacing(start, edit.old_end, inserted)
         self._remember(narrowed(edit, before, self.draft), before)
         self.edited.emit(edit)
 

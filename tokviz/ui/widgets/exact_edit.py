@@ -207,8 +207,12 @@ class ExactEdit(QPlainTextEdit):
         ):
             position += 2 * direction
             cursor.setPosition(position)
-        if self.buffer.splits_pair(position + direction):
-            cursor.setPosition(position + 2 * direction, QTextCursor.MoveMode.KeepAnchor)
+        end = position - 1
+        if direction > 0:
+            cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
+            end = cursor.position()
+        if self.buffer.splits_pair(end):
+            cursor.setPosition(end + direction, QTextCursor.MoveMode.KeepAnchor)
         self.setTextCursor(cursor)
 
     def _select_word(self, cursor: QTextCursor, forward: bool) -> None:
