@@ -121,6 +121,13 @@ def test_an_unexpected_error_is_shown_and_logged_without_the_text(window, page, 
     assert result_of(window).text == "confidential!"
 
 
+def test_a_fault_in_a_method_that_qt_calls_does_not_end_the_process():
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.ui.stumbling"], cwd=REPOSITORY, capture_output=True, timeout=120
+    )
+    assert (done.returncode, done.stdout) == (0, b"alive"), done.stderr
+
+
 @pytest.mark.parametrize("job", ["tokenizing", "loading", "checking", "training", "extending", "saving"])
 def test_the_application_ends_cleanly_in_the_middle_of_a_job(job, tokviz_home):
     """A child that lived on would hold the pipes open."""

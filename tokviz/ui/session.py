@@ -30,6 +30,7 @@ from tokviz.i18n import language
 from tokviz.paths import resource, write_file
 from tokviz.ui import jobs
 from tokviz.ui.memory import manage_memory
+from tokviz.ui.override_guard import guard_overrides
 from tokviz.ui.settings import Settings
 from tokviz.ui.window import Window
 
@@ -167,4 +168,5 @@ def prepare_application() -> QApplication:
         application.installTranslator(qt_words)
     sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
     manage_memory(application)
+    guard_overrides()
     return application
