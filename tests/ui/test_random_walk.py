@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import threading
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
@@ -14,7 +15,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QPushButton, QTabBar, QWidget
 
 from tests.support import EMOJI, MARKS, SPECIAL_TOKENS, WHITE_SPACE, WORDS
-from tests.ui.driver import CTRL, SHIFT, copied, press, result_of, settle
+from tests.ui.driver import CTRL, SHIFT, click, copied, press, result_of, settle
 from tokviz.ui import clipboard, files, stand_ins
 
 ACTIONS = int(os.environ.get("TOKVIZ_WALK_ACTIONS", 2_000))
@@ -130,10 +131,17 @@ class Walker:
     def footprint(self):
         """With the same text and tokenizer on every page, so that only what was left behind differs."""
         self.window.workspace.document.set_text("the same")
-        self.window.workspace.open_tokenizer(TOKENIZERS[0])
-        for name in self.window.page_names:
-            self.window.show_page(name)
+        for source, name in product(reversed(TOKENIZERS), self.window.page_names):  # Each fills caches of its own.
+            self.window.workspace.open_tokenizer(source)
+            self.window.show_page(name, [{"role": "user", "content": "the same"}] if name == "chat" else None)
             settle()
+            for tabs in self.window.page(name).findChildren(QTabBar):  # Some are built when they are first shown.
+                for index in reversed(range(tabs.count())):
+                    tabs.setCurrentIndex(index)
+                    settle()
+            if name == "vocabulary":
+                click(self.window, "Converter…")
+                self.window.page(name).converter.close()
         gc.collect()
         workers = threading.active_count() + len(multiprocessing.active_children())
         return workers, len(QApplication.allWidgets()), sys.getallocatedblocks(), resident_megabytes()
@@ -161,6 +169,6 @@ def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, 
         footprints.append(walker.footprint())
     workers, widgets, objects, megabytes = (later - earlier for earlier, later in zip(*footprints, strict=True))
     assert workers == 0
-    assert widgets < 100  # A page builds its popups when they are first used.
+    assert widgets < 50  # A page builds its popups when they are first used.
     assert objects < 50_000
     assert megabytes < 80  # The caches of the engines and the fonts take some 10,000 actions to fill.
