@@ -107,7 +107,7 @@ class Benchmark:
         return float(median(self._probe(name, self._corpus, size) for _run in range(3)))
 
     def _editing(self, size: int, one_line: bool = False) -> Any:
-        return self._once("window.editing", self._corpus, size, one_line)
+        return self._probe("window.editing", self._corpus, size, one_line)
 
     def _start(self, kind: str) -> list[float]:
         command, began = [sys.executable, str(HERE / "benchmark_start.py"), kind], time.perf_counter()
@@ -142,7 +142,11 @@ class Benchmark:
 
     def keys(self) -> Iterator[Row]:
         for place, size, one_line in (("at 10 MB", 10 * MB, False), ("on a 1 MB line", MB, True)):
-            large, small = self._editing(size, one_line), self._editing(10 * KB, one_line)
+            # In turns, since a shared machine can run at half its speed for the length of one process.
+            turns = [(self._editing(size, one_line), self._editing(10 * KB, one_line)) for _turn in range(3)]
+            large, small = (
+                {act: median(run[act] for run in runs) for act in runs[0]} for runs in zip(*turns, strict=True)
+            )
             for act, what in (("key", "A key"), ("scroll", "A page of scrolling"), ("page", "Page Down")):
                 row = within(f"{what} {place}", large[act], "10 KB", small[act], 1.5)
                 passes = large[act] <= min(1.5 * small[act], ABOUT * FRAME)
