@@ -24,7 +24,7 @@ from benchmark_text import KB, MB, mixture  # noqa: E402
 
 from tests.support import rank_file_content, tiktoken_cache_key  # noqa: E402
 from tokviz import TokvizError  # noqa: E402
-from tokviz.ui.display_check import require_display  # noqa: E402
+from tokviz.ui.startup.display_check import require_display  # noqa: E402
 
 FRAME = 1000 / 60
 ABOUT = 1.25  # "About" a limit is up to a quarter over it.

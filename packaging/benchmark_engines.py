@@ -83,9 +83,9 @@ def filtering() -> dict[str, float]:
     """The mean over some queries, each from the whole of `o200k_base` to the table's count of rows."""
     from PySide6.QtCore import QAbstractItemModel, QObject, QSortFilterProxyModel, QStringListModel
 
-    from tokviz.analysis.filters import EntryIndex, Filters
+    from tokviz.analysis.vocabulary.filters import EntryIndex, Filters
     from tokviz.ui.pages.vocabulary.table import EntryTable, Index
-    from tokviz.ui.session import prepare_application
+    from tokviz.ui.startup.session import prepare_application
 
     application: QObject = prepare_application()
     vocabulary = tokviz.load("o200k_base").vocabulary

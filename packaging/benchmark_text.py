@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from tokviz.formats.text_file import read_text
+from tokviz.system.text_file import read_text
 
 KB, MB = 1 << 10, 1 << 20
 LARGEST = 10 * MB

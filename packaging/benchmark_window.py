@@ -18,12 +18,12 @@ from PySide6.QtWidgets import QAbstractSlider, QPlainTextEdit, QWidget
 import tokviz
 from tokviz.core.offsets import OffsetMap, code_points, positions
 from tokviz.core.tokenization import Tokenization
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.compare.page import ComparePage
 from tokviz.ui.pages.text.page import TextPage
 from tokviz.ui.pages.train.page import TrainPage
-from tokviz.ui.session import Start, open_window, prepare_application, settle
-from tokviz.ui.settings import Settings
-from tokviz.ui.theme import theme
+from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
+from tokviz.ui.state.settings import Settings
 
 _TYPED = "the quick brown fox jumps over a lazy dog"
 _KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.

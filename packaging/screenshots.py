@@ -13,11 +13,11 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QDialog, QWidget
 
-from tokviz.language import use_language
-from tokviz.ui.requests import Look
-from tokviz.ui.session import Start, open_window, prepare_application, settle
-from tokviz.ui.settings import Settings
-from tokviz.ui.window import Window
+from tokviz.system.language import use_language
+from tokviz.ui.shell.window import Window
+from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
+from tokviz.ui.state.requests import Look
+from tokviz.ui.state.settings import Settings
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 CHAT = {

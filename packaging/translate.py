@@ -10,7 +10,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 
 from tokviz.i18n import LANGUAGES
-from tokviz.paths import write_file
+from tokviz.system.paths import write_file
 
 ROOT = Path(__file__).resolve().parent.parent
 

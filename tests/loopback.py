@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from tokviz.formats import openai_table
+from tokviz.formats.ranks import openai_table
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,14 +5,12 @@ import gzip
 import hashlib
 import importlib.metadata
 import json
-import multiprocessing
 import random
 from functools import cache
 from pathlib import Path
 
 from hypothesis import strategies as st
 
-from tokviz import resident
 from tokviz.core.alphabet import from_stored
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -157,8 +155,3 @@ def trimmed_span(text, start, end):
     if not part.strip():
         return None
     return [end - len(part.lstrip()), start + len(part.rstrip())]
-
-
-def working_children():
-    """Not those that run a tokenizer which an earlier test opened."""
-    return [child for child in multiprocessing.active_children() if child.name != resident.NAME]

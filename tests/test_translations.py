@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import REPOSITORY
 from tokviz import i18n
-from tokviz.paths import settings_file, write_file
+from tokviz.system.paths import settings_file, write_file
 
 spec = importlib.util.spec_from_file_location("translate", REPOSITORY / "packaging" / "translate.py")
 translate = importlib.util.module_from_spec(spec)

@@ -17,6 +17,6 @@ __version__ = "0.1.0"
 
 def load(source: str | os.PathLike[str] = "deepseek-v4") -> Tokenizer:
     """Open a tokenizer by catalog name, model name, Hub id, or the path of a file, folder or zip."""
-    from tokviz.formats.loading import load_tokenizer  # Late, so that `import tokviz` loads no engine.
+    from tokviz.sources.loading import load_tokenizer  # Late, so that `import tokviz` loads no engine.
 
     return load_tokenizer(source if isinstance(source, str) else str(Path(source).absolute()))

@@ -6,11 +6,11 @@ from click.testing import CliRunner
 import tokviz
 from tests.faulty import METASPACE, write_tokenizer
 from tokviz.analysis.diagnose import all_findings, corrected_config, quick_findings
-from tokviz.analysis.overview import overview
+from tokviz.analysis.vocabulary.overview import overview
 from tokviz.cli import commands
 from tokviz.core.alphabet import BYTE_ALPHABET
 from tokviz.core.progress import Progress
-from tokviz.formats import catalog
+from tokviz.sources import catalog
 
 pytestmark = pytest.mark.engine
 LLAMA = {"tokenizer_class": "LlamaTokenizerFast", "model_max_length": 7}

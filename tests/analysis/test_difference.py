@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokviz.analysis.difference import difference_text
+from tokviz.analysis.compare.difference import difference_text
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tokviz.analysis.training import rounds as rounds_module
 from tokviz.analysis.training.recipe import END_TOKEN, MODEL_TYPES, SPLITS, Recipe
 from tokviz.analysis.training.trained import train
 from tokviz.core.progress import Progress
-from tokviz.formats.json_engine import JsonEngine
+from tokviz.formats.hf.engine import JsonEngine
 
 pytestmark = pytest.mark.engine
 

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from tokviz.cli import commands
-from tokviz.formats import loading
+from tokviz.sources import loading
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ import pytest
 
 import tokviz
 from tests.loopback import server_fixture  # noqa: F401
-from tokviz.cli.text import expand_patterns
-from tokviz.formats import catalog
+from tokviz.cli.shared.options import expand_patterns
+from tokviz.sources import catalog
 
 HOSTILE = "\x1b[2J\x07\x7f\x9b\u202e\u2028\r"
 
@@ -39,7 +39,7 @@ def test_patterns_are_expanded_for_windows(tmp_path):
     for file in files:
         file.touch()
     given = (tmp_path / "*.txt", files[0], tmp_path / "*.md")
-    assert expand_patterns(given) == (*files, files[0], tmp_path / "*.md")
+    assert expand_patterns(given, shell_expands=False) == (*files, files[0], tmp_path / "*.md")
 
 
 def test_encode(run):
@@ -161,7 +161,7 @@ def test_download_from_a_file(run, server, rank_files):
 def test_gui_hands_its_arguments_to_the_window(run, monkeypatch):
     calls = []
     window = SimpleNamespace(run=lambda *arguments: calls.append(arguments) or 3)
-    monkeypatch.setitem(sys.modules, "tokviz.ui.app", window)
+    monkeypatch.setitem(sys.modules, "tokviz.ui.startup.app", window)
     run(status=3)
     run("gui", "a", "-t", "gpt2", "--page", "vocabulary", "--screenshot", "b", "--encoding", "Big5", status=3)
     run("gui", "-", stdin="piped", status=3)
@@ -174,6 +174,6 @@ def test_gui_hands_its_arguments_to_the_window(run, monkeypatch):
 
 def test_without_qt_the_window_points_to_the_commands(run, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    monkeypatch.delattr("tokviz.ui.session", raising=False)
-    monkeypatch.setitem(sys.modules, "tokviz.ui.session", None)
+    monkeypatch.delattr("tokviz.ui.startup.session", raising=False)
+    monkeypatch.setitem(sys.modules, "tokviz.ui.startup.session", None)
     assert "tokviz --help" in run(status=1).stderr

@@ -9,7 +9,7 @@ import pytest
 
 from tests.extension import CHINESE_LINES
 from tests.formats.tokenizer_files import VOCAB, definition, write
-from tokviz.formats.text_file import COMMAND_LIMIT
+from tokviz.system.text_file import COMMAND_LIMIT
 
 HOSTILE = "\x1b[2J\x07\x9b\u202e"
 REQUEST = json.dumps([{"role": "user", "content": "".join(CHINESE_LINES[:9])}], ensure_ascii=False)
@@ -55,9 +55,9 @@ def test_decode_takes_an_encoding(run):
 @pytest.mark.parametrize("line", ["compare in -o", "train in --kind bytes --merges 5 -o", EXTEND[:-4]])
 def test_an_unwritable_output_is_refused_before_the_work(run, line, monkeypatch):
     Path("in").write_text(REQUEST, encoding="utf-8")
-    monkeypatch.delattr("tokviz.formats.loading.load_tokenizer")
+    monkeypatch.delattr("tokviz.sources.loading.load_tokenizer")
     monkeypatch.setattr("tokviz.analysis.training.trained.train", None)
-    monkeypatch.setattr("tokviz.child.run_in_child", None)
+    monkeypatch.setattr("tokviz.system.child.run_in_child", None)
     assert "Could not write" in run(line, "in/below/out.json", status=1).stderr
     assert [path.name for path in Path().iterdir()] == ["in"]
 

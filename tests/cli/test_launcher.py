@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from tokviz.cli import launcher
-from tokviz.ui import app, last_words
+from tokviz.ui.startup import app, exit_dialog
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def launch(qapp, monkeypatch):
     """Gives the exit status, and the text of each dialog."""
     shown = []
     monkeypatch.setattr(QMessageBox, "exec", lambda dialog: shown.append(dialog.text()))
-    monkeypatch.setattr(last_words, "require_display", lambda: None)
+    monkeypatch.setattr(exit_dialog, "require_display", lambda: None)
     monkeypatch.setenv("QT_QPA_PLATFORM", "minimal")
 
     def launch(*arguments, stream=None):

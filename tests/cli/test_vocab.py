@@ -1,6 +1,6 @@
 import json
 
-from tokviz.analysis.search import By
+from tokviz.analysis.vocabulary.search import By
 from tokviz.cli.vocab import vocab
 from tokviz.core.vocabulary import Kind
 

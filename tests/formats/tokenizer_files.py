@@ -9,7 +9,7 @@ import sentencepiece
 
 from tests.support import REPOSITORY
 from tokviz.core.alphabet import BYTE_ALPHABET
-from tokviz.formats.rank_file import write_ranks
+from tokviz.formats.ranks.file import write_ranks
 
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
 MERGES = [["h", "e"], ["l", "l"], ["he", "ll"], ["Ġ", "hell"], ["1", "2"], ["Ġ", "1"], ["▁", "hell"]]

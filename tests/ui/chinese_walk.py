@@ -7,9 +7,9 @@ from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QTabBar, QTableView, QTreeView
 
 from tests.ui.driver import settle
-from tokviz.language import use_language
-from tokviz.ui.session import Start, open_window, prepare_application
-from tokviz.ui.settings import Settings
+from tokviz.system.language import use_language
+from tokviz.ui.startup.session import Start, open_window, prepare_application
+from tokviz.ui.state.settings import Settings
 
 
 def words_of(widget):

@@ -11,8 +11,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from tests.extension import CHINESE_LINES
-from tokviz.ui import files, jobs, session
-from tokviz.ui.window import Window
+from tokviz.ui.kit import files, jobs
+from tokviz.ui.shell.window import Window
+from tokviz.ui.startup import session
 
 
 def words(size):

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 
 from tests.ui.driver import settle
-from tokviz.ui import jobs
-from tokviz.ui.session import Start, open_window
-from tokviz.ui.settings import Settings
+from tokviz.ui.kit import jobs
+from tokviz.ui.startup.session import Start, open_window
+from tokviz.ui.state.settings import Settings
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,9 @@ import sys
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tokviz.ui import clipboard, session
-from tokviz.ui.settings import Settings
+from tokviz.ui.kit import clipboard
+from tokviz.ui.startup import session
+from tokviz.ui.state.settings import Settings
 
 if __name__ == "__main__":
     session.prepare_application()

@@ -4,8 +4,8 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLabel, QPlainTextEdit, QTabBar, QWidget
 
 from tests.ui.driver import CTRL, press, settle
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.window import Window
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.shell.window import Window
 
 
 def states(window, name):

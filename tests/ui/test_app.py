@@ -5,7 +5,7 @@ import sys
 import pytest
 from PySide6.QtGui import QColor, QImage
 
-from tokviz.ui.theme import DARK, LIGHT
+from tokviz.ui.kit.theme import DARK, LIGHT
 
 
 def run(*arguments, **variables):
@@ -39,9 +39,9 @@ def test_a_screenshot_with_a_wrong_tokenizer_fails(tmp_path):
 
 
 def test_the_frame_needs_neither_numpy_nor_an_engine():
-    script = "import sys, tokviz.cli, tokviz.ui.session; print(*sys.modules)"
+    script = "import sys, tokviz.cli, tokviz.ui.startup.session; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split())
-    assert "tokviz.ui.window" in imported
+    assert "tokviz.ui.shell.window" in imported
     assert not imported & {"numpy", "tokenizers", "tiktoken", "sentencepiece"}
 
 

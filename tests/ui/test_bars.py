@@ -3,8 +3,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 from tests.ui.driver import click_at, hover, press
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.bars import Bar, BarChart
+from tokviz.ui.kit.bars import Bar, BarChart
+from tokviz.ui.kit.theme import theme
 
 
 @pytest.fixture

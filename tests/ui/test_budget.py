@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from tests.ui.driver import click, copied, paste, pick, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
-from tokviz.ui.settings import Settings
-from tokviz.ui.widgets.basics import column
-from tokviz.ui.widgets.budget.bar import BudgetBar
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.kit.basics import column
+from tokviz.ui.state.settings import Settings
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.budget.bar import BudgetBar
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.ui.driver import CTRL, cell, choose, click, click_at, paste, press, settle, shown_text, write
-from tokviz.ui import clipboard
+from tokviz.ui.kit import clipboard
 from tokviz.ui.pages.chat.message_list import PAGE_SIZE
 
 WHO = {"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "你是谁?"}]}

@@ -21,7 +21,7 @@ from tests.ui.driver import (
     write,
 )
 from tokviz.core.errors import TokvizError
-from tokviz.ui import files
+from tokviz.ui.kit import files
 
 ASSAMESE = "অসমীয়া"
 T5 = "google-t5/t5-small"
@@ -30,7 +30,7 @@ T5 = "google-t5/t5-small"
 @pytest.fixture
 def start(launch, load, monkeypatch):
     """Opens the page. Tokenizers that are named are read once for all tests."""
-    from tokviz.formats import loading
+    from tokviz.sources import loading
 
     known = {name: load(name) for name in ("deepseek-v4", "o200k_base", "cl100k_base", "gpt2")}
     monkeypatch.setattr(loading, "_load_entry", lambda entry, _progress: known[entry.name])
@@ -79,7 +79,7 @@ def test_the_list_and_the_baseline_are_chosen_and_kept(start, qtmodeltester):
 
 
 def test_nothing_is_downloaded_unasked(start, monkeypatch, tmp_path):
-    monkeypatch.setattr("tokviz.formats.catalog.is_ready", lambda entry: entry.name == "deepseek-v4")
+    monkeypatch.setattr("tokviz.sources.catalog.is_ready", lambda entry: entry.name == "deepseek-v4")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     page = start()
     assert counts(page) == [["DeepSeek V4", "4", "baseline"]]

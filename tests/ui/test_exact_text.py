@@ -10,8 +10,9 @@ from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import CTRL, SHIFT, copied, paste, press, result_of, settle, write
-from tokviz.ui import clipboard, stand_ins
-from tokviz.ui.text_runs import Edit
+from tokviz.ui.editing import stand_ins
+from tokviz.ui.editing.text_runs import Edit
+from tokviz.ui.kit import clipboard
 
 TRICKY = [*stand_ins.STAND_INS, *stand_ins.STAND_INS.values(), "\r\n", "\n", "\xa0", "\ufffc", "😀", "a", "你", " "]
 

@@ -1,10 +1,11 @@
+import multiprocessing
+
 import pytest
 
 import tokviz
 from tests.extension import ASSAMESE_LINES, CHINESE_LINES, english_model, write_bytes_base, write_model
-from tests.support import working_children
 from tests.ui.driver import click, pick, settle, shown_text, write
-from tokviz.ui import files
+from tokviz.ui.kit import files
 
 
 @pytest.fixture
@@ -61,10 +62,10 @@ def test_from_a_corpus_to_a_saved_folder(window, panel, tmp_path, monkeypatch):
 
 def test_cancel_ends_the_child_and_leaves_nothing(panel, qtbot, tokviz_home):
     panel.learn.start.click()
-    qtbot.waitUntil(lambda: bool(working_children()))
+    qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
     panel.job.cancel()
     settle()
-    assert working_children() == []
+    assert multiprocessing.active_children() == []
     assert not panel.report.save.isVisible()
     assert not (tokviz_home / "cache/extended").exists()
 

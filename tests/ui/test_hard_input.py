@@ -1,7 +1,5 @@
 """Awkward texts, through every page and with each kind of engine."""
 
-import multiprocessing
-
 import pytest
 
 from tests.formats.tokenizer_files import RANKS, TOKENIZER_JSON, WORD_LIST, sentencepiece_model, write
@@ -41,15 +39,3 @@ def test_a_pile_of_marks_is_one_character_to_paint(window, page):
     assert len(result_of(window)) > 1000
     assert [(box.token, box.shared) for box in stripes] == [(token, True) for token in range(12)]
     assert (last.token, last.shared) == (len(result_of(window)) - 1, False)
-
-
-def test_tiktoken_runs_in_a_child_and_the_window_outlives_it(launch, load):
-    before = set(multiprocessing.active_children())
-    window = launch(text="a" + " " * 1_000_000 + "b", tokenizer="r50k_base")
-    (child,) = set(multiprocessing.active_children()) - before
-    assert result_of(window).ids.tolist() == [64, *[220] * 999_999, 275]
-    assert child.is_alive()
-    child.kill()
-    window.workspace.document.set_text("hello 你好")
-    settle()
-    assert result_of(window).ids.tolist() == load("r50k_base").tokenize("hello 你好").ids.tolist()

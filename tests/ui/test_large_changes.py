@@ -9,12 +9,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import CTRL, choose, drop_data, press, result_of, settle, write
-from tokviz.paths import settings_dir
-from tokviz.ui import clipboard, stand_ins, text_buffer, text_runs
-from tokviz.ui.drafts import _read
+from tokviz.system.paths import settings_dir
+from tokviz.ui.editing import stand_ins, text_buffer, text_runs
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit import clipboard
 from tokviz.ui.pages.text import line_ends
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.widgets import token_boxes
+from tokviz.ui.state.drafts import _read
+from tokviz.ui.views import token_boxes
 
 ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
 OLD, NEW = "old 旧\r\n" * 40, "".join(f"line {number} 😀␍\r\n" for number in range(60))

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.ui.driver import choose, click, paste, result_of, settle, shown_text, write
-from tokviz.ui.lessons import LESSONS
-from tokviz.ui.widgets.banner import Banner
+from tokviz.ui.kit.banner import Banner
+from tokviz.ui.shell.lessons import LESSONS
 
 #: What each step's words point at, which must then be on the page.
 SEEN = {

@@ -7,9 +7,9 @@ import pytest
 
 from tests.support import REPOSITORY
 from tests.ui.driver import choose, paste, result_of, settle, shown_text, write
-from tokviz.paths import settings_dir
-from tokviz.ui import jobs
-from tokviz.ui.faults import FaultReporter, log_path
+from tokviz.system.paths import settings_dir
+from tokviz.ui.kit import jobs
+from tokviz.ui.startup.faults import FaultReporter, log_path
 
 TEXT = "\ufeffmy 草稿\r\n\0"
 

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QApplication
 
 from tests.faulty import METASPACE, write_tokenizer
 from tests.ui.driver import choose, click, drop, paste, pick, result_of, settle, shown_text
-from tokviz.ui import files
-from tokviz.ui.details import Details
-from tokviz.ui.widgets.exact_edit import ExactEdit
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.kit import files
+from tokviz.ui.shell.details import Details
 
 POEM = "白日依山尽，黄河入海流。\r\n欲穷千里目，更上一层楼。"
 

@@ -1,6 +1,6 @@
 from tests.loopback import server_fixture, stall_midway  # noqa: F401
 from tests.ui.driver import click, paste, pick, press, result_of, shown_text, write
-from tokviz.ui import files
+from tokviz.ui.kit import files
 
 ADDRESS = "/encodings/cl100k_base.tiktoken"
 

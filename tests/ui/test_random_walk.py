@@ -16,7 +16,8 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication
 
 from tests.support import EMOJI, MARKS, SPECIAL_TOKENS, WHITE_SPACE, WORDS
 from tests.ui.driver import CTRL, SHIFT, click, copied, press, result_of, settle
-from tokviz.ui import clipboard, files, stand_ins
+from tokviz.ui.editing import stand_ins
+from tokviz.ui.kit import clipboard, files
 
 ACTIONS = int(os.environ.get("TOKVIZ_WALK_ACTIONS", 2_000))
 SEED = int(os.environ.get("TOKVIZ_WALK_SEED", 1))

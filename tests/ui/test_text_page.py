@@ -25,7 +25,7 @@ from tests.ui.driver import (
     shown_text,
     write,
 )
-from tokviz.ui.theme import theme
+from tokviz.ui.kit.theme import theme
 
 
 def test_opens_on_a_sample_with_the_apis_ids(launch, load):

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -7,9 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import tokviz
-from tests.support import working_children
 from tests.ui.driver import CTRL, click, press, result_of, settle, shown_text, write
-from tokviz.ui import files
+from tokviz.ui.kit import files
 from tokviz.ui.pages.train.corpus import FIRST_CORPUS
 from tokviz.ui.pages.train.page import TrainPage
 
@@ -181,10 +181,10 @@ def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, m
         assert words in shown_text(panel)
 
     panel.train()
-    qtbot.waitUntil(lambda: bool(working_children()))
+    qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
     panel.job.cancel()
     settle()
-    assert (panel.outcome, working_children()) == (None, [])
+    assert (panel.outcome, multiprocessing.active_children()) == (None, [])
 
     click(panel, "Train")
     assert "75,000 tokens in all" in shown_text(panel)

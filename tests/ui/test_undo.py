@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import CTRL, copied, paste, press, result_of, settle, write
-from tokviz.ui import history
-from tokviz.ui.text_runs import Draft, Edit
+from tokviz.ui.editing import history
+from tokviz.ui.editing.text_runs import Draft, Edit
 
 
 def texts_back(window, editor):

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 
 from tests.formats.gguf_files import write_gguf
 from tests.ui.driver import CTRL, choose, click, click_at, copied, paste, press, settle, shown_text, write
-from tokviz.ui import files
+from tokviz.ui.kit import files
 from tokviz.ui.pages.vocabulary.table import Column
 
 

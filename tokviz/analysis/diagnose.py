@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tokviz.analysis.reachability import unreachable_ids
+from tokviz.analysis.vocabulary.reachability import unreachable_ids
 from tokviz.core.alphabet import SPACE_MARK
 from tokviz.core.display import shorten, visible
 from tokviz.core.errors import TokvizError
@@ -15,8 +15,8 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import PLAIN_CLASS, token_text
 from tokviz.formats.json_file import json_bytes
-from tokviz.formats.loading import load_tokenizer
 from tokviz.i18n import N_, _
+from tokviz.sources.loading import load_tokenizer
 
 _PROBES = {
     N_("English"): "Hello, World 42",

@@ -6,19 +6,22 @@ import click
 
 import tokviz
 from tokviz.cli.chat import chat
-from tokviz.cli.click_words import translate_click
 from tokviz.cli.compare import compare
+from tokviz.cli.count import count
+from tokviz.cli.decode import decode
 from tokviz.cli.download import download
+from tokviz.cli.encode import encode
 from tokviz.cli.extend import extend
 from tokviz.cli.gui import gui
 from tokviz.cli.inspect import inspect
-from tokviz.cli.options import Group
-from tokviz.cli.streams import prepare_streams
-from tokviz.cli.text import count, decode, encode, merges
+from tokviz.cli.merges import merges
+from tokviz.cli.shared.click_words import translate_click
+from tokviz.cli.shared.options import Group
+from tokviz.cli.shared.streams import prepare_streams
 from tokviz.cli.train import train
 from tokviz.cli.vocab import vocab
 from tokviz.i18n import N_
-from tokviz.language import use_chosen_language
+from tokviz.system.language import use_chosen_language
 
 
 @click.group(

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tokviz.cli import options
-from tokviz.cli.streams import notice, write_json, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import notice, write_json, write_rows
 from tokviz.core.errors import TokvizError
-from tokviz.formats import catalog
 from tokviz.i18n import N_, _
+from tokviz.sources import catalog
 
 if TYPE_CHECKING:
-    from tokviz.analysis.chat.counting import ChatCount
+    from tokviz.analysis.requests.counting import ChatCount
 
 
 @click.command(cls=options.Command, help=N_("Count a Chat Completions request, message by message."))
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 @options.encoding_option
 @options.json_option
 def chat(file: Path | None, model: str | None, encoding: str | None, as_json: bool) -> None:
-    from tokviz.analysis.chat.counting import count_chat
-    from tokviz.analysis.chat.request import model_of, parse_request
+    from tokviz.analysis.requests.counting import count_chat
+    from tokviz.analysis.requests.request import model_of, parse_request
 
     request = parse_request(options.read_input(file, None, encoding))
     source = model or model_of(request)
@@ -52,7 +52,7 @@ def chat(file: Path | None, model: str | None, encoding: str | None, as_json: bo
 
 
 def _document(count: ChatCount) -> dict[str, object]:
-    from tokviz.analysis.chat.prompt import Owner
+    from tokviz.analysis.requests.prompt import Owner
 
     prompt = count.prompt
     is_known = not prompt.is_undisclosed.any()

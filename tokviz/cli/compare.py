@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,15 +10,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tokviz.cli import options
-from tokviz.cli.options import Command, open_tokenizer, read_input
-from tokviz.cli.streams import as_typed, write_json, write_parts, write_rows
-from tokviz.cli.text import expand_patterns
+from tokviz.cli.shared import options
+from tokviz.cli.shared.options import Command, open_tokenizer, read_input
+from tokviz.cli.shared.streams import as_typed, write_json, write_parts, write_rows
 from tokviz.core.errors import TokvizError
-from tokviz.export import KINDS, Column, table_bytes
-from tokviz.formats.catalog import DEFAULT
+from tokviz.export.tables import KINDS, Column, table_bytes
 from tokviz.i18n import N_, _
-from tokviz.paths import write_file
+from tokviz.sources.catalog import DEFAULT
+from tokviz.system.paths import write_file
 
 if TYPE_CHECKING:
     from tokviz.analysis.compare.measures import Measure
@@ -63,7 +61,7 @@ def compare(
 ) -> None:
     from tokviz.analysis.compare.measures import Profile, distinct_names, measure
 
-    files = expand_patterns(files) if os.name == "nt" else files
+    files = options.expand_patterns(files)
     options.refuse_both(files[0] if files else None, text)
     if output and _kind(output) not in KINDS:
         raise click.UsageError(_("The name after --output must end in .csv, .json or .md."))
@@ -113,7 +111,7 @@ def _report(measured: Measured, names: list[str], output: Path | None, as_json: 
 
 def _table(measured: Measured, names: list[str]) -> list[list[str]]:
     from tokviz.analysis.compare import measures as figures
-    from tokviz.analysis.difference import difference_text
+    from tokviz.analysis.compare.difference import difference_text
 
     titles = [_("Text"), _("Tokenizer"), _("Tokens"), _("Premium"), _("Difference"), _("Chars/token")]
     table = [[*titles, _("Bytes/token"), _("Tokens/word"), _("Fragments"), _("Unknown"), ""]]

@@ -3,20 +3,20 @@ from pathlib import Path
 
 import click
 
-from tokviz.cli import options
-from tokviz.cli.streams import shown_progress, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import shown_progress, write_rows
 from tokviz.core.errors import TokvizError
-from tokviz.formats import catalog
-from tokviz.formats.openai_table import ENCODINGS
+from tokviz.formats.ranks.openai_table import ENCODINGS
 from tokviz.i18n import N_, _
+from tokviz.sources import catalog
 
 
 @click.command(cls=options.Command, help=N_("Store vocabularies for offline use. With no NAME, all of them."))
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--from", "file", type=options.PATH, metavar="FILE", help=N_("Take the vocabulary from this file."))
 def download(names: tuple[str, ...], file: Path | None) -> None:
-    from tokviz.formats import openai
-    from tokviz.formats.loading import catalog_entry
+    from tokviz.sources import openai
+    from tokviz.sources.loading import catalog_entry
 
     wanted = list(dict.fromkeys(catalog_entry(name).name for name in names))
     if file is None:
@@ -30,7 +30,7 @@ def download(names: tuple[str, ...], file: Path | None) -> None:
 
 
 def _fetch(names: list[str]) -> None:
-    from tokviz.formats import openai
+    from tokviz.sources import openai
 
     failed = set()  # Encodings share files, and a file that failed is not waited for twice.
     for name in names:

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from tokviz.cli import options
-from tokviz.cli.streams import as_typed, notice, shown_progress, write_json, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_json, write_rows
 from tokviz.i18n import N_, _
 
 
@@ -75,8 +75,8 @@ def extend(
     from tokviz.analysis.extend.corpus import Cleaning, clean, hold_back, read_corpus, reading_notes
     from tokviz.analysis.extend.output import refuse_taken, save_folder
     from tokviz.analysis.extend.target import scripts_called
-    from tokviz.child import run_in_child
-    from tokviz.paths import check_writable
+    from tokviz.system.child import run_in_child
+    from tokviz.system.paths import check_writable
 
     check_writable(output)
     refuse_taken(output)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from tokviz.cli import options
+from tokviz.cli.shared import options
 from tokviz.i18n import N_
 
 PAGES = ("text", "vocabulary", "compare", "chat", "train")
@@ -27,6 +27,6 @@ def gui(
     options.refuse_both(file, text)
     if file == options.STANDARD_INPUT:
         file, text = None, options.read_file(file, encoding)
-    from tokviz.ui.app import run
+    from tokviz.ui.startup.app import run
 
     sys.exit(run(file, text, source, page, screenshot, encoding))

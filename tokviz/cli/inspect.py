@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 import click
 
-from tokviz.cli import options
-from tokviz.cli.streams import shown_progress, write_json, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import shown_progress, write_json, write_rows
 from tokviz.i18n import N_, _
 
 _TOKENS_LISTED = 12
@@ -15,7 +15,7 @@ _TOKENS_LISTED = 12
 @options.json_option
 def inspect(source: str, as_json: bool) -> None:
     from tokviz.analysis.diagnose import all_findings
-    from tokviz.analysis.overview import overview
+    from tokviz.analysis.vocabulary.overview import overview
 
     tokenizer = options.open_tokenizer(source)
     about, facts = tokenizer.about, overview(tokenizer)

@@ -10,8 +10,8 @@ import traceback
 from typing import TextIO
 
 from tokviz.cli import run
-from tokviz.cli.streams import prepare_streams
-from tokviz.ui.last_words import show_last_words
+from tokviz.cli.shared.streams import prepare_streams
+from tokviz.ui.startup.exit_dialog import show_last_words
 
 
 class _Transcript(io.StringIO):

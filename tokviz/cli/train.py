@@ -15,8 +15,8 @@ from tokviz.analysis.training.recipe import (
     SPLITS,
     Recipe,
 )
-from tokviz.cli import options
-from tokviz.cli.streams import as_typed, notice, shown_progress, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_rows
 from tokviz.i18n import N_, _
 
 # The options that not every kind takes: each one's flag, and the kinds that do.
@@ -71,8 +71,8 @@ _ONLY_FOR = {
 @options.encoding_option
 def train(corpus: Path, kind: str, output: Path, encoding: str | None, **choices: Any) -> None:
     from tokviz.analysis.training import trained
-    from tokviz.child import run_in_child
-    from tokviz.paths import write_file
+    from tokviz.system.child import run_in_child
+    from tokviz.system.paths import write_file
 
     recipe = _recipe(kind, {name: value for name, value in choices.items() if value not in (None, ())})
     text = options.read_input(corpus, None, encoding)

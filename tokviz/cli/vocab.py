@@ -1,7 +1,7 @@
 import click
 
-from tokviz.cli import options
-from tokviz.cli.streams import as_typed, notice, shown_progress, write_json, write_rows
+from tokviz.cli.shared import options
+from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_json, write_rows
 from tokviz.i18n import N_, _
 
 # Spelled out, because the enums' modules import numpy.
@@ -22,8 +22,8 @@ _KINDS = ("normal", "byte", "special", "added", "unknown", "unused", "unassigned
 @click.option("--kind", type=click.Choice(_KINDS), help=N_("Only entries of this kind."))
 @options.json_option
 def vocab(source: str, search: str | None, by: str, script: str | None, kind: str | None, as_json: bool) -> None:
-    from tokviz.analysis.filters import EntryIndex, Filters, find_script, record
-    from tokviz.analysis.search import By
+    from tokviz.analysis.vocabulary.filters import EntryIndex, Filters, find_script, record
+    from tokviz.analysis.vocabulary.search import By
     from tokviz.core.vocabulary import Kind
 
     filters = Filters(

@@ -9,12 +9,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from tokviz.core.alignment import Aligner
 from tokviz.core.errors import TokvizError
-from tokviz.core.model import Method, Model, Word
 from tokviz.core.offsets import NO_INTS, Ints, encode_text
 from tokviz.core.pipeline import Piece, Stage
-from tokviz.core.spans import Spans, verbatim_spans
+from tokviz.core.replay.model import Method, Model, Word
+from tokviz.core.spans.alignment import Aligner
+from tokviz.core.spans.verbatim import Spans, verbatim_spans
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import _

@@ -1,1 +1,1 @@
-"""One module a format, each giving a `Tokenizer`, and the means to find and read their files."""
+"""From files to a `Tokenizer`. Start at `opening.open_folder`."""

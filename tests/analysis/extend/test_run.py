@@ -18,8 +18,8 @@ from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepie
 from tokviz.core.alphabet import to_stored
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import About
-from tokviz.formats.json_pipeline import JsonPipeline
-from tokviz.formats.tokenizer_json import JsonTokenizer
+from tokviz.formats.hf.pipeline import JsonPipeline
+from tokviz.formats.hf.tokenizer import JsonTokenizer
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About
-from tokviz.formats import catalog
 from tokviz.i18n import _
+from tokviz.sources import catalog
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider

@@ -3,7 +3,7 @@
 import json
 
 from tokviz.i18n import N_, _
-from tokviz.paths import resource
+from tokviz.system.paths import resource
 
 _LANGUAGES = {
     "en": N_("English"),

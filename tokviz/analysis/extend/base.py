@@ -9,13 +9,13 @@ from pathlib import Path
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats import hub
-from tokviz.formats.json_parts import has_byte_level
-from tokviz.formats.loading import load_tokenizer
-from tokviz.formats.rank_engine import RankTokenizer
-from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
-from tokviz.formats.tokenizer_json import JsonTokenizer
+from tokviz.formats.hf.parts import has_byte_level
+from tokviz.formats.hf.tokenizer import JsonTokenizer
+from tokviz.formats.ranks.engine import RankTokenizer
+from tokviz.formats.sentencepiece import SentencePieceTokenizer
 from tokviz.i18n import _
+from tokviz.sources import hub
+from tokviz.sources.loading import load_tokenizer
 
 
 class Family(StrEnum):

@@ -14,8 +14,8 @@ from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
-from tokviz.formats.text_file import COMMAND_LIMIT, read_text
 from tokviz.i18n import N_, _, ngettext
+from tokviz.system.text_file import COMMAND_LIMIT, read_text
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PREVIEW_LINES = 200  # Of each of the two previews.

@@ -9,10 +9,10 @@ import regex
 from tokviz.core.progress import Progress
 from tokviz.core.training import LONGEST_ENTRY, Trainer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.json_engine import JsonEngine
+from tokviz.formats.hf.engine import JsonEngine
+from tokviz.formats.hf.parts import byte_level
+from tokviz.formats.hf.tokenizer import JsonTokenizer
 from tokviz.formats.json_file import Json
-from tokviz.formats.json_parts import byte_level
-from tokviz.formats.tokenizer_json import JsonTokenizer
 from tokviz.i18n import _
 
 _CHUNK = 100_000  # Characters.

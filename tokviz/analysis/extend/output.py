@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
-from tokviz.paths import cache_dir, write_folder
+from tokviz.system.paths import cache_dir, write_folder
 
 _KEPT_IN_CACHE = 5
 Files = dict[str, bytes]

@@ -7,11 +7,11 @@ import numpy as np
 import regex
 from sentencepiece import sentencepiece_model_pb2
 
-from tokviz.analysis.reachability import unreachable_ids
 from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
+from tokviz.analysis.vocabulary.reachability import unreachable_ids
 from tokviz.core.progress import Progress
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
+from tokviz.formats.sentencepiece import SentencePieceTokenizer
 from tokviz.i18n import _
 
 _NORMAL, _CONTROL, _UNUSED = 1, 3, 5  # Types of piece.

@@ -5,8 +5,8 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import AddedToken
+from tokviz.formats.hf.parts import byte_level, split_into_bytes
 from tokviz.formats.json_file import Json
-from tokviz.formats.json_parts import byte_level, split_into_bytes
 from tokviz.formats.patterns import GPT2_PATTERN, R50K_PATTERN
 from tokviz.i18n import _
 

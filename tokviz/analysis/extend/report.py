@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from tokviz.analysis.difference import difference_text
-from tokviz.analysis.reachability import unreachable_ids
+from tokviz.analysis.compare.difference import difference_text
+from tokviz.analysis.vocabulary.reachability import unreachable_ids
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer

@@ -14,9 +14,9 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats.hf.tokenizer import JsonTokenizer
 from tokviz.formats.json_file import json_bytes
-from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
-from tokviz.formats.tokenizer_json import JsonTokenizer
+from tokviz.formats.sentencepiece import SentencePieceTokenizer
 from tokviz.i18n import _
 
 

@@ -4,8 +4,8 @@ from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
 from tokviz.analysis.training.rounds import Rounds
 from tokviz.core.alphabet import to_stored
 from tokviz.formats.config import AddedToken
+from tokviz.formats.hf.parts import byte_level, split_into_bytes, surround
 from tokviz.formats.json_file import Json, json_bytes
-from tokviz.formats.json_parts import byte_level, split_into_bytes, surround
 
 
 def tokenizer_json(rounds: Rounds, recipe: Recipe) -> bytes:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import regex
 
-from tokviz import paths
 from tokviz.analysis.training.definition import tokenizer_json
 from tokviz.analysis.training.recipe import BYTES, CLASSROOM, SENTENCEPIECE, Recipe
 from tokviz.analysis.training.rounds import SAMPLE_SYMBOLS, Rounds, Stop, learn
@@ -15,6 +14,7 @@ from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepie
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.i18n import _, ngettext
+from tokviz.system import paths
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Trained:
     def open(self) -> Tokenizer:
         about = About(_("The trained tokenizer"), "")
         if self.rounds:
-            from tokviz.formats.tokenizer_json import JsonTokenizer
+            from tokviz.formats.hf.tokenizer import JsonTokenizer
 
             text = self.content.decode()
             return JsonTokenizer(about, json.loads(text), text)
-        from tokviz.formats.sentencepiece_engine import SentencePieceTokenizer
+        from tokviz.formats.sentencepiece import SentencePieceTokenizer
 
         return SentencePieceTokenizer(about, self.content)
 

@@ -13,7 +13,7 @@ from tokviz.formats.gguf.reader import read_metadata
 from tokviz.formats.gguf.scored import ScoreBpeTokenizer, UnigramTokenizer
 from tokviz.formats.gguf.settings import Settings
 from tokviz.formats.gguf.wordpiece import WordPieceTokenizer
-from tokviz.formats.json_engine import EngineError
+from tokviz.formats.hf.engine import EngineError
 from tokviz.i18n import _
 
 _KINDS: dict[str, type[GgufTokenizer]] = {

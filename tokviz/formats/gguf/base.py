@@ -13,19 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import Spelling, byte_of_piece
 from tokviz.core.errors import TokvizError
-from tokviz.core.lookup import WordLevel
-from tokviz.core.matching import Unknown
-from tokviz.core.model import Model
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage
+from tokviz.core.replay.lookup import WordLevel
+from tokviz.core.replay.model import Model
+from tokviz.core.spans.alignment import Aligner
+from tokviz.core.spans.matching import Unknown
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.vocabulary import KINDS, Kind, Vocabulary
 from tokviz.formats.gguf.settings import PREFIX, Settings, TokenType
 from tokviz.formats.gguf.specials import SpecialTokens, as_piece, effective_types, id_of_token, is_token
-from tokviz.formats.json_engine import EngineError
+from tokviz.formats.hf.engine import EngineError
 from tokviz.i18n import _
 
 _KIND_OF: dict[int, Kind] = {

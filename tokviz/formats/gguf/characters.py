@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from functools import cache, lru_cache
 
-from tokviz.paths import resource
+from tokviz.system.paths import resource
 
 WHITE_SPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 

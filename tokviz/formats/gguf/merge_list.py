@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from tokviz.core.alphabet import BYTE_ALPHABET, SPACE_MARK, Spelling, byte_piece
-from tokviz.core.bpe import Leftovers, MergeListBpe
-from tokviz.core.model import Method, Model, Word
 from tokviz.core.pipeline import Phase, Piece
+from tokviz.core.replay.bpe import Leftovers, MergeListBpe
+from tokviz.core.replay.model import Method, Model, Word
 from tokviz.core.tokenizer import About
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.settings import PREFIX, Settings

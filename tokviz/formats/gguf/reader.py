@@ -10,7 +10,7 @@ import numpy as np
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.vocabulary import MAX_IDS
-from tokviz.formats.folders import unreadable
+from tokviz.formats.files import unreadable
 from tokviz.i18n import _
 
 #: Arrays of numbers are numpy arrays, and other arrays are lists.

@@ -7,22 +7,22 @@ import numpy as np
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
 
-from tokviz.core.alignment import Aligner
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_piece
-from tokviz.core.bpe import Leftovers, ScoreBpe
 from tokviz.core.errors import TokvizError
-from tokviz.core.matching import Unknown
-from tokviz.core.model import Model
 from tokviz.core.offsets import positions
 from tokviz.core.pipeline import Phase
+from tokviz.core.replay.bpe import Leftovers, ScoreBpe
+from tokviz.core.replay.model import Model
+from tokviz.core.replay.unigram import UNKNOWN_PENALTY, Unigram
+from tokviz.core.spans.alignment import Aligner
+from tokviz.core.spans.matching import Unknown
 from tokviz.core.tokenizer import About
-from tokviz.core.unigram import UNKNOWN_PENALTY, Unigram
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.settings import Settings, TokenType
 from tokviz.formats.gguf.splitting import word_rules
 from tokviz.formats.gguf.word_engine import WordEngine
-from tokviz.formats.json_engine import EngineError
+from tokviz.formats.hf.engine import EngineError
 from tokviz.i18n import _
 
 _SPELLING = Spelling(space_mark=SPACE_MARK)

@@ -17,7 +17,7 @@ from tokviz.formats.gguf.base import Rule
 from tokviz.formats.gguf.characters import is_newer
 from tokviz.formats.patterns import describe_pattern
 from tokviz.i18n import _
-from tokviz.paths import resource
+from tokviz.system.paths import resource
 
 #: llama.cpp knows these, but a list of patterns does not describe them.
 OWN_RULES = ("kimi-k2", "afmoe", "soprano", "mmbert", "whitespace", "nemotron-3.5-embed", "raon")

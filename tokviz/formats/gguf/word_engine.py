@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from tokviz.core.offsets import positions
-from tokviz.formats.json_engine import JsonEngine
+from tokviz.formats.hf.engine import JsonEngine
 from tokviz.formats.json_file import Json
 
 _SEPARATOR = "\U0010fffe\U0010ffff"  # Noncharacters.

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from tokviz.analysis.chat.counting import Share
-from tokviz.analysis.chat.prompt import Owner
+from tokviz.analysis.requests.counting import Share
+from tokviz.analysis.requests.prompt import Owner
 from tokviz.core.display import terminal_safe
 from tokviz.i18n import N_, _
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import tooltip
+from tokviz.ui.kit.basics import tooltip
+from tokviz.ui.kit.theme import theme
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from tokviz.analysis.chat.counting import Share
-from tokviz.analysis.chat.request import Json
+from tokviz.analysis.requests.counting import Share
+from tokviz.analysis.requests.request import Json
 from tokviz.i18n import _
+from tokviz.ui.kit.basics import STRETCH, button, clear, column, holder, label, row, scrolling
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.chat.message_row import MessageRow
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import STRETCH, button, clear, column, holder, label, row, scrolling
-from tokviz.ui.workspace import Lazy
+from tokviz.ui.state.workspace import Lazy
 
 PAGE_SIZE = 20
 

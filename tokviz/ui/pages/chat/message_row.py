@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
-from tokviz.analysis.chat.counting import Share
-from tokviz.analysis.chat.request import Json, text_key
+from tokviz.analysis.requests.counting import Share
+from tokviz.analysis.requests.request import Json, text_key
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.i18n import _, ngettext
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import STRETCH, button, column, label, paragraph, row
-from tokviz.ui.widgets.exact_edit import ExactEdit
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit.basics import STRETCH, button, column, label, paragraph, row
+from tokviz.ui.kit.theme import theme
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _MOST_LINES = 8

@@ -8,25 +8,25 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
-from tokviz.analysis.chat.counting import ChatCount, NoChatFormatError, count_chat
-from tokviz.analysis.chat.request import Request, checked_request, model_of
-from tokviz.analysis.chat.thinking import Mode, thinking_modes
+from tokviz.analysis.requests.counting import ChatCount, NoChatFormatError, count_chat
+from tokviz.analysis.requests.request import Request, checked_request, model_of
+from tokviz.analysis.requests.thinking import Mode, thinking_modes
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats import catalog
 from tokviz.i18n import _, ngettext
-from tokviz.ui.jobs import Job
+from tokviz.sources import catalog
+from tokviz.ui.kit.banner import Actions, Banner, ProgressStrip
+from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.chat.breakdown import Breakdown
 from tokviz.ui.pages.chat.prompt_view import PromptView, Swatch
 from tokviz.ui.pages.chat.request_editor import RequestEditor
-from tokviz.ui.token_state import NOTHING, TokenState, only
-from tokviz.ui.widgets.banner import Actions, Banner, ProgressStrip
-from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter
-from tokviz.ui.widgets.budget.bar import BudgetBar
-from tokviz.ui.widgets.inspector import Inspector
-from tokviz.ui.workspace import Page, Workspace
+from tokviz.ui.state.token_state import NOTHING, TokenState, only
+from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.views.budget.bar import BudgetBar
+from tokviz.ui.views.inspector import Inspector
 
 DRAFT_VERSION = 1
 _EXAMPLE = {

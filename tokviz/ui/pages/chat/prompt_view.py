@@ -4,13 +4,13 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from tokviz.analysis.chat.prompt import Prompt
+from tokviz.analysis.requests.prompt import Prompt
 from tokviz.core.offsets import count_before
 from tokviz.core.vocabulary import Kind
 from tokviz.i18n import _
-from tokviz.ui.theme import theme
-from tokviz.ui.token_state import TokenState
-from tokviz.ui.widgets.chips import Chips
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.state.token_state import TokenState
+from tokviz.ui.views.chips import Chips
 
 
 class PromptView(Chips):

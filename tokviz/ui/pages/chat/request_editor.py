@@ -8,18 +8,18 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from tokviz.analysis.chat.request import BrokenJsonError, Json, Request, body_of, parse_request, request_text
+from tokviz.analysis.requests.request import BrokenJsonError, Json, Request, body_of, parse_request, request_text
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.formats.text_file import WINDOW_LIMIT, TextFile, read_text
 from tokviz.i18n import _
-from tokviz.ui import clipboard, files
-from tokviz.ui.jobs import Job
+from tokviz.system.text_file import WINDOW_LIMIT, TextFile, read_text
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit import clipboard, files
+from tokviz.ui.kit.banner import Banner
+from tokviz.ui.kit.basics import button, card, column, holder
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.chat.message_list import MessageList
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.widgets.banner import Banner
-from tokviz.ui.widgets.basics import button, card, column, holder
-from tokviz.ui.widgets.exact_edit import ExactEdit
 
 _JSON = 1  # The second tab.
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from tokviz.analysis.compare.difference import difference_text
 from tokviz.analysis.compare.measures import Measure, count_text, figure_text, share_text, winner_text, winners
-from tokviz.analysis.difference import difference_text
 from tokviz.i18n import _
+from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading
 from tokviz.ui.pages.compare.lineup import Member
-from tokviz.ui.pages.compare.table import WARNING_SIGN, Cell, Heading
 
 _RATIOS = ("characters_per_token", "bytes_per_token", "tokens_per_word")
 

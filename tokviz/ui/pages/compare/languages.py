@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView
 
+from tokviz.analysis.compare.difference import difference_text
 from tokviz.analysis.compare.measures import (
     Measure,
     Profile,
@@ -19,21 +20,20 @@ from tokviz.analysis.compare.measures import (
     token_ratio,
 )
 from tokviz.analysis.compare.sample import parallel_sample
-from tokviz.analysis.difference import difference_text
 from tokviz.core.display import shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats.text_file import WINDOW_LIMIT, read_text
 from tokviz.i18n import _
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.system.text_file import WINDOW_LIMIT, read_text
+from tokviz.ui.kit import files
+from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, paragraph, row
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading, Table
 from tokviz.ui.pages.compare.figures import loss_tip
 from tokviz.ui.pages.compare.lineup import Lineup, Member
-from tokviz.ui.pages.compare.table import WARNING_SIGN, Cell, Heading, Table
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
-from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, paragraph, row
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.workspace import Workspace
 
 _HOTTEST = 8  # The premium that gets the strongest tint.
 _EXCERPT = 300

@@ -10,11 +10,11 @@ from tokviz.analysis.compare.measures import distinct_names
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats import catalog
-from tokviz.formats.loading import needs_download
 from tokviz.i18n import _
-from tokviz.ui.jobs import Job
-from tokviz.ui.workspace import Workspace
+from tokviz.sources import catalog
+from tokviz.sources.loading import needs_download
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.workspace import Workspace
 
 MOST = 6
 _PARTNERS = ("o200k_base", catalog.DEFAULT, "cl100k_base", "r50k_base", "p50k_base")

@@ -6,19 +6,19 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QTabBar
 
 from tokviz.core.display import shorten
-from tokviz.export import table_bytes
+from tokviz.export.tables import table_bytes
 from tokviz.i18n import N_, _
-from tokviz.ui import files
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import STRETCH, button, clear, column, menu_text, row, tooltip
+from tokviz.ui.kit.table import WARNING_SIGN
 from tokviz.ui.pages.compare.languages import LanguagesView
 from tokviz.ui.pages.compare.lineup import MOST, Lineup, Member
-from tokviz.ui.pages.compare.table import WARNING_SIGN
 from tokviz.ui.pages.compare.text_view import TextView
 from tokviz.ui.pages.compare.view import View
 from tokviz.ui.pages.compare.vocabularies import VocabulariesView
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, button, clear, column, menu_text, row, tooltip
-from tokviz.ui.widgets.picker import Picker
-from tokviz.ui.workspace import Page, Workspace
+from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.views.picker import Picker
 
 _TITLES = {"text": N_("This text"), "languages": N_("Languages"), "vocabularies": N_("Vocabularies")}
 _FORMATS = {"csv": "CSV…", "json": "JSON…", "md": "Markdown…"}

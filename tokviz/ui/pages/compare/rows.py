@@ -11,12 +11,8 @@ from tokviz.analysis.compare.measures import Measure
 from tokviz.core.offsets import Mask
 from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _, ngettext
-from tokviz.ui.pages.compare.lineup import Member
-from tokviz.ui.pages.compare.table import WARNING_SIGN
-from tokviz.ui.theme import theme
-from tokviz.ui.token_state import NOTHING, TokenState
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import (
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import (
     STRETCH,
     ElidedLabel,
     button,
@@ -27,8 +23,12 @@ from tokviz.ui.widgets.basics import (
     set_role,
     tooltip,
 )
-from tokviz.ui.widgets.chips import Chips
-from tokviz.ui.widgets.flow import GAP
+from tokviz.ui.kit.table import WARNING_SIGN
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.pages.compare.lineup import Member
+from tokviz.ui.state.token_state import NOTHING, TokenState
+from tokviz.ui.views.chips import Chips
+from tokviz.ui.views.flow import GAP
 
 
 class MarkedChips(Chips):

@@ -4,11 +4,11 @@ from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame
 
 from tokviz.i18n import _
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import button, label, row
-from tokviz.ui.widgets.exact_edit import ExactEdit
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit.basics import button, label, row
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.state.workspace import Workspace
 
 _LONGEST = 20_000
 _FEWEST_LINES, _MOST_LINES = 2, 3

@@ -13,16 +13,16 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
+from tokviz.ui.editing.text_runs import Draft
+from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, row, scrolling, splitter
+from tokviz.ui.kit.table import Cell, Table
 from tokviz.ui.pages.compare import figures
 from tokviz.ui.pages.compare.lineup import Lineup
 from tokviz.ui.pages.compare.rows import Rows, TokenizerRow
-from tokviz.ui.pages.compare.table import Cell, Table
 from tokviz.ui.pages.compare.text_box import TextBox
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
-from tokviz.ui.text_runs import Draft
-from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, row, scrolling, splitter
-from tokviz.ui.widgets.inspector import Inspector
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.views.inspector import Inspector
 
 
 @dataclass

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from tokviz.analysis.compare.measures import FIELDS
 from tokviz.core.display import shorten
-from tokviz.export import Column, Row
+from tokviz.export.tables import Column, Row
 from tokviz.i18n import _
-from tokviz.ui.jobs import Job
+from tokviz.ui.kit.basics import holder, label, row
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.compare.lineup import Lineup
-from tokviz.ui.widgets.basics import holder, label, row
-from tokviz.ui.workspace import Lazy, Workspace
+from tokviz.ui.state.workspace import Lazy, Workspace
 
 
 class Export(NamedTuple):

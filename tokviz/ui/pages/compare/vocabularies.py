@@ -8,18 +8,18 @@ from PySide6.QtWidgets import QButtonGroup, QHeaderView, QLineEdit
 
 from tokviz.analysis.compare.measures import ratio, share_text
 from tokviz.analysis.compare.vocabularies import Overlap, entry_fields, entry_row, overlap, part_titles
-from tokviz.analysis.search import Search
+from tokviz.analysis.vocabulary.search import Search
 from tokviz.core.display import shorten, visible
 from tokviz.core.offsets import Ints
 from tokviz.core.progress import Progress
 from tokviz.core.vocabulary import Vocabulary
-from tokviz.export import Column
+from tokviz.export.tables import Column
 from tokviz.i18n import _
+from tokviz.ui.kit.basics import button, card, column, holder, menu_text, paragraph, row
+from tokviz.ui.kit.table import Cell, Heading, Table
 from tokviz.ui.pages.compare.lineup import Lineup, Member
-from tokviz.ui.pages.compare.table import Cell, Heading, Table
 from tokviz.ui.pages.compare.view import Choice, Export, View
-from tokviz.ui.widgets.basics import button, card, column, holder, menu_text, paragraph, row
-from tokviz.ui.workspace import Workspace
+from tokviz.ui.state.workspace import Workspace
 
 Pair = tuple[Vocabulary, Vocabulary]
 

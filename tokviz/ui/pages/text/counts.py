@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _, ngettext
-from tokviz.ui.widgets.basics import ElidedLabel, column, label, row, tooltip
+from tokviz.ui.kit.basics import ElidedLabel, column, label, row, tooltip
 
 
 def tokens_text(count: int, approximate: bool = False) -> str:

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from tokviz.core.progress import Progress
 from tokviz.i18n import _, ngettext
-from tokviz.ui.jobs import Job
-from tokviz.ui.token_state import TokenState
-from tokviz.ui.widgets.basics import button, label, row
+from tokviz.ui.kit.basics import button, label, row
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.token_state import TokenState
 
 _MOST_COUNTED = 10_000
 

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from tokviz.i18n import _
-from tokviz.ui.document import Document
-from tokviz.ui.jobs import Job
-from tokviz.ui.text_runs import Draft
-from tokviz.ui.widgets.basics import set_role, tooltip
+from tokviz.ui.editing.text_runs import Draft
+from tokviz.ui.kit.basics import set_role, tooltip
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.document import Document
 
 _SLICE = 1 << 16
 

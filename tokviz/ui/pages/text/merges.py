@@ -1,13 +1,13 @@
 """The replay of whatever is selected."""
 
-from tokviz.analysis.excerpt import MOST_TOKENS, replay_tokens
-from tokviz.analysis.timeline import Timeline
+from tokviz.analysis.replay.excerpt import MOST_TOKENS, replay_tokens
+from tokviz.analysis.replay.timeline import Timeline
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
-from tokviz.ui.jobs import Job
-from tokviz.ui.widgets.basics import column
-from tokviz.ui.widgets.replay_view import ReplayView
-from tokviz.ui.workspace import Lazy, Workspace
+from tokviz.ui.kit.basics import column
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.views.replay_view import ReplayView
 
 
 class MergesPanel(Lazy):

@@ -12,11 +12,11 @@ from tokviz.core.offsets import Ints, positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Kind
-from tokviz.formats import deepseek_package
 from tokviz.i18n import _, ngettext
-from tokviz.ui.jobs import Job
-from tokviz.ui.token_state import TokenState
-from tokviz.ui.widgets.basics import button, clear, column, tooltip
+from tokviz.sources import deepseek_package
+from tokviz.ui.kit.basics import button, clear, column, tooltip
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.token_state import TokenState
 
 _PAUSE = 700  # Milliseconds without typing before the other encoder is asked.
 

@@ -7,24 +7,24 @@ from tokviz.analysis.id_lists import parse_ids
 from tokviz.core.display import is_whole_text, readable
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
-from tokviz.ui import clipboard
-from tokviz.ui.jobs import Job
+from tokviz.ui.kit import clipboard
+from tokviz.ui.kit.basics import button, card, column, holder, row, splitter, tooltip
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.text.counts import Counts
 from tokviz.ui.pages.text.find import FindBar
 from tokviz.ui.pages.text.line_ends import LineEnds
 from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.stages import StagesPanel
-from tokviz.ui.requests import Find, Look, MoveByToken
-from tokviz.ui.theme import theme
-from tokviz.ui.token_state import only
-from tokviz.ui.widgets.basics import button, card, column, holder, row, splitter, tooltip
-from tokviz.ui.widgets.budget.bar import BudgetBar
-from tokviz.ui.widgets.chips import Chips
-from tokviz.ui.widgets.editor import Editor
-from tokviz.ui.widgets.id_grid import IdGrid
-from tokviz.ui.widgets.inspector import Inspector
-from tokviz.ui.workspace import Page, Workspace
+from tokviz.ui.state.requests import Find, Look, MoveByToken
+from tokviz.ui.state.token_state import only
+from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.views.budget.bar import BudgetBar
+from tokviz.ui.views.chips import Chips
+from tokviz.ui.views.editor import Editor
+from tokviz.ui.views.id_grid import IdGrid
+from tokviz.ui.views.inspector import Inspector
 
 _ROOMY = 640  # The least height, before zoom, at which an explanation fits under the usual panels.
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from tokviz.analysis.journey import Cell, Journey, Row, journey
+from tokviz.analysis.replay.stage_table import Cell, Journey, Row, journey
 from tokviz.i18n import _
-from tokviz.ui.jobs import Job
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import column, paragraph, tooltip
-from tokviz.ui.workspace import Lazy, Workspace
+from tokviz.ui.kit.basics import column, paragraph, tooltip
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.state.workspace import Lazy, Workspace
 
 _MARGIN = 10
 _GAP = 3

@@ -13,15 +13,15 @@ from tokviz.core.display import shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
-from tokviz.formats.text_file import ENCODINGS, TextFile, read_text
 from tokviz.i18n import _, ngettext
-from tokviz.ui import files
-from tokviz.ui.clipboard import has_files
-from tokviz.ui.jobs import Job
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.widgets.banner import Banner
-from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, card, column, holder, paragraph, row, scrolling
-from tokviz.ui.widgets.exact_edit import ExactEdit
+from tokviz.system.text_file import ENCODINGS, TextFile, read_text
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import Banner
+from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, card, column, holder, paragraph, row, scrolling
+from tokviz.ui.kit.clipboard import has_files
+from tokviz.ui.kit.jobs import Job
 
 FIRST_CORPUS = "the cat sat on the mat\nthe rat sat on the hat\nthat cat ate that rat"
 _PREVIEW = 300

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPaintEv
 from PySide6.QtWidgets import QWidget
 
 from tokviz.i18n import _, ngettext
-from tokviz.ui.theme import theme, translucent
+from tokviz.ui.kit.theme import theme, translucent
 
 _MARGIN = 10
 _MOST_POINTS = 400

@@ -9,9 +9,9 @@ from tokviz.core.offsets import Mask, count_before
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.training import Merge
 from tokviz.i18n import _
-from tokviz.ui.theme import theme
-from tokviz.ui.token_state import TokenState
-from tokviz.ui.widgets.chips import Chips
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.state.token_state import TokenState
+from tokviz.ui.views.chips import Chips
 
 _WORD_GAP = 15
 _LINE_GAP = 3

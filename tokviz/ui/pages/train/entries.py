@@ -9,7 +9,7 @@ from tokviz.analysis.training.rounds import Rounds
 from tokviz.core.display import shorten, visible
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.i18n import _
-from tokviz.ui.theme import theme
+from tokviz.ui.kit.theme import theme
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -20,7 +20,7 @@ from tokviz.analysis.training.recipe import (
 )
 from tokviz.analysis.training.trained import what_is_lost
 from tokviz.i18n import _
-from tokviz.ui.widgets.basics import paragraph, tooltip
+from tokviz.ui.kit.basics import paragraph, tooltip
 
 _DEFAULTS: dict[str, Any] = {
     "kind": CLASSROOM,

@@ -3,9 +3,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from tokviz.i18n import _
+from tokviz.ui.kit.basics import STRETCH, column, row
 from tokviz.ui.pages.train.panel import TrainPanel
-from tokviz.ui.widgets.basics import STRETCH, column, row
-from tokviz.ui.workspace import Page, Workspace
+from tokviz.ui.state.workspace import Page, Workspace
 
 
 class TrainPage(Page):

@@ -10,17 +10,17 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from tokviz.analysis.training.recipe import SENTENCEPIECE
 from tokviz.analysis.training.trained import train
-from tokviz.child import run_in_child
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.system.child import run_in_child
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import STRETCH, button, column, holder, paragraph, row, set_role, splitter
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.train.corpus import CorpusCard
 from tokviz.ui.pages.train.form import RecipeForm
 from tokviz.ui.pages.train.result import Outcome, ResultView, outcome_of
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, button, column, holder, paragraph, row, set_role, splitter
-from tokviz.ui.workspace import Lazy, Workspace
+from tokviz.ui.state.workspace import Lazy, Workspace
 
 # In characters. Up to the first, our BPE is done sooner than a process starts; up to the second, nobody need ask.
 _IN_THREAD, _UNASKED = 2_000, 50_000

@@ -10,14 +10,14 @@ from tokviz.analysis.training.narration import describe_round, pair_label
 from tokviz.analysis.training.trained import Trained
 from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _, ngettext
+from tokviz.ui.kit.bars import Bar, BarChart
+from tokviz.ui.kit.basics import ElidedLabel, card, column, paragraph, set_role, splitter
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.train.curve import Curve
 from tokviz.ui.pages.train.cut import CutView
 from tokviz.ui.pages.train.entries import EntryList
-from tokviz.ui.settings import Settings
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.bars import Bar, BarChart
-from tokviz.ui.widgets.basics import ElidedLabel, card, column, paragraph, set_role, splitter
-from tokviz.ui.widgets.stepper import Stepper
+from tokviz.ui.state.settings import Settings
+from tokviz.ui.views.stepper import Stepper
 
 
 @dataclass(frozen=True)

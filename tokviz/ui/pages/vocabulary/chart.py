@@ -4,11 +4,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from tokviz.analysis.filters import CHINESE, Filters, Selection, group_name
+from tokviz.analysis.vocabulary.filters import CHINESE, Filters, Selection, group_name
 from tokviz.i18n import _
+from tokviz.ui.kit.bars import Bar, BarChart
+from tokviz.ui.kit.basics import card, column, holder
 from tokviz.ui.pages.vocabulary.filter_bar import FilterBar, length_name
-from tokviz.ui.widgets.bars import Bar, BarChart
-from tokviz.ui.widgets.basics import card, column, holder
 
 
 class Chart(QWidget):

@@ -4,17 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from tokviz.analysis.conversion import Notation, outside_alphabet, read_stored, write_stored
-from tokviz.analysis.search import parse_hex
+from tokviz.analysis.vocabulary.conversion import Notation, outside_alphabet, read_stored, write_stored
+from tokviz.analysis.vocabulary.search import parse_hex
 from tokviz.core.alphabet import BYTE_ALPHABET
 from tokviz.core.display import hex_bytes, is_whole_text, readable, shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
+from tokviz.ui.editing.exact_edit import ExactEdit
+from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit.basics import card, column, holder, paragraph, row, set_role, tooltip
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.vocabulary.filter_bar import Options
-from tokviz.ui.text_buffer import TextBuffer
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import card, column, holder, paragraph, row, set_role, tooltip
-from tokviz.ui.widgets.exact_edit import ExactEdit
 
 _MOST_BYTES = 20_000
 # Each notation: its name, and its rule.

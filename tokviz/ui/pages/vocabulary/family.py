@@ -4,19 +4,19 @@ from PySide6.QtCore import QModelIndex, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QHeaderView, QWidget
 
-from tokviz.analysis.ancestry import Ancestry, ancestry, descendants
-from tokviz.analysis.narration import piece_label
-from tokviz.analysis.timeline import Node, Timeline
+from tokviz.analysis.replay.narration import piece_label
+from tokviz.analysis.replay.timeline import Node, Timeline
+from tokviz.analysis.vocabulary.ancestry import Ancestry, ancestry, descendants
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Entry, Kind
 from tokviz.i18n import _
-from tokviz.ui.jobs import Job
+from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, paragraph, splitter
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.vocabulary.table import Column, EntryView
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import ElidedLabel, button, card, column, holder, paragraph, splitter
-from tokviz.ui.widgets.inspector import Inspector
-from tokviz.ui.widgets.tree_view import TreeView
+from tokviz.ui.views.inspector import Inspector
+from tokviz.ui.views.tree_view import TreeView
 
 
 class AncestryTree(TreeView):

@@ -7,11 +7,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tokviz.analysis.filters import CHINESE, LENGTHS, EntryIndex, Filters, group_name
-from tokviz.analysis.search import By
+from tokviz.analysis.vocabulary.filters import CHINESE, LENGTHS, EntryIndex, Filters, group_name
+from tokviz.analysis.vocabulary.search import By
 from tokviz.core.vocabulary import KINDS
 from tokviz.i18n import N_, _, ngettext
-from tokviz.ui.widgets.basics import STRETCH, button, column, row, tooltip
+from tokviz.ui.kit.basics import STRETCH, button, column, row, tooltip
 
 # Each way to search: its name, and what the empty box suggests.
 _WAYS = {

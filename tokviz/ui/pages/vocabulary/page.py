@@ -8,25 +8,25 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QMenu
 
-from tokviz import export
-from tokviz.analysis.conversion import notation_of
-from tokviz.analysis.filters import EntryIndex, Filters, Selection, record
+from tokviz.analysis.vocabulary.conversion import notation_of
+from tokviz.analysis.vocabulary.filters import EntryIndex, Filters, Selection, record
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind, Vocabulary
+from tokviz.export import tables
 from tokviz.i18n import _, ngettext
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import button, card, column, holder, label, paragraph, set_role, splitter
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.vocabulary.chart import Chart
 from tokviz.ui.pages.vocabulary.converter import Converter
 from tokviz.ui.pages.vocabulary.family import Family
 from tokviz.ui.pages.vocabulary.filter_bar import FilterBar
 from tokviz.ui.pages.vocabulary.table import TITLES, Column, EntryView, sort_ids
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import button, card, column, holder, label, paragraph, set_role, splitter
-from tokviz.ui.workspace import Page, Workspace
+from tokviz.ui.state.workspace import Page, Workspace
 
 _NOTHING = Selection(NO_INTS, 0, {}, 0, {})
 
@@ -242,7 +242,7 @@ def _advice(result: _Result) -> str:
 
 def _table_file(kind: str, vocabulary: Vocabulary, ids: Ints, uses: Ints | None) -> bytes:
     absent = {Column.SCORE: vocabulary.scores is None, Column.USES: uses is None}
-    columns = [export.Column(each.name.lower(), _(TITLES[each])) for each in Column if not absent.get(each)]
+    columns = [tables.Column(each.name.lower(), _(TITLES[each])) for each in Column if not absent.get(each)]
 
     def cells(token_id: int) -> list[object]:
         values = record(vocabulary, token_id) | {"length": len(vocabulary.pieces[token_id])}
@@ -250,4 +250,4 @@ def _table_file(kind: str, vocabulary: Vocabulary, ids: Ints, uses: Ints | None)
             values["uses"] = int(uses[token_id])
         return [values.get(each.key) for each in columns]
 
-    return export.table_bytes(kind, columns, map(cells, ids.tolist()))
+    return tables.table_bytes(kind, columns, map(cells, ids.tolist()))

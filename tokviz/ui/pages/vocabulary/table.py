@@ -9,15 +9,15 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
-from tokviz.analysis.filters import record
+from tokviz.analysis.vocabulary.filters import record
 from tokviz.core.display import hex_bytes, shorten, visible
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import N_, _
-from tokviz.ui import clipboard
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.basics import tooltip
-from tokviz.ui.widgets.chips import token_label
+from tokviz.ui.kit import clipboard
+from tokviz.ui.kit.basics import tooltip
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.views.chips import token_label
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -12,15 +12,15 @@ from tokviz.analysis.extend.target import script_shares
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.formats.text_file import ENCODINGS
 from tokviz.i18n import _, ngettext
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.system.text_file import ENCODINGS
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, label, paragraph, row, set_role
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.train.extend.step import step_card
-from tokviz.ui.settings import Settings
-from tokviz.ui.theme import theme
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, column, holder, label, paragraph, row, set_role
+from tokviz.ui.state.settings import Settings
 
 
 class Prepared(NamedTuple):

@@ -10,12 +10,12 @@ from tokviz.analysis.extend.target import detect_scripts
 from tokviz.core.display import shorten
 from tokviz.core.scripts import script_name
 from tokviz.i18n import _
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.ui.kit import files
+from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, label, menu_text, row, tooltip
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.train.extend.step import step_card
-from tokviz.ui.settings import Settings
-from tokviz.ui.widgets.banner import ProgressStrip
-from tokviz.ui.widgets.basics import STRETCH, ElidedLabel, button, column, holder, label, menu_text, row, tooltip
+from tokviz.ui.state.settings import Settings
 
 _DEFAULT_SIZES = {Family.SENTENCEPIECE: 20_000, Family.BYTES: 10_000}
 

@@ -9,18 +9,18 @@ from PySide6.QtCore import Qt
 from tokviz.analysis.extend import run
 from tokviz.analysis.extend.corpus import hold_back
 from tokviz.analysis.extend.output import folder_name, free_place, keep_in_cache, save_folder
-from tokviz.child import run_in_child
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.i18n import _
-from tokviz.ui import files
-from tokviz.ui.jobs import Job
+from tokviz.system.child import run_in_child
+from tokviz.ui.kit import files
+from tokviz.ui.kit.basics import column, holder, splitter
+from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.train.extend.base_step import BaseStep
 from tokviz.ui.pages.train.extend.corpus_step import CorpusStep
 from tokviz.ui.pages.train.extend.learn_step import LearnStep
 from tokviz.ui.pages.train.extend.report_step import ReportStep
-from tokviz.ui.widgets.basics import column, holder, splitter
-from tokviz.ui.workspace import Lazy, Workspace
+from tokviz.ui.state.workspace import Lazy, Workspace
 
 
 @dataclass

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tokviz.analysis.extend.report import Report
 from tokviz.i18n import _
+from tokviz.ui.kit.banner import Banner
+from tokviz.ui.kit.basics import STRETCH, button, column, fill, holder, label, paragraph, row, scrolling
 from tokviz.ui.pages.train.extend.step import step_card
-from tokviz.ui.widgets.banner import Banner
-from tokviz.ui.widgets.basics import STRETCH, button, column, fill, holder, label, paragraph, row, scrolling
 
 
 class ReportStep(QWidget):

@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QFrame, QLayout, QWidget
 
-from tokviz.ui.widgets.basics import card, holder, label, row
+from tokviz.ui.kit.basics import card, holder, label, row
 
 
 def step_card(number: int, title: str, body: QLayout, *tools: QWidget) -> QFrame:

@@ -1,0 +1,138 @@
+import json
+from random import Random
+
+import pytest
+
+from tests.analysis.requests import conversations as make
+from tests.support import REPOSITORY
+from tokviz import TokvizError
+from tokviz.analysis.requests.counting import NoChatFormatError, count_chat
+from tokviz.analysis.requests.request import parse_request, request_text
+
+MODELS = ["deepseek-v4", "gpt-4o", "gpt-oss"]
+WHO = [{"role": "user", "content": "你是谁?"}]
+
+
+def check_totals(file, load):
+    cases = [json.loads(line) for line in file.read_bytes().splitlines()]
+    assert cases
+    for case in cases:
+        assert count_chat(case["request"], load(case["request"]["model"])).total == case["total"], case
+
+
+def test_the_cases(load):
+    check_totals(REPOSITORY / "tests" / "cases" / "chat.jsonl", load)
+
+
+def test_the_totals_that_openai_published(load, shared):
+    check_totals(shared / "published" / "openai-chat.jsonl", load)
+
+
+def test_content_and_framing(load):
+    off = count_chat({"messages": WHO, "thinking": {"type": "disabled"}}, load("deepseek-v4"))
+    assert [(s.title, s.content, s.framing) for s in off.shares] == [
+        ("Start", 0, 1),
+        ("1 user", 2, 1),
+        ("Reply opening", 0, 2),
+    ]
+    default = count_chat(WHO, load("deepseek-v4"))
+    assert (default.content, default.framing) == (2, 83)
+    assert "exactly" in default.verdict and "“usage” decides the bill" in default.verdict
+
+
+def test_openai_is_an_estimate_whose_framing_is_not_made_up(load):
+    count = count_chat(WHO, load("gpt-4o"))
+    assert not count.is_exact and count.verdict.startswith("Estimated")
+    assert count.prompt.is_undisclosed.tolist() == [True, False, True, False, False, False, True, True, True, True]
+    assert count.prompt.result.text.split() == ["user", "你是谁?"]
+
+
+def test_openai_counts_the_text_of_every_field(load):
+    tokenizer = load("gpt-4o")
+    for seed in range(100):
+        request = {"messages": make.messages(Random(seed))}
+        expected = 3
+        for message in request["messages"]:
+            texts = [value for key, value in message.items() if isinstance(value, str) and key != "content"]
+            texts += make.texts_of(message)
+            texts += [text for call in message.get("tool_calls", []) for text in call["function"].values()]
+            expected += 3 + ("name" in message) + sum(tokenizer.count(text, parse_special=False) for text in texts)
+        count = count_chat(request, tokenizer)
+        assert count.total == expected
+        make.check_bookkeeping(count, request)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_what_cannot_be_counted_is_named(load, model):
+    parts = [{"type": "text", "text": "你是谁?"}, {"type": "image_url", "image_url": {"url": "data:,"}}]
+    parts.append({"type": "input_audio", "input_audio": {"data": "AAAA" * 99}})
+    count = count_chat({"messages": [{"role": "user", "content": parts}], "tools": [{"type": "web"}]}, load(model))
+    assert count.notes[0] == "Not counted: image_url (message 1), input_audio (message 1), tools[0]: web."
+    assert not count.is_exact and "exactly" not in count.verdict
+    assert count.content == count_chat(WHO, load(model)).content
+
+
+@pytest.mark.parametrize(
+    ("request_", "doubt"),
+    [
+        ([{"role": "tool", "content": "2"}], "each tool call is followed"),
+        ([{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "f"}}]}], "each tool call is followed"),
+        ([{"role": "developer", "content": "Hi"}], 'counted here as "system"'),
+        ({"messages": WHO, "tools": [{"function": {"name": "f", "strict": True}}]}, "strict tool"),
+        ({"messages": WHO, "tools": [{"function": {"name": "f"}}], "tool_choice": "required"}, "force a tool call"),
+    ],
+)
+def test_deepseek_says_when_it_is_not_exact(load, request_, doubt):
+    count = count_chat(request_, load("deepseek-v4"))
+    assert not count.is_exact and doubt in count.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[\n {"role": "user",\n  "content": 你好}]', "line 3, column 14"),
+        ("", "line 1, column 1"),
+        ('{"input": "Hi"}', 'a "messages" list'),
+        ("[]", "no messages"),
+        ('["Hi"]', r"messages\[0\] must be an object"),
+        ('[{"content": "Hi"}]', r"messages\[0\].role must be a string"),
+        ('[{"role": "user", "content": [{"type": "text"}]}]', r"messages\[0\].content\[0\].text must be"),
+        ('[{"role": "human"}]', 'Message 1 has the role "human"'),
+        ('{"messages": [{"role": "user"}], "reasoning_effort": [1]}', "no such"),
+        ("[" * 200_000, "nested too deeply"),
+        ('[{"x": ' + "[" * 300 + "]" * 300 + "}]", "nested too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_request_names_its_fault(load, text, message):
+    with pytest.raises(TokvizError, match=message):
+        count_chat(parse_request(text), load("deepseek-v4"))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, model):
+    counted = 0
+    for seed in range(200):
+        random = Random(seed)
+        request = {"messages": make.messages(random), "tools": make.tools(random), "thinking": {"type": "enabled"}}
+        request |= {"tool_choice": "auto", "response_format": {"type": "json_schema"}, "reasoning_effort": "low"}
+        holder, key = request, random.choice(["messages", "tools", *request])
+        while isinstance(holder[key], dict | list) and holder[key] and random.random() < 0.8:
+            holder = holder[key]
+            key = random.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        holder[key] = random.choice([None, 5, True, "\ud800", [], [[]], {}, {"type": []}])
+        try:
+            counted += count_chat(request, load(model)).total > 0
+        except TokvizError as error:
+            assert str(error).endswith(".")
+    assert 20 < counted < 200
+
+
+def test_a_request_survives_being_written_and_read():
+    request = {"messages": [{"role": "user", "content": "a\r\n\ud800\u2028你"}], "x": {"y": [1.5, None]}}
+    assert parse_request(request_text(request).encode().decode()) == request
+
+
+def test_a_tokenizer_with_no_format_says_what_to_do(load):
+    with pytest.raises(NoChatFormatError, match=r"gpt2 has no chat format\. Choose"):
+        count_chat(WHO, load("gpt2"))

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import pytest
+from tiktoken import model
+
+import tokviz
+from tokviz.sources import catalog
+
+
+@pytest.mark.parametrize("entry", catalog.ENTRIES, ids=lambda entry: entry.name)
+def test_an_entry_describes_the_real_tokenizer(entry, load):
+    tokenizer = load(entry.name)
+    assert len(tokenizer.vocabulary) == entry.size
+    assert (tokenizer.about.name, tokenizer.about.source) == (entry.title, entry.name)
+    assert catalog.is_ready(entry)
+    for name in (entry.title, *entry.models):
+        assert catalog.resolve(name.upper()) is entry
+
+
+def test_model_names_mean_what_they_mean_to_tiktoken():
+    dated = [prefix.rstrip("-") + "-2025-01-31" for prefix in model.MODEL_PREFIX_TO_ENCODING]
+    variants = ["gpt-4-32k-0613", "gpt-5.4-codex-max", "o3-deep-research", "ft:gpt-4o-mini:acme::x1"]
+    tuned = [prefix + ":acme::x1" for prefix in model.MODEL_PREFIX_TO_ENCODING if prefix.startswith("ft:")]
+    listed = [name for entry in catalog.ENTRIES[1:] for name in entry.models]
+    for name in [*model.MODEL_TO_ENCODING, *(n for n in dated if ":" not in n), *variants, *tuned, *listed]:
+        assert catalog.resolve(name).name == model.encoding_name_for_model(name), name
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [("gpt-4-o", "gpt-4o"), ("gpt4o", "gpt-4o"), ("cl100k", "cl100k_base"), ("deepseek-v3", "deepseek-v4")],
+)
+def test_a_slip_is_never_guessed_at(slip, meant):
+    assert catalog.resolve(slip) is None
+    with pytest.raises(tokviz.TokvizError, match=f"nearest names are: {meant}[,.]"):
+        tokviz.load(slip)
+
+
+@pytest.mark.parametrize("name", ["", "ft:", "文心一言"])
+def test_a_name_like_no_other_lists_the_catalog(name):
+    with pytest.raises(tokviz.TokvizError, match="deepseek-v4, o200k_base"):
+        tokviz.load(name)
+
+
+def test_search_puts_the_exact_name_first():
+    def names(query):
+        return [entry.name for entry in catalog.search(query)]
+
+    assert names("GPT-4") == ["cl100k_base", "o200k_base"]
+    assert names("gpt-4o-2024-08-06") == ["o200k_base"]
+    assert names("cushman") == ["p50k_base"]
+    assert names("seek v") == ["deepseek-v4"]
+    assert names("llama") == []
+    assert catalog.search("") == list(catalog.ENTRIES)
+
+
+def test_deepseek_comes_with_its_config(load):
+    assert load("deepseek-v4").about.config["bos_token"]["content"] == "<｜begin▁of▁sentence｜>"
+
+
+def test_the_catalog_and_the_commands_start_with_nothing_heavy():
+    code = "import sys, tokviz.cli, tokviz.sources.download; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code]).decode().split())
+    assert "tokviz.sources.catalog" in loaded
+    assert not loaded & {"numpy", "tiktoken", "tokenizers", "requests", "PySide6", "huggingface_hub"}

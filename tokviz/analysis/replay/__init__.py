@@ -1,0 +1,1 @@
+"""A replay, prepared for showing: its frames, its sentences, and the stages before it."""

@@ -1,0 +1,148 @@
+"""A sentence in plain words for each frame of a replay."""
+
+import regex
+
+from tokviz.analysis.replay.timeline import Timeline
+from tokviz.core.display import hex_bytes, shorten, visible
+from tokviz.core.replay.bpe import Bpe, Ranking
+from tokviz.core.replay.model import Choice, Method, Word
+from tokviz.core.vocabulary import Kind, Vocabulary
+from tokviz.i18n import N_, _, ngettext
+
+_BROKEN_BYTES = regex.compile(r"([\udc80-\udcff]+)")
+_LISTED = 8
+_WHY = {
+    Ranking.PAIR: N_(
+        "{left} + {right} → {joined}: of the pairs here it comes first in the merge list, at rank {rank}."
+    ),
+    Ranking.RESULT: N_(
+        "{left} + {right} → {joined}: of the pairs here it makes the entry with the lowest rank, {rank}."
+    ),
+    Ranking.SCORE: N_("{left} + {right} → {joined}: of the pairs here it makes the best-scoring piece, rank {rank}."),
+}
+_STOP = {
+    Ranking.PAIR: N_("It stops here: no pair of neighbours is in the merge list."),
+    Ranking.RESULT: N_("It stops here: no two neighbours join into an entry of the vocabulary."),
+    Ranking.SCORE: N_("It stops here: no two neighbours join into an entry of the vocabulary."),
+}
+
+
+def piece_label(data: bytes) -> str:
+    """Text, with bytes that are no whole character in hexadecimal: `你 E5 A5`."""
+    parts = _BROKEN_BYTES.split(data.decode(errors="surrogateescape"))
+    return " ".join(
+        hex_bytes(part.encode(errors="surrogateescape")) if index % 2 else visible(part)
+        for index, part in enumerate(parts)
+        if part
+    )
+
+
+def quoted(data: bytes) -> str:
+    # The isolate keeps a right-to-left piece from reordering the sentence around it.
+    return f"[\u2068{shorten(piece_label(data), 40)}\u2069]"
+
+
+def _listed(items: list[str]) -> str:
+    return " ".join(items[:_LISTED]) + (" …" if len(items) > _LISTED else "")
+
+
+def narrate(timeline: Timeline, frame: int) -> str:
+    sentences = [_step(timeline, frame - 1)] if frame else [_opening(timeline)]
+    if frame == timeline.last_frame:
+        sentences += _closing(timeline)
+    return " ".join(filter(None, sentences))
+
+
+def _opening(timeline: Timeline) -> str:
+    methods = {word.method for word in timeline.words}
+    if Method.LONGEST_MATCH in methods:
+        return _("WordPiece has no merges. From the left, it takes the longest entry that fits, again and again.")
+    if Method.BEST_PATH in methods:
+        return _("Unigram has no merges. Every entry has a score, and it picks the cut whose scores add up highest.")
+    if Method.KMER in methods:
+        return _("DNA is not merged. It is cut into groups of six bases, and each group is one token.")
+    count = sum(len(word.initial) for word in timeline.words if word.method is Method.MERGES)
+    if not count:
+        return ""
+    if timeline.model.vocabulary.spelling.byte_level:
+        start = ngettext("It starts as {count:,} byte.", "It starts as {count:,} bytes, one piece each.", count)
+    else:
+        start = ngettext(
+            "It starts as {count:,} character.", "It starts as {count:,} characters, one piece each.", count
+        )
+    hint = _("At each step, the pair of neighbours with the lowest rank merges.") if timeline.last_frame else ""
+    return f"{start.format(count=count)} {hint}".strip()
+
+
+def _step(timeline: Timeline, step: int) -> str:
+    word, index = timeline.moment(step)
+    merges = timeline.model.merges
+    if merges is None or word.method is not Method.MERGES:
+        return _choice(word.method, word.choices[index], timeline.model.vocabulary)
+    merge = word.steps[index]
+    sentence = _(_WHY[merges.ranking]).format(
+        left=quoted(merge.left),
+        right=quoted(merge.right),
+        joined=quoted(merge.left + merge.right),
+        rank=merge.rank,
+    )
+    if sum(pair.rank == merge.rank for pair in timeline.queue(step)) > 1:
+        return sentence + " " + _("Of equal ranks, the leftmost goes first.")
+    return sentence
+
+
+def _choice(method: Method, choice: Choice, vocabulary: Vocabulary) -> str:
+    piece = quoted(choice.piece)
+    if vocabulary.kind_of(choice.token_id) is Kind.UNKNOWN:
+        return _("The vocabulary cannot spell {piece}, so it becomes the unknown token.").format(piece=piece)
+    if method is Method.BEST_PATH:
+        return _("{piece} is on the best path, with a score of {score:.2f}.").format(piece=piece, score=choice.score)
+    if method is Method.KMER:
+        return _("{piece} is ID {id}.").format(piece=piece, id=choice.token_id)
+    if not choice.rejected:
+        return _("{piece} is in the vocabulary, and is all that is left of the word.").format(piece=piece)
+    tried = _listed([visible(candidate) for candidate in choice.rejected])
+    return _("{piece} is the longest entry that fits. Not in the vocabulary: {tried}").format(piece=piece, tried=tried)
+
+
+def _closing(timeline: Timeline) -> list[str]:
+    merges, vocabulary = timeline.model.merges, timeline.model.vocabulary
+    sentences = []
+    if merges and any(word.method is Method.MERGES for word in timeline.words):
+        sentences.append(_stop(merges, timeline.words))
+    if timeline.last_frame and any(word.choices for word in timeline.words):
+        sentences.append(_opening(timeline))  # A replay opens on its last step, which must say that it has no merges.
+    notes = dict.fromkeys(filter(None, (_note(word, vocabulary) for word in timeline.words)))
+    ids = [str(token_id) for word in timeline.words for token_id in word.ids]
+    return [
+        *sentences,
+        *list(notes)[:2],
+        ngettext("ID: {ids}", "IDs: {ids}", len(ids)).format(ids=_listed(ids)),
+    ]
+
+
+def _stop(merges: Bpe, words: list[Word]) -> str:
+    if all(len(word.initial) - len(word.steps) == 1 for word in words):
+        if len(words) > 1:
+            return _("It stops here: each word is one piece, and no merge crosses from one word to the next.")
+        return _("It stops here: the word is one piece.")
+    return _(_STOP[merges.ranking])
+
+
+def _note(word: Word, vocabulary: Vocabulary) -> str:
+    whole = quoted(b"".join(word.initial))
+    other = _listed([quoted(vocabulary.pieces[i]) for i in word.alternative.ids]) if word.alternative else ""
+    if word.method is Method.LITERAL:
+        return _("{piece} is cut out of the text before the model runs, so it is never merged.").format(piece=whole)
+    if word.method is Method.WHOLE and word.alternative:
+        message = _("{piece} is in the vocabulary, so it is taken whole. Merging would have given {other}.")
+        return message.format(piece=whole, other=other)
+    if word.method is Method.WHOLE:
+        return _("{piece} is looked up whole: this model has no merges.").format(piece=whole)
+    if word.method is Method.BEST_PATH and word.alternative:
+        best, second = (sum(choice.score or 0 for choice in path.choices) for path in (word, word.alternative))
+        message = _("The best path for {piece} scores {best:.2f}; the next best, {other}, scores {second:.2f}.")
+        return message.format(piece=whole, best=best, other=other, second=second)
+    if word.method is Method.MERGES and len(word.ids) > len(word.initial) - len(word.steps):
+        return _("Characters that the vocabulary lacks fall back to one token a byte.")
+    return ""

@@ -1,0 +1,147 @@
+"""Choosing a tokenizer's chat format, and adding up what it renders."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.analysis.requests import deepseek, harmony, openai_rule, template
+from tokviz.analysis.requests.prompt import Owner, Prompt, Remarks
+from tokviz.analysis.requests.request import Conversation, Request, read_conversation, too_complex
+from tokviz.core.display import shorten
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import encode_text, surrogate_notice
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.i18n import N_, _
+
+
+class Format(StrEnum):
+    OPENAI = "openai"
+    DEEPSEEK = "deepseek-v4"
+    HARMONY = "harmony"
+    TEMPLATE = "template"
+
+
+_METHODS = {
+    Format.OPENAI: N_("Estimated by OpenAI's published rule."),
+    Format.DEEPSEEK: N_("Rendered exactly in DeepSeek V4's format."),
+    Format.HARMONY: N_("Rendered exactly in gpt-oss's format."),
+    Format.TEMPLATE: N_("Rendered exactly by the tokenizer's own chat template."),
+}
+_OWNER_TITLES = {Owner.START: N_("Start"), Owner.TOOLS: N_("Tools"), Owner.REPLY: N_("Reply opening")}
+
+
+class NoChatFormatError(TokvizError):
+    pass
+
+
+class Share(NamedTuple):
+    """One line of the breakdown."""
+
+    owner: int
+    role: str  # Empty unless the owner is a message.
+    content: int
+    framing: int
+
+    @property
+    def total(self) -> int:
+        return self.content + self.framing
+
+    @property
+    def title(self) -> str:
+        return _(_OWNER_TITLES[Owner(self.owner)]) if self.owner < 0 else f"{self.owner + 1} {shorten(self.role, 24)}"
+
+
+@dataclass(frozen=True, eq=False)
+class ChatCount:
+    format: Format
+    prompt: Prompt
+    shares: list[Share]
+    remarks: Remarks
+
+    @property
+    def total(self) -> int:
+        return len(self.prompt.result)
+
+    @property
+    def content(self) -> int:
+        return sum(share.content for share in self.shares)
+
+    @property
+    def framing(self) -> int:
+        return self.total - self.content
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.remarks.doubts or self.remarks.left_out)
+
+    @property
+    def verdict(self) -> str:
+        method = (
+            _(_METHODS[self.format]) if self.is_exact or self.format is Format.OPENAI else _("This is an estimate.")
+        )
+        return _("{method} The API's “usage” decides the bill.").format(method=method)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out, why the total is an estimate, and whatever else explains it."""
+        places: dict[str, list[str]] = {}
+        for index, what in dict.fromkeys(self.remarks.left_out):
+            places.setdefault(what, []).extend([] if index is None else [str(index + 1)])
+        names = [
+            _("{what} (message {numbers})").format(what=what, numbers=shorten(", ".join(numbers), 40))
+            if numbers
+            else what
+            for what, numbers in places.items()
+        ]
+        left_out = [_("Not counted: {names}.").format(names=", ".join(names))] if names else []
+        return list(dict.fromkeys([*left_out, *self.remarks.doubts, *self.remarks.notes]))
+
+
+def format_of(tokenizer: Tokenizer) -> Format | None:
+    if template.template_of(tokenizer):
+        return Format.TEMPLATE
+    if tokenizer.about.source in openai_rule.FUNCTION_COSTS:
+        return Format.OPENAI
+    if tokenizer.about.source == "o200k_harmony":
+        return Format.HARMONY
+    return Format.DEEPSEEK if deepseek.is_v4(tokenizer) else None
+
+
+def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None = None) -> ChatCount:
+    chosen = format_of(tokenizer)
+    if chosen is None:
+        message = _(
+            "{name} has no chat format. Choose deepseek-v4, gpt-4o or gpt-oss, or open a chat model's whole folder, "
+            "which holds its chat template."
+        )
+        raise NoChatFormatError(message.format(name=tokenizer.about.name))
+    try:
+        conversation = read_conversation(request)
+        doubts = [tokenizer.about.approximate] if tokenizer.about.approximate else []
+        remarks = Remarks(doubts, left_out=list(conversation.left_out))
+        if replaced := encode_text(json.dumps(request, ensure_ascii=False))[2]:
+            remarks.notes.append(surrogate_notice(replaced))
+        if chosen is Format.TEMPLATE:
+            prompt = template.render(conversation, tokenizer, remarks, progress or Progress())
+        else:
+            module = {Format.OPENAI: openai_rule, Format.DEEPSEEK: deepseek, Format.HARMONY: harmony}[chosen]
+            prompt = module.render(conversation, tokenizer, remarks)
+    except RecursionError as error:
+        raise too_complex() from error
+    return ChatCount(chosen, prompt, _shares(conversation, prompt), remarks)
+
+
+def _shares(conversation: Conversation, prompt: Prompt) -> list[Share]:
+    """Every message has a line, even one that costs nothing."""
+    size, slots = len(conversation.messages) - Owner.START, prompt.owners - Owner.START
+    content, framing = (np.bincount(slots[kind], minlength=size) for kind in (prompt.is_content, ~prompt.is_content))
+    roles = {Owner.START: "", Owner.TOOLS: ""} | {m.index: m.role for m in conversation.messages} | {Owner.REPLY: ""}
+    shares = [
+        Share(int(owner), role, int(content[owner - Owner.START]), int(framing[owner - Owner.START]))
+        for owner, role in roles.items()
+    ]
+    return [share for share in shares if share.total or share.owner >= 0]

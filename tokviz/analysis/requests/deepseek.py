@@ -1,0 +1,259 @@
+"""DeepSeek V4's prompt, token for token as DeepSeek's own deepseek-recipe renders it."""
+
+import json
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
+from tokviz.analysis.requests.request import Call, Conversation, Message, Tool, parsed_arguments
+from tokviz.analysis.requests.rust_json import rust_json
+from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import Ints
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.vocabulary import KINDS, Kind
+from tokviz.formats.hf.engine import JsonEngine
+from tokviz.formats.hf.tokenizer import JsonTokenizer
+from tokviz.i18n import _
+from tokviz.system.paths import resource
+
+_BEGIN, _END = "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
+_USER, _ASSISTANT, _REMINDER = "<｜User｜>", "<｜Assistant｜>", "<｜latest_reminder｜>"
+_THINK, _THOUGHT, _DSML = "<think>", "</think>", "｜DSML｜"
+_MARKUP = re.compile(f"({_DSML}|</?think>)")
+# The only special tokens that a message's own text can hold, and only an assistant's.
+_GROUNDING = re.compile("(<｜/?(?:ref|box|point|polygon)｜>)")
+_GROUNDING_TOKENS = [f"<｜{slash}{name}｜>" for name in ("ref", "box", "point", "polygon") for slash in ("", "/")]
+_BILLING_HEADER = re.compile(r"\Ax-anthropic-billing-header.*?(?:\n\s*|(?=You are)|\Z)")
+_ROLES = {"developer": "system", "function": "tool"}
+_LEVELS = {"none": "high", "minimal": "low", "low": "low", "medium": "high", "high": "high", "xhigh": "high"}
+_LEVELS |= {"ultra": "max", "max": "max"}
+
+
+def is_v4(tokenizer: Tokenizer) -> bool:
+    known = tokenizer.vocabulary.id_of
+    needed = (_BEGIN, _END, _USER, _ASSISTANT, _REMINDER, _THINK, _THOUGHT, _DSML, *_GROUNDING_TOKENS)
+    # V4.1 adds the system token, and has another format.
+    return isinstance(tokenizer, JsonTokenizer) and all(map(known.__contains__, needed)) and "<｜System｜>" not in known
+
+
+def thinking_level(conversation: Conversation) -> str:
+    """One of off, low, high and max."""
+    switch, effort = conversation.setting("thinking", "type"), conversation.setting("reasoning_effort")
+    if switch not in (None, "enabled", "adaptive", "disabled") or (conversation.setting("thinking") and not switch):
+        raise TokvizError(_('DeepSeek takes "thinking" as {"type": "enabled"} or {"type": "disabled"}. Use one.'))
+    if effort not in (None, *_LEVELS):
+        raise TokvizError(_('DeepSeek has no such "reasoning_effort". Use none, low, high or max.'))
+    return "off" if switch == "disabled" or (switch is None and effort == "none") else _LEVELS[effort or "high"]
+
+
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
+    level, tools = thinking_level(conversation), _offered_tools(conversation)
+    if any(tool.strict for tool in tools):
+        remarks.doubts.append(_("DeepSeek rewrites the schema of a strict tool. It is counted here as written."))
+    if level in _wording()["effort"]:
+        remarks.notes.append(_("At this effort, DeepSeek adds a paragraph that tells the model to think hard."))
+    out = PromptWriter(tokenizer, lambda text: _encode_plain(tokenizer, text))
+    messages = _in_prompt_order(conversation.messages, remarks)
+    out.special(_BEGIN)
+    out.framing(_wording()["effort"].get(level, ""))
+    _write_system(out, [message for message in messages if _role(message) == "system"])
+    _write_tools(out, tools)
+    _write_response_format(out, conversation)
+
+    turns = [message for message in messages if _role(message) != "system"]
+    is_continued = bool(turns) and turns[-1].role == "assistant" and turns[-1].raw.get("prefix") is True
+    _write_turns(out, turns[:-1] if is_continued else turns, keeps_reasoning=level != "off" and bool(tools))
+    if is_continued:
+        _write_prefix(out, turns[-1], level != "off")
+        return out.finish()
+    out.owner = Owner.REPLY
+    out.special(_ASSISTANT)
+    out.special(_THOUGHT if level == "off" else _THINK)
+    if tools and conversation.setting("tool_choice") not in (None, "auto"):
+        _markup(out, f"\n\n<{_DSML}tool_calls>\n")
+        if level != "off":
+            remarks.doubts.append(_("DeepSeek refuses to force a tool call while thinking is on."))
+    return out.finish()
+
+
+@cache
+def _wording() -> dict[str, Any]:
+    wording: dict[str, Any] = json.loads(resource("deepseek-v4-prompt.json").read_bytes())
+    return wording
+
+
+def _encode_plain(tokenizer: Tokenizer, text: str) -> Ints:
+    """In a message, <think> and its like are ordinary text, though the tokenizer alone always matches them."""
+    ids = tokenizer.tokenize(text, False, False).ids
+    is_added = tokenizer.vocabulary.kind_codes[ids] == KINDS.index(Kind.ADDED)
+    return _without_added_tokens(tokenizer).encode(text) if is_added.any() else ids
+
+
+@lru_cache(maxsize=1)
+def _without_added_tokens(tokenizer: JsonTokenizer) -> JsonEngine:
+    return JsonEngine(tokenizer.definition | {"added_tokens": []})
+
+
+def _role(message: Message) -> str:
+    return _ROLES.get(message.role, message.role)
+
+
+def _offered_tools(conversation: Conversation) -> list[Tool]:
+    if conversation.setting("tool_choice") == "none":
+        return []
+    named = conversation.setting("tool_choice", "function", "name")
+    return [tool for tool in conversation.tools if named in (None, tool.name)]
+
+
+def _in_prompt_order(messages: list[Message], remarks: Remarks) -> list[Message]:
+    """Results follow the order of their calls."""
+    ordered: list[Message] = []
+    waiting: list[str] = []  # The IDs of the latest calls.
+    first_result, is_paired = 0, True
+    for message in messages:
+        if _role(message) not in ("system", "user", "assistant", "tool", "latest_reminder"):
+            text = _('Message {number} has the role "{role}". DeepSeek takes system, user, assistant or tool.')
+            raise TokvizError(text.format(number=message.index + 1, role=message.role[:40]))
+        if message.role in _ROLES:
+            text = _('DeepSeek refuses the role "{role}". It is counted here as "{other}".')
+            remarks.doubts.append(text.format(role=message.role, other=_role(message)))
+        ordered.append(message)
+        if _role(message) != "tool":
+            is_paired &= len(ordered) - 1 - first_result == len(waiting)
+            waiting, first_result = [call.id for call in message.calls], len(ordered)
+        elif sorted(result.call_id for result in ordered[first_result:]) == sorted(waiting):
+            ordered[first_result:] = sorted(ordered[first_result:], key=lambda result: waiting.index(result.call_id))
+        elif message.call_id not in waiting:
+            is_paired = False
+    if not is_paired or len(ordered) - first_result != len(waiting):
+        remarks.doubts.append(_("DeepSeek refuses a request unless each tool call is followed by its one result."))
+    return ordered
+
+
+def _pieces(message: Message) -> list[tuple[str, bool]]:
+    """A message's text, with whether each piece is the user's own."""
+    pieces: list[tuple[str, bool]] = []
+    for part in message.parts:
+        if part.kind in ("text", "image_url", "file"):
+            pieces += [("\n\n", False)] * bool(pieces)
+            pieces.append((part.text, True) if part.kind == "text" else (_wording()["image"], False))
+    if _role(message) == "system" and pieces:
+        pieces[0] = _BILLING_HEADER.sub("", pieces[0][0]), pieces[0][1]
+    return [piece for piece in pieces if piece[0]]
+
+
+def _write_text(out: PromptWriter, message: Message) -> None:
+    for text, is_content in _pieces(message):
+        if not is_content:
+            out.framing(text)
+        elif message.role == "assistant":
+            _write_grounded(out, text)
+        else:
+            out.content(text)
+
+
+def _write_grounded(out: PromptWriter, text: str) -> None:
+    for index, piece in enumerate(_GROUNDING.split(text)):
+        if index % 2:
+            out.special(piece, is_content=True)
+        else:
+            out.content(piece)
+
+
+def _markup(out: PromptWriter, text: str) -> None:
+    for index, piece in enumerate(_MARKUP.split(text)):
+        (out.special if index % 2 else out.framing)(piece)
+
+
+def _write_system(out: PromptWriter, messages: list[Message]) -> None:
+    """Wherever they stand in the request, system messages come first."""
+    for number, message in enumerate(filter(_pieces, messages)):
+        out.owner = message.index
+        out.framing("\n\n" if number else "")
+        _write_text(out, message)
+
+
+def _write_tools(out: PromptWriter, tools: list[Tool]) -> None:
+    if not tools:
+        return
+    out.owner = Owner.TOOLS
+    _markup(out, _wording()["before_tools"])
+    for number, tool in enumerate(tools):
+        out.framing("\n" if number else "")
+        out.content(
+            rust_json({"name": tool.name, "description": tool.description, "parameters": tool.parameters or {}})
+        )
+    out.framing(_wording()["after_tools"])
+
+
+def _write_response_format(out: PromptWriter, conversation: Conversation) -> None:
+    out.owner = Owner.START
+    if (kind := conversation.setting("response_format", "type")) in ("json_object", "json_schema"):
+        out.framing(_wording()[kind])
+    if kind == "json_schema":
+        out.content(rust_json(conversation.setting("response_format", "json_schema", "schema")))
+
+
+def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool) -> None:
+    """Users' messages and tools' results that follow one another share one turn."""
+    previous = ""
+    is_blank = True  # Whether the latest run of users' messages has no text yet.
+    for message in turns:
+        out.owner, role = message.index, _role(message)
+        if role == "assistant":
+            _write_assistant(out, message, keeps_reasoning)
+        elif role == "latest_reminder":
+            out.special(_REMINDER)
+            _write_text(out, message)
+        else:
+            if previous not in ("user", "tool"):
+                out.special(_USER)
+            elif "tool" in (previous, role) or (_pieces(message) and not is_blank):
+                out.framing("\n\n")
+            out.framing("<tool_result>" if role == "tool" else "")
+            _write_text(out, message)
+            out.framing("</tool_result>" if role == "tool" else "")
+            is_blank = (is_blank or previous != "user") and not _pieces(message)
+        previous = role
+
+
+def _write_assistant(out: PromptWriter, message: Message, keeps_reasoning: bool) -> None:
+    out.special(_ASSISTANT)
+    if keeps_reasoning:
+        out.special(_THINK)
+        _write_grounded(out, message.reasoning)
+    out.special(_THOUGHT)
+    _write_text(out, message)
+    if message.calls:
+        _markup(out, f"\n\n<{_DSML}tool_calls>\n")
+        for call in message.calls:
+            _write_call(out, call)
+        _markup(out, f"</{_DSML}tool_calls>")
+    out.special(_END)
+
+
+def _write_call(out: PromptWriter, call: Call) -> None:
+    _markup(out, f'<{_DSML}invoke name="')
+    out.content(call.name)
+    out.framing('">\n')
+    arguments = parsed_arguments(call)
+    for key, value in ({"arguments": call.arguments} if arguments is None else arguments).items():
+        _markup(out, f'<{_DSML}parameter name="')
+        out.content(key)
+        out.framing(f'" string="{rust_json(isinstance(value, str))}">')
+        out.content(value if isinstance(value, str) else rust_json(value))
+        _markup(out, f"</{_DSML}parameter>\n")
+    _markup(out, f"</{_DSML}invoke>\n")
+
+
+def _write_prefix(out: PromptWriter, message: Message, is_thinking: bool) -> None:
+    """The start of a reply, which the model goes on from."""
+    out.owner = message.index
+    out.special(_ASSISTANT)
+    if is_thinking:
+        out.special(_THINK)
+        _write_grounded(out, message.reasoning)
+    if not is_thinking or _pieces(message):
+        out.special(_THOUGHT)
+    _write_text(out, message)

@@ -1,0 +1,131 @@
+"""gpt-oss's prompt, token for token as OpenAI's openai-harmony renders it."""
+
+from typing import NamedTuple
+
+from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
+from tokviz.analysis.requests.request import Conversation, Message, Tool
+from tokviz.analysis.requests.typescript import declaration
+from tokviz.core.errors import TokvizError
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.i18n import _
+
+EFFORTS = ("low", "medium", "high")
+# The model was trained on this wording.
+_HEADER = (
+    "You are ChatGPT, a large language model trained by OpenAI.\nKnowledge cutoff: 2024-06\n\nReasoning: {effort}\n\n"
+    "# Valid channels: analysis, commentary, final. Channel must be included for every message."
+)
+_HEADER_FOR_TOOLS = "\nCalls to these tools must go to the commentary channel: 'functions'."
+
+
+class _Turn(NamedTuple):
+    owner: int
+    heading: list[str]  # Each is tokenized alone.
+    texts: list[str]
+    channel: str = ""
+    is_call: bool = False
+
+
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
+    effort, messages = conversation.setting("reasoning_effort"), conversation.messages
+    if effort not in (None, *EFFORTS):
+        raise TokvizError(_('gpt-oss has no such "reasoning_effort". Use low, medium or high.'))
+    if conversation.setting("response_format", "type") == "json_schema":
+        remarks.left_out.append((None, "response_format"))
+    tools = [] if conversation.setting("tool_choice") == "none" else conversation.tools
+    out = PromptWriter(tokenizer)
+    if effort or tools:
+        _open(out, ["system"])
+        out.framing(_HEADER.format(effort=effort or "medium") + _HEADER_FOR_TOOLS * bool(tools))
+        out.special("<|end|>")
+        instructions = messages[0] if messages[0].role in ("system", "developer") else None
+        messages = messages[1:] if instructions else messages
+        _write_developer(out, instructions, tools)
+        remarks.notes.append(_("Many servers add the date to gpt-oss's system message, which costs about 11 tokens."))
+    else:
+        remarks.notes.append(
+            _("Most servers put a system message of some 60 tokens in front. Set a reasoning effort to count it.")
+        )
+    for turn in _without_old_reasoning(_turns(messages)):
+        out.owner = turn.owner
+        _open(out, turn.heading, turn.channel, turn.is_call)
+        for text in turn.texts:
+            out.content(text)
+            out.cut()
+        out.special("<|call|>" if turn.is_call else "<|end|>")
+    out.owner = Owner.REPLY
+    out.special("<|start|>")
+    out.framing("assistant")
+    return out.finish()
+
+
+def _open(out: PromptWriter, heading: list[str], channel: str = "", is_call: bool = False) -> None:
+    out.special("<|start|>")
+    for text in heading:
+        out.framing(text)
+        out.cut()
+    if channel:
+        out.special("<|channel|>")
+        out.framing(channel)
+    if is_call:
+        out.cut()
+        out.framing(" ")
+        out.special("<|constrain|>")
+        out.framing("json")
+    out.special("<|message|>")
+
+
+def _write_developer(out: PromptWriter, instructions: Message | None, tools: list[Tool]) -> None:
+    if not instructions and not tools:
+        return
+    out.owner = instructions.index if instructions else Owner.TOOLS
+    _open(out, ["developer"])
+    if instructions:
+        out.framing("# Instructions\n\n")
+        out.content("".join(instructions.texts))
+    if tools:
+        out.owner = Owner.TOOLS
+        out.framing("\n\n" * bool(instructions) + "# Tools\n\n## functions\n\nnamespace functions {\n\n")
+        for tool in tools:
+            out.content(declaration(tool))
+            out.framing("\n\n")
+        out.framing("} // namespace functions")
+    out.special("<|end|>")
+
+
+def _turns(messages: list[Message]) -> list[_Turn]:
+    turns, called = [], {}
+    for message in messages:
+        index, author = message.index, [message.role, f":{message.name}" if message.name else ""]
+        if message.role == "assistant":
+            if message.reasoning:
+                turns.append(_Turn(index, author, [message.reasoning], "analysis"))
+            if any(message.texts) or not message.calls:
+                turns.append(_Turn(index, author, message.texts, "commentary" if message.calls else "final"))
+            for call in message.calls:
+                called[call.id] = call.name
+                turns.append(
+                    _Turn(index, [*author, f" to=functions.{call.name}"], [call.arguments], "commentary", True)
+                )
+        elif message.role in ("tool", "function"):
+            if not (name := called.get(message.call_id) or message.name):
+                text = _("Message {number} is the result of no tool call. Give it the tool's name, or remove it.")
+                raise TokvizError(text.format(number=index + 1))
+            turns.append(_Turn(index, [f"functions.{name}", " to=assistant"], message.texts, "commentary"))
+        elif message.role in ("system", "developer", "user"):
+            turns.append(_Turn(index, author, message.texts))
+        else:
+            text = _(
+                'Message {number} has the role "{role}". gpt-oss takes system, developer, user, assistant or tool.'
+            )
+            raise TokvizError(text.format(number=index + 1, role=message.role[:40]))
+    return turns
+
+
+def _without_old_reasoning(turns: list[_Turn]) -> list[_Turn]:
+    """Once the assistant has last given an answer, the reference drops the reasoning before its first one."""
+    channels = [turn.channel for turn in turns]
+    if [turn.channel for turn in turns if turn.heading[0] == "assistant"][-1:] != ["final"]:
+        return turns
+    first_answer = channels.index("final")
+    return [turn for index, turn in enumerate(turns) if index > first_answer or turn.channel != "analysis"]

@@ -1,0 +1,68 @@
+"""OpenAI's published rule. It gives the number of framing tokens, but not which they are."""
+
+from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
+from tokviz.analysis.requests.request import Conversation, Message, Tool
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.i18n import _
+
+#: By encoding: the framing of one function.
+FUNCTION_COSTS = {"o200k_base": 7, "cl100k_base": 10}
+_KNOWN_FIELDS = ("role", "name", "content")
+
+
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
+    remarks.doubts.append(
+        _("OpenAI does not publish its prompts. Its rule for counting them is confirmed up to gpt-4o.")
+    )
+    if any(message.calls or message.call_id for message in conversation.messages):
+        remarks.doubts.append(_("The rule does not cover tool calls: their text is counted, with no more framing."))
+    if conversation.setting("response_format", "type") == "json_schema":
+        remarks.left_out.append((None, "response_format"))
+    out = PromptWriter(tokenizer)
+    if conversation.tools:
+        out.owner = Owner.TOOLS
+        for tool in conversation.tools:
+            out.undisclosed(FUNCTION_COSTS[tokenizer.about.source])
+            _write_tool(out, tool, remarks)
+        out.undisclosed(12)
+    for message in conversation.messages:
+        _write_message(out, message)
+    out.owner = Owner.REPLY
+    out.undisclosed(3)
+    return out.finish()
+
+
+def _write_message(out: PromptWriter, message: Message) -> None:
+    out.owner = message.index
+    out.undisclosed(1)
+    out.framing(message.role)
+    if message.name:
+        out.undisclosed(1)
+        out.framing(message.name)
+    out.undisclosed(1)
+    for text in [*message.texts, *(text for call in message.calls for text in (call.name, call.arguments))]:
+        out.content(text)
+        out.cut()
+    for key, value in message.raw.items():
+        if key not in _KNOWN_FIELDS and isinstance(value, str):
+            (out.framing if key == "tool_call_id" else out.content)(value)
+            out.cut()
+    out.undisclosed(1)
+
+
+def _write_tool(out: PromptWriter, tool: Tool, remarks: Remarks) -> None:
+    out.content(f"{tool.name}:{tool.description.removesuffix('.')}")
+    properties = (tool.parameters or {}).get("properties")
+    if not isinstance(properties, dict) or not properties:
+        return
+    out.undisclosed(3)
+    for key, value in properties.items():
+        schema = value if isinstance(value, dict) else {}
+        choices = schema.get("enum")
+        out.undisclosed(0 if isinstance(choices, list) else 3)
+        out.content(f"{key}:{schema.get('type', '')}:{str(schema.get('description') or '').removesuffix('.')}")
+        for choice in choices if isinstance(choices, list) else ():
+            out.undisclosed(3)
+            out.content(str(choice))
+        if any(inner in schema for inner in ("properties", "items", "anyOf", "oneOf", "allOf", "$ref")):
+            remarks.left_out.append((None, f"{tool.name}.{key}.*"))

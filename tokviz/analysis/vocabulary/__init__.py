@@ -1,0 +1,1 @@
+"""Questions about a vocabulary's entries."""

@@ -1,0 +1,1 @@
+"""What the commands share: options, streams, and click's own words."""

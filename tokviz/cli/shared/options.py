@@ -1,0 +1,155 @@
+"""What commands share: their options, their input, and how they fail."""
+
+from __future__ import annotations
+
+import glob
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import click
+
+from tokviz.cli.shared.streams import as_typed, notice, shown_progress, writing_output
+from tokviz.core.errors import TokvizError
+from tokviz.i18n import N_, _
+from tokviz.sources.catalog import DEFAULT
+
+if TYPE_CHECKING:
+    from io import BufferedIOBase
+
+    from tokviz.core.tokenizer import Tokenizer
+
+
+class Command(click.Command):
+    """Help is marked with `N_` where it is declared, and translated here."""
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        subcommands = self.commands.values() if isinstance(self, click.Group) else ()
+        for item in (self, *subcommands, *self.params):
+            if isinstance(item, click.Command | click.Option) and item.help:
+                item.help = _(item.help)
+        super().format_help(ctx, formatter)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            with writing_output():  # --help and --version print from here.
+                return super().parse_args(ctx, args)
+        except TokvizError as error:
+            report_error(error)
+            sys.exit(1)
+
+
+class Group(Command, click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TokvizError as error:
+            report_error(error)
+        except click.UsageError as error:  # Some of click's messages quote an argument as it is.
+            from tokviz.core.display import terminal_safe
+
+            message = error.format_message()
+            if terminal_safe(message) == message:
+                raise
+            raise click.UsageError(terminal_safe(message), error.ctx) from error
+        except MemoryError:
+            report_error(TokvizError(_("Memory ran out. Split the input, or close other programs.")))
+        sys.exit(1)
+
+
+def report_error(error: TokvizError) -> None:
+    notice(_("Error: {message}").format(message=error))
+
+
+#: A path that click does not check: reading it gives our message, and status 1 rather than 2.
+PATH = click.Path(path_type=Path, readable=False)
+STANDARD_INPUT = Path("-")
+
+file_argument = click.argument("file", type=PATH, required=False)
+TOKENIZER_HELP = N_("A tokenizer or a model, such as o200k_base or gpt-4o.")
+tokenizer_option = click.option(
+    "-t", "--tokenizer", "source", default=DEFAULT, show_default=True, metavar="NAME", help=TOKENIZER_HELP
+)
+text_option = click.option("--text", type=as_typed, metavar="TEXT", help=N_("Use this text instead of a file."))
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help=N_("The input's encoding, such as GB18030. Detected if not given.")
+)
+add_special_option = click.option(
+    "--add-special/--no-add-special",
+    default=True,
+    help=N_("Add the tokens that the model puts around a text. On by default."),
+)
+parse_special_option = click.option(
+    "--parse-special/--no-parse-special",
+    default=True,
+    help=N_("Read special tokens in the text as such. On by default."),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help=N_("Print JSON."))
+
+
+def open_tokenizer(source: str) -> Tokenizer:
+    from tokviz.sources.loading import load_tokenizer
+
+    with shown_progress() as progress:
+        tokenizer = load_tokenizer(source, progress)
+    if tokenizer.about.approximate:
+        notice(_("These tokens are an estimate. {reason}").format(reason=tokenizer.about.approximate))
+    return tokenizer
+
+
+def expand_patterns(files: tuple[Path, ...], shell_expands: bool = os.name != "nt") -> tuple[Path, ...]:
+    """Windows's shells leave `*.txt` to the program."""
+    if shell_expands:
+        return files
+    matches = ([] if os.path.exists(file) else glob.glob(str(file)) for file in files)  # noqa: PTH110, PTH207
+    return tuple(
+        Path(name) for file, found in zip(files, matches, strict=True) for name in sorted(found) or [str(file)]
+    )
+
+
+def refuse_both(file: Path | None, text: str | None) -> None:
+    if file is not None and text is not None:
+        raise click.UsageError(_("Give either FILE or --text, not both."))
+
+
+def check_output(output: Path, inputs: Iterable[Path | str]) -> None:
+    """Before the work, which may be long. These functions of os.path never raise, unlike Path's."""
+    from tokviz.system.paths import check_writable
+
+    if os.path.isdir(output):  # noqa: PTH112
+        raise TokvizError(_("{path} is a folder. Give -o the name of a file.").format(path=output))
+    if os.path.isfile(output) and any(map(output.samefile, filter(os.path.exists, inputs))):  # noqa: PTH113
+        raise TokvizError(_("{path} is one of the inputs. Give -o another name.").format(path=output))
+    check_writable(output)
+
+
+def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:
+    """The text of --text, of FILE, or else of standard input."""
+    from tokviz.core.offsets import encode_text, surrogate_notice
+
+    refuse_both(file, text)
+    text, _data, replaced = encode_text(read_file(file, encoding) if text is None else text)
+    if replaced:
+        notice(surrogate_notice(replaced))
+    return text
+
+
+def read_file(file: Path | None, encoding: str | None) -> str:
+    from tokviz.system.text_file import decode_text, read_stream, read_text
+
+    if file is None or file == STANDARD_INPUT:
+        name = _("Standard input")
+        if sys.stdin is None:
+            raise TokvizError(_("Standard input is closed. Name a file, or use --text."))
+        if sys.stdin.isatty():
+            keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"
+            notice(_("Reading from the keyboard. End with {keys} on a line of its own.").format(keys=keys))
+        content = decode_text(read_stream(cast("BufferedIOBase", sys.stdin.buffer), name), name, encoding)
+    else:
+        name, content = str(file), read_text(file, encoding)
+    if content.guessed:
+        message = _("{name} was read as {encoding}, which is a guess. If it is wrong, use --encoding.")
+        notice(message.format(name=name, encoding=content.encoding))
+    return content.text

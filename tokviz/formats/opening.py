@@ -1,0 +1,159 @@
+"""From a folder's files to a tokenizer: find the vocabulary, tell its format, and gather its config."""
+
+from dataclasses import replace
+from typing import Any
+
+from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
+from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.formats.detection import Content, as_utf8, detect, json_refusal, refusal, refuse_stand_in
+from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder, several
+from tokviz.formats.json_file import parse_json
+from tokviz.i18n import _
+
+_PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
+# The class that transformers picks for a model_type when the config names none.
+_CLASSES = {"gpt2": "GPT2", "t5": "T5", "mistral": "Llama", "mixtral": "Llama", "distilbert": "DistilBert"}
+
+
+def open_folder(folder: Folder, about: About, pattern: str, progress: Progress) -> Tokenizer:
+    config = read_config(folder)  # First, so that on the Hub a cached vocabulary means a finished download.
+    return open_file(folder, _main_file(folder), replace(about, config=config), pattern, progress)
+
+
+def open_file(folder: Folder, name: str, about: About, pattern: str, progress: Progress) -> Tokenizer:
+    content = detect(folder.head(name))
+    progress.report(_("Opening {name}").format(name=about.name))
+    if content is Content.RANKS:
+        from tokviz.formats.ranks.families import open_ranks
+
+        return open_ranks(folder.read(name), name, about, pattern)
+    if pattern:
+        message = _("{name} is not a rank file, so it takes no pattern. Leave out #{pattern}.")
+        raise TokvizError(message.format(name=name, pattern=pattern))
+    if content is Content.GGUF:
+        from tokviz.formats.gguf import open_gguf
+
+        if (path := folder.path(name)) is None:
+            raise refusal(Content.ARCHIVE, folder.label)
+        return open_gguf(path, replace(about, config={}), progress)  # llama.cpp reads nothing beside the file.
+    if content is Content.SENTENCEPIECE:
+        from tokviz.formats.sentencepiece import SentencePieceTokenizer
+
+        return SentencePieceTokenizer(_with_class(folder, name, about), folder.read(name))
+    if content is Content.JSON:
+        return _open_json(folder, name, about)
+    if content is Content.MERGES or (content is Content.TEXT and partner(name).endswith(".json")):
+        return _open_json(folder, _partner_in(folder, name), about)
+    if content is Content.TEXT:
+        from tokviz.formats.hf.vocab_files import open_word_list
+
+        return open_word_list(_read_text(folder, name), name, _with_class(folder, name, about))
+    raise refusal(content, name)
+
+
+def partner(name: str) -> str:
+    """`gpt-vocab.json` goes with `gpt-merges.txt`, and the reverse. Other names go with none."""
+    for pair in _PAIRS:
+        for own, other in (pair, pair[::-1]):
+            if name.endswith(own):
+                return name.removesuffix(own) + other
+    return ""
+
+
+def owns_config(name: str) -> bool:
+    """Whether a config beside a file is surely this file's: it has a name that transformers would look for."""
+    return name in MAIN_FILES or partner(name) in MAIN_FILES
+
+
+def read_config(folder: Folder) -> dict[str, Any]:
+    """tokenizer_config.json, with what lies in files of its own put in, ranked as transformers ranks them."""
+    config = _optional_json(folder, "tokenizer_config.json")
+    if "added_tokens_decoder" not in config:
+        config |= _optional_json(folder, "special_tokens_map.json")
+        if added := _optional_json(folder, "added_tokens.json"):
+            config["added_tokens_decoder"] = {str(token_id): {"content": text} for text, token_id in added.items()}
+    if folder.has("chat_template.jinja"):
+        config["chat_template"] = _read_text(folder, "chat_template.jinja").replace("\r\n", "\n")
+    elif not config.get("chat_template") and (legacy := _optional_json(folder, "chat_template.json")):
+        config["chat_template"] = legacy.get("chat_template")
+    return config
+
+
+def _main_file(folder: Folder) -> str:
+    if name := next(filter(folder.has, MAIN_FILES), None):
+        return name
+    names = folder.names()
+    found = [name for name in names if name.endswith((*TOKENIZER_SUFFIXES, "tokenizer.json", "-vocab.json"))]
+    # Only the first part of a split GGUF has the tokenizer, and a vision projector has none.
+    found = [name for name in found if ("-of-0" not in name or "-00001-of-" in name) and "mmproj" not in name]
+    found = found or [name for name in names if is_vocabulary(folder.head(name))]
+    if len(found) > 1:
+        raise several(folder.label, found)
+    if found:
+        return found[0]
+    if any(name.endswith(WEIGHT_SUFFIXES) for name in names):
+        raise refusal(Content.WEIGHTS, folder.label)
+    message = _(
+        "{name} holds no tokenizer. Choose a model that has a tokenizer.json, a tokenizer.model, a vocab.json "
+        "with merges.txt, or a vocab.txt."
+    )
+    raise TokvizError(message.format(name=folder.label))
+
+
+def is_vocabulary(head: bytes) -> bool:
+    """Whether a file that begins so is a tokenizer by itself."""
+    content, text = detect(head), as_utf8(head)
+    if content is Content.JSON:
+        return sum(key in text for key in (b'"added_tokens":', b'"pre_tokenizer":', b'"vocab":', b'"version":')) > 1
+    if content is Content.TEXT:
+        return {b"[UNK]", b"[CLS]", b"[SEP]"} <= set(text.splitlines())
+    return content in (Content.SENTENCEPIECE, Content.RANKS, Content.GGUF)
+
+
+def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
+    text = _read_text(folder, name)
+    value = parse_json(text, name)
+    if isinstance(value.get("model"), dict) and "vocab" in value["model"]:
+        from tokviz.formats.hf.tokenizer import JsonTokenizer
+
+        return JsonTokenizer(about, value, text)
+    if len(value) < 16 or any(type(token_id) is not int for token_id in value.values()):  # A config can be all numbers.
+        raise json_refusal(value, name)
+    from tokviz.formats.hf.vocab_files import open_merges
+
+    merges = _partner_in(folder, name)
+    return open_merges(value, _read_text(folder, merges), merges, _with_class(folder, name, about))
+
+
+def _partner_in(folder: Folder, name: str) -> str:
+    other = partner(name)
+    if other and folder.has(other):
+        return other
+    message = _("{name} is only half of a tokenizer. Put vocab.json and merges.txt in one folder, and open that.")
+    raise TokvizError(message.format(name=name))
+
+
+def _with_class(folder: Folder, name: str, about: About) -> About:
+    """These formats leave rules to the class, which an old model names only in config.json."""
+    if about.config.get("tokenizer_class") or not owns_config(name):
+        return about
+    model = _optional_json(folder, "config.json")
+    named, kind = model.get("tokenizer_class"), model.get("model_type")
+    if not named and isinstance(kind, str):
+        named = _CLASSES.get(kind, kind.title().replace("-", "")) + "Tokenizer"
+    return replace(about, config=about.config | {"tokenizer_class": named}) if named else about
+
+
+def _optional_json(folder: Folder, name: str) -> dict[str, Any]:
+    return parse_json(_read_text(folder, name), name) if folder.has(name) else {}
+
+
+def _read_text(folder: Folder, name: str) -> str:
+    data = folder.read(name)
+    refuse_stand_in(data, name)
+    try:
+        return as_utf8(data).decode()
+    except UnicodeDecodeError as error:
+        message = _("{name} is cut short or is not UTF-8, at byte {position}. Get a fresh copy of the file.")
+        raise TokvizError(message.format(name=name, position=error.start)) from error

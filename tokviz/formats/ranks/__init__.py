@@ -1,0 +1,1 @@
+"""Rank files, run by tiktoken."""

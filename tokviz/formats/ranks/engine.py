@@ -1,0 +1,98 @@
+"""Byte-level BPE from a table of ranks, run by tiktoken."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import regex
+import tiktoken
+
+from tokviz.core.alphabet import Spelling, to_stored
+from tokviz.core.offsets import Ints
+from tokviz.core.pipeline import LiteralTokens, Phase, Piece, Stage
+from tokviz.core.replay.bpe import RankBpe
+from tokviz.core.replay.model import Model
+from tokviz.core.spans.alignment import Aligner
+from tokviz.core.spans.matching import Unknown
+from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.vocabulary import Kind, Vocabulary
+from tokviz.formats.patterns import describe_pattern
+from tokviz.i18n import _
+
+
+class RankTokenizer(Tokenizer):
+    def __init__(self, about: About, ranks: dict[bytes, int], pattern: str, special_ids: dict[str, int]) -> None:
+        """`ranks` holds all 256 bytes. Where two special tokens share an ID, it decodes to the first."""
+        lent = dict(ranks)
+        self._engine = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=lent, special_tokens=special_ids)
+        lent.clear()  # tiktoken makes its own copy, and would keep this one only to be pickled.
+        size = max(max(ranks.values()), max(special_ids.values(), default=0)) + 1
+        stored, pieces, kinds = [""] * size, [b""] * size, [Kind.UNASSIGNED] * size
+        for piece, rank in ranks.items():
+            stored[rank], pieces[rank], kinds[rank] = to_stored(piece), piece, Kind.NORMAL
+        for name, token_id in reversed(special_ids.items()):
+            stored[token_id], pieces[token_id], kinds[token_id] = name, name.encode(), Kind.SPECIAL
+        vocabulary = Vocabulary(stored, pieces, kinds, Spelling(byte_level=True))
+        super().__init__(replace(about, format=_("rank file"), algorithm="BPE"), vocabulary)
+        self._verbatim = True
+        self._pattern = pattern
+        self._special_ids = special_ids
+
+    def _encode(self, text: str, parse_special: bool) -> Ints:
+        allowed = self._engine.special_tokens_set if parse_special else set()
+        try:
+            return self._engine.encode_to_numpy(text, allowed_special=allowed, disallowed_special=()).astype(np.int32)
+        except (KeyboardInterrupt, SystemExit, MemoryError):
+            raise
+        except BaseException:  # tiktoken 0.14's regex overflows its stack on a million spaces, at times as a panic.
+            return self._encode_word_by_word(self.words(text, parse_special))
+
+    def _encode_word_by_word(self, words: list[Piece]) -> Ints:
+        distinct = {word.text for word in words if word.token_id is None}
+        encoded = {word: self._engine._encode_single_piece(word) for word in distinct}
+        ids: list[int] = []
+        for word in words:
+            ids += encoded[word.text] if word.token_id is None else [word.token_id]
+        return np.array(ids, np.int32)
+
+    def stages(self, text: str, parse_special: bool) -> list[Stage]:
+        cut = self._literals.cut(text) if parse_special else [Piece(text)]
+        words = [word for piece in cut for word in (self._split(piece.text) if piece.token_id is None else [piece])]
+        return [
+            Stage(Phase.SPECIAL, _("Cut out special and added tokens"), cut),
+            Stage(Phase.SPLIT, describe_pattern(self._pattern), words, self._pattern),
+        ]
+
+    def _split(self, text: str) -> list[Piece]:
+        return [Piece(text[slice(*match.span())]) for match in self._splitter.finditer(_as_tiktoken_sees(text))]
+
+    @cached_property
+    def _splitter(self) -> regex.Pattern[str]:
+        # In Rust `$` is the very end; in Python it also matches before a final line feed.
+        return regex.compile(self._pattern.replace("+$", r"+\Z"))
+
+    @cached_property
+    def _literals(self) -> LiteralTokens:
+        return LiteralTokens(self._special_ids)
+
+    def _build_model(self) -> Model:
+        return RankBpe(self.vocabulary)
+
+    def _build_aligner(self) -> Aligner:
+        return Aligner(self.vocabulary, None, Unknown.CHARACTER)
+
+
+_UNASSIGNED = "\U0010ffff"
+
+
+def _as_tiktoken_sees(text: str) -> str:
+    """Mask characters newer than tiktoken's Unicode tables, which `regex` would class as letters."""
+    rare = "".join({character for character in text if character > "\u052f"})
+    finder = tiktoken.Encoding(
+        "unassigned",
+        pat_str=r"\p{Cn}",
+        mergeable_ranks={bytes([byte]): byte for byte in range(256)},
+        special_tokens={},
+    )
+    unassigned = bytes(finder.encode_ordinary(rare)).decode()
+    return text.translate(dict.fromkeys(map(ord, unassigned), _UNASSIGNED)) if unassigned else text

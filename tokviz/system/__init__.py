@@ -1,0 +1,1 @@
+"""The machine: its folders, writing by rename, child processes, the language, and reading a text file."""

@@ -1,0 +1,185 @@
+"""The text being edited, and Qt's document, which follows it."""
+
+import math
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QPlainTextDocumentLayout
+
+from tokviz.ui.editing import stand_ins
+from tokviz.ui.editing.history import History, Step, narrowed
+from tokviz.ui.editing.text_runs import RUN, Draft, Edit
+from tokviz.ui.kit.jobs import hold, release
+
+_AT_ONCE = 2 * RUN  # The most units that Qt is asked to take in and out in one go.
+_HEAD_START = 150  # Milliseconds in which the tokenizer has the GIL to itself, and the first colours can show.
+_SLICE = 0.008  # Seconds of catching up between two turns of the event loop.
+
+
+class TextBuffer(QTextDocument):
+    """Qt takes half a second over 10 MB. So a large change is in `draft` and `length` at once, and reaches Qt's
+    document between frames. Call `catch_up` before changing that document by any other way."""
+
+    edited = Signal(object)  # An Edit.
+    caught_up = Signal()
+    surrogates_replaced = Signal(int)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setDocumentLayout(QPlainTextDocumentLayout(self))
+        self.setDocumentMargin(10)
+        self.setUndoRedoEnabled(False)
+        self.draft = Draft()
+        self.history = History()
+        self.lag: Edit | None = None  # From the draft to Qt's document, while that is behind.
+        self._stepping = self._retracing = False
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(lambda: self._advance(_SLICE))
+        self.contentsChange.connect(self._record)
+
+    @property
+    def length(self) -> int:
+        return self.draft.length
+
+    def is_large(self, units: int) -> bool:
+        """Whether a change of this size is too much for Qt to make in one go."""
+        return units > _AT_ONCE
+
+    def insert(self, cursor: QTextCursor, text: str | Draft, alone: bool = False) -> None:
+        """Put exactly `text` in place of the cursor's selection; if `alone`, as a step of undo by itself."""
+        self.catch_up()
+        self._put(cursor.selectionStart(), cursor.selectionEnd(), text, cursor, alone)
+
+    def replace_all(self, text: str | Draft) -> None:
+        """One step of undo."""
+        self._put(0, self.length, text, QTextCursor(self), alone=True)
+
+    def undo(self, cursor: QTextCursor | None = None) -> None:
+        if self.history.can_undo:
+            self._retrace(self.history.undo, cursor)
+
+    def redo(self, cursor: QTextCursor | None = None) -> None:
+        if self.history.can_redo:
+            self._retrace(self.history.redo, cursor)
+
+    def catch_up(self) -> None:
+        if not self._stepping:
+            self._advance(math.inf)
+
+    def splits_pair(self, position: int) -> bool:
+        inside = 0 < position < self.characterCount() - 1
+        return inside and stand_ins.is_pair(self.unit(position - 1), self.unit(position))
+
+    def unit(self, position: int) -> str:
+        return str(self.characterAt(position))
+
+    def _put(self, start: int, end: int, text: str | Draft, cursor: QTextCursor, alone: bool) -> None:
+        inserted = Draft.of_text(text) if isinstance(text, str) else text
+        if alone:
+            self.history.end_step()
+        self._take(Step(start, end, inserted), cursor)
+        if alone:
+            self.history.end_step()
+        if inserted.surrogates:
+            self.surrogates_replaced.emit(inserted.surrogates)
+
+    def _retrace(self, next_step: Callable[[Draft], Step], cursor: QTextCursor | None) -> None:
+        self._retracing = True
+        self._take(next_step(self.draft), cursor or QTextCursor(self))
+
+    def _take(self, step: Step, cursor: QTextCursor) -> None:
+        """The cursor ends after the new text. If that is still to come, it rides on the end of what has."""
+        edit = Edit(step.start, step.end, step.start + step.text.length)
+        if not (self.lag or self.is_large(edit.removed + edit.added)):
+            _write(cursor, step.start, step.end, step.text.raw())
+            self._retracing = False
+            return
+        self._remember(edit, self.draft)
+        self.draft = self.draft.replacing(*step)
+        self.lag = edit.inverse().then(self.lag) if self.lag else edit.inverse()
+        self._timer.start(_HEAD_START)
+        hold(self)
+        self._remove_nearly_all()
+        self._step(first=True)
+        self.edited.emit(edit)
+        if self.lag and not self.is_large(self.lag.removed + self.lag.added):
+            self.catch_up()
+        cursor.setPosition(self.lag.start if self.lag else edit.new_end)
+
+    def _remove_nearly_all(self) -> None:
+        """Qt removes text line by line, but empties a document at once."""
+        assert self.lag
+        at, new_end, _old_end = self.lag
+        if self.is_large(self.lag.added) and not self.is_large(self.length - self.lag.removed):
+            self.lag, self._stepping = Edit(at, new_end, at), True
+            self.clear()
+            QTextCursor(self).insertText(self.draft.replacing(at, new_end, Draft()).raw())
+            self._stepping = False
+
+    def _advance(self, seconds: float) -> None:
+        if self.lag is None:
+            return
+        self._timer.setInterval(0)
+        deadline = time.monotonic() + seconds
+        while self.lag.removed or self.lag.added:
+            self._step()
+            if time.monotonic() > deadline:
+                return
+        self.lag = None
+        self._timer.stop()
+        release(self)
+        self.caught_up.emit()
+
+    def _step(self, first: bool = False) -> None:
+        """The start of the new text goes in first, to be seen. Then the old text goes out, and the rest in."""
+        assert self.lag
+        (at, new_end, old_end), cursor = self.lag, QTextCursor(self)
+        self._stepping = True
+        if at < new_end and (first or at == old_end):
+            end = min(self.draft.run_end(at), new_end)
+            self.lag = Edit(end, new_end, old_end + end - at)
+            _write(cursor, at, at, self.draft.part(at, end).raw())
+        else:
+            self.lag = Edit(at, new_end, max(at, old_end - RUN))
+            _write(cursor, self.lag.new_end, old_end, "")
+        self._stepping = False
+
+    def _record(self, start: int, _removed: int, added: int) -> None:
+        if self._stepping:
+            return
+        length, before = self.characterCount() - 1, self.draft
+        if self.lag:  # Changed with no `catch_up`. The tokens must be those of what shows, so the rest is dropped.
+            self.lag, start, added = Edit(0, 0, 0), 0, length
+            self._advance(0)
+        # Qt over-reports the range, even past the end; only the change in length can be trusted.
+        new_end = min(start + added, length)
+        edit = Edit(start, new_end - (length - before.length), new_end)
+        if not (edit.removed or edit.added):
+            return
+        cursor = QTextCursor(self)
+        _select(cursor, start, new_end)
+        inserted = Draft.of_raw(cursor.selectedText())
+        if inserted.length != edit.added:  # PySide drops half a surrogate pair from a string, but not from a character.
+            inserted = Draft.of_raw("".join(map(self.unit, range(start, new_end))))
+        self.draft = before.replacing(start, edit.old_end, inserted)
+        self._remember(narrowed(edit, before, self.draft), before)
+        self.edited.emit(edit)
+
+    def _remember(self, edit: Edit, before: Draft) -> None:
+        if not self._retracing:
+            self.history.record(edit, before)
+        self._retracing = False  # What a listener goes on to do is an edit of its own.
+
+
+def _select(cursor: QTextCursor, start: int, end: int) -> None:
+    cursor.setPosition(start)
+    cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+
+
+def _write(cursor: QTextCursor, start: int, end: int, raw: str) -> None:
+    _select(cursor, start, end)
+    cursor.beginEditBlock()  # Or each line would be reported by itself.
+    cursor.insertText(raw)
+    cursor.endEditBlock()

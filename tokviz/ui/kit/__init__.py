@@ -1,0 +1,1 @@
+"""Parts for any window. Nothing here knows of tokens."""

@@ -1,0 +1,151 @@
+"""The menu bar."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+
+import tokviz
+from tokviz.i18n import LANGUAGES, _
+from tokviz.ui.kit.basics import menu_text
+from tokviz.ui.kit.theme import theme
+from tokviz.ui.shell.lessons import LESSONS
+from tokviz.ui.shell.shortcuts import Shortcuts
+from tokviz.ui.state.requests import Find, MoveByToken
+
+if TYPE_CHECKING:
+    from tokviz.ui.shell.window import Window
+
+Key = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: Key | str) -> QAction:
+    action = menu.addAction(text)
+    sequences = (QKeySequence.keyBindings(key) if isinstance(key, Key) else [QKeySequence(key)] for key in keys)
+    unique = {sequence.toString(): sequence for group in sequences for sequence in group}
+    action.setShortcuts(list(unique.values()))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _add_choices(menu: QMenu, choices: dict[str, str], current: str, choose: Callable[[str], object]) -> None:
+    group = QActionGroup(menu)
+    for value, text in choices.items():
+        action = group.addAction(_add(menu, text, partial(choose, value)))
+        action.setCheckable(True)
+        action.setChecked(value == current)
+
+
+def build_menus(window: Window) -> None:
+    bar = window.menuBar()
+    _fill_file(bar.addMenu(_("&File")), window)
+    _fill_edit(bar.addMenu(_("&Edit")), window)
+    _fill_view(bar.addMenu(_("&View")), window)
+    _fill_help(bar.addMenu(_("&Help")), window)
+
+
+def _fill_file(menu: QMenu, window: Window) -> None:
+    _add(menu, _("&Open a text or a tokenizer…"), window.opener.ask_any, Key.Open)
+    _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
+    recent = menu.addMenu(_("&Recent texts"))
+    recent.aboutToShow.connect(partial(_fill_recent, recent, window))
+    again = _add(menu, _("Open the text again in another &encoding…"), window.opener.ask_encoding)
+    menu.aboutToShow.connect(lambda: again.setEnabled(window.opener.text_path is not None))
+    menu.addSeparator()
+    _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
+    _add(menu, _("Tokenizer &details"), window.show_details, "Ctrl+I")
+    _add(menu, _("&Import an OpenAI vocabulary…"), window.opener.ask_import)
+    menu.addSeparator()
+    _fill_export(menu.addMenu(_("E&xport")), window)
+    menu.addSeparator()
+    keep = menu.addAction(_("&Keep my text between runs"))
+    keep.setCheckable(True)
+    keep.setChecked(window.drafts.enabled)
+    keep.toggled.connect(window.drafts.set_enabled)
+    menu.addSeparator()
+    _add(menu, _("&Quit"), window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+
+def _fill_recent(menu: QMenu, window: Window) -> None:
+    menu.clear()
+    settings = window.workspace.settings
+    for name in settings.strings("recent"):
+        _add(menu, menu_text(name), partial(window.opener.open_any, [Path(name)], "text"))
+    menu.addSeparator()
+    _add(menu, _("&Clear this list"), partial(settings.set, "recent", [])).setEnabled(bool(settings.strings("recent")))
+
+
+def _fill_export(menu: QMenu, window: Window) -> None:
+    def export(kind: str) -> None:
+        from tokviz.ui.shell import text_export
+
+        text_export.export(window, window.workspace, kind)
+
+    for kind in ("html", "svg", "png"):
+        _add(menu, _("Coloured text as {format}…").format(format=kind.upper()), partial(export, kind))
+    menu.addSeparator()
+    for kind in ("csv", "json"):
+        _add(menu, _("Tokens as {format}…").format(format=kind.upper()), partial(export, kind))
+
+
+def _fill_edit(menu: QMenu, window: Window) -> None:
+    def send(method: str) -> None:
+        """To the control that has the focus; undo and redo fall back on the text."""
+        if hasattr(focused := QApplication.focusWidget(), method):
+            getattr(focused, method)()
+        elif method in ("undo", "redo"):
+            getattr(window.workspace.document.buffer, method)()
+
+    _add(menu, _("&Undo"), lambda: send("undo"), Key.Undo)
+    _add(menu, _("&Redo"), lambda: send("redo"), Key.Redo)
+    menu.addSeparator()
+    _add(menu, _("Cu&t"), lambda: send("cut"), Key.Cut)
+    _add(menu, _("&Copy"), lambda: send("copy"), Key.Copy)
+    _add(menu, _("&Paste"), lambda: send("paste"), Key.Paste)
+    _add(menu, _("Select &all"), lambda: send("selectAll"), Key.SelectAll)
+    menu.addSeparator()
+    ask = partial(window.workspace.go, "text")
+    _add(menu, _("&Find…"), lambda: window.page(window.page_name).start_search(), Key.Find)
+    _add(menu, _("Find &next"), partial(ask, Find(1)), "F3", "Ctrl+G")
+    _add(menu, _("Find pre&vious"), partial(ask, Find(-1)), "Shift+F3", "Ctrl+Shift+G")
+    menu.addSeparator()
+    _add(menu, _("Next t&oken"), partial(ask, MoveByToken(1)), "Ctrl+]", "F8")
+    _add(menu, _("Previous to&ken"), partial(ask, MoveByToken(-1)), "Ctrl+[", "Shift+F8")
+
+
+def _fill_view(menu: QMenu, window: Window) -> None:
+    for number, name in enumerate(window.page_names):
+        _add(menu, window.tabs.tabText(number), partial(window.show_page, name), f"Ctrl+{number + 1}")
+    menu.addSeparator()  # These also leave an editor, where Tab types a tab.
+    _add(menu, _("&Next control"), partial(window.focusNextPrevChild, True), "F6", "Ctrl+Tab")
+    _add(menu, _("&Previous control"), partial(window.focusNextPrevChild, False), "Shift+F6", "Ctrl+Shift+Tab")
+    menu.addSeparator()
+    _add(menu, _("Zoom &in"), lambda: window.zoom_by(1), Key.ZoomIn, "Ctrl+=")
+    _add(menu, _("Zoom &out"), lambda: window.zoom_by(-1), Key.ZoomOut)
+    _add(menu, _("&Actual size"), lambda: window.set_look(theme().mode, 1.0), "Ctrl+0")
+    menu.addSeparator()
+    modes = {"system": _("As the system"), "light": _("Light"), "dark": _("Dark")}
+    _add_choices(menu.addMenu(_("&Theme")), modes, theme().mode, lambda mode: window.set_look(mode, theme().zoom))
+    languages, chosen = {"system": _("As the system")} | LANGUAGES, window.workspace.settings.get("language", "system")
+    _add_choices(menu.addMenu("&Language · 语言"), languages, chosen, window.choose_language)
+
+
+def _fill_help(menu: QMenu, window: Window) -> None:
+    menu.addSection(_("Lessons"))
+    for lesson in LESSONS:
+        _add(menu, _(lesson.title), partial(window.lesson.begin, lesson))
+    menu.addSeparator()
+    _add(menu, _("&Next step of the lesson"), partial(window.lesson.turn, 1), "F7")
+    _add(menu, _("&Previous step of the lesson"), partial(window.lesson.turn, -1), "Shift+F7")
+    menu.addSeparator()
+    _add(menu, _("&Keyboard shortcuts"), lambda: Shortcuts(window).open(), "F1")
+    about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this computer.\n\nMIT licence.")
+    text = about.format(version=tokviz.__version__)
+    _add(menu, _("&About tokviz"), lambda: QMessageBox.about(window, "tokviz", text)).setMenuRole(
+        QAction.MenuRole.AboutRole
+    )

@@ -1,0 +1,1 @@
+"""Widgets that show our values. Each gets values and emits signals."""
