@@ -7,6 +7,13 @@ from tokviz.core.vocabulary import MAX_IDS
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 #: The one class of transformers that takes a file as it is. The others rebuild it by rules of their own.
 PLAIN_CLASS = "PreTrainedTokenizerFast"
+_END = "<|endoftext|>"
+_CLASS_TOKENS: dict[str, dict[str, str]] = {
+    "Llama": {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"},
+    "Gemma": {"bos_token": "<bos>", "eos_token": "<eos>", "unk_token": "<unk>", "pad_token": "<pad>"},
+    "GPT2": {"bos_token": _END, "eos_token": _END, "unk_token": _END},
+    "Qwen2": {"eos_token": _END, "unk_token": _END, "pad_token": _END},
+}
 
 
 class AddedToken(NamedTuple):
@@ -33,6 +40,19 @@ def special_texts(config: dict[str, Any]) -> list[str]:
         if isinstance(more := config.get(key), list | dict):
             values += more.values() if isinstance(more, dict) else more
     return list(dict.fromkeys(filter(None, map(token_text, values))))
+
+
+def special_token_variables(config: dict[str, Any]) -> dict[str, str | list[str]]:
+    """The special tokens that transformers hands to a chat template, by the names that the template uses."""
+    config = _CLASS_TOKENS.get(class_name(config), {}) | config
+    extra = config.get("extra_special_tokens")
+    named = {key: value for key, value in config.items() if key.endswith("_token")}
+    named |= extra if isinstance(extra, dict) else {}
+    variables: dict[str, str | list[str]] = {key: text for key, value in named.items() if (text := token_text(value))}
+    listed = extra if extra and isinstance(extra, list) else config.get("additional_special_tokens")
+    if listed and isinstance(listed, list):
+        variables["additional_special_tokens"] = list(filter(None, map(token_text, listed)))
+    return variables
 
 
 def added_tokens(config: dict[str, Any], known_ids: dict[str, int], size: int) -> list[AddedToken]:

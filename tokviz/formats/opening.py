@@ -12,6 +12,7 @@ from tokviz.formats.json_file import parse_json
 from tokviz.i18n import _
 
 _PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
+_TEMPLATES, _USUAL_TEMPLATES = "additional_chat_templates", ("tool_use", "rag")
 # The class that transformers picks for a model_type when the config names none.
 _CLASSES = {"gpt2": "GPT2", "t5": "T5", "mistral": "Llama", "mixtral": "Llama", "distilbert": "DistilBert"}
 
@@ -73,11 +74,21 @@ def read_config(folder: Folder) -> dict[str, Any]:
         config |= _optional_json(folder, "special_tokens_map.json")
         if added := _optional_json(folder, "added_tokens.json"):
             config["added_tokens_decoder"] = {str(token_id): {"content": text} for text, token_id in added.items()}
-    if folder.has("chat_template.jinja"):
-        config["chat_template"] = _read_text(folder, "chat_template.jinja").replace("\r\n", "\n")
+    if templates := _template_files(folder):
+        config["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
     elif not config.get("chat_template") and (legacy := _optional_json(folder, "chat_template.json")):
         config["chat_template"] = legacy.get("chat_template")
     return config
+
+
+def _template_files(folder: Folder) -> dict[str, str]:
+    """Chat templates by name. The Hub cannot list its files, so it is asked for the usual names."""
+    files = {"default": "chat_template.jinja"} if folder.has("chat_template.jinja") else {}
+    names = list(_USUAL_TEMPLATES) if files else []
+    if beside := folder.path(files.get("default", "tokenizer_config.json")):
+        names += sorted(path.stem for path in (beside.parent / _TEMPLATES).glob("*.jinja"))
+    files |= {name: file for name in names if folder.has(file := f"{_TEMPLATES}/{name}.jinja")}
+    return {name: _read_text(folder, file).replace("\r\n", "\n") for name, file in files.items()}
 
 
 def _main_file(folder: Folder) -> str:
