@@ -56,8 +56,8 @@ def test_no_failing_stream_gives_a_traceback():
     with Path("/dev/full").open("wb") as full:
         assert subprocess.run([*TOKVIZ, "-h"], stdout=full, stderr=subprocess.PIPE).stderr.startswith(b"Error: ")
         assert subprocess.run(count, stdin=full, capture_output=True).stderr.startswith(b"Error: Could not read")
-        done = subprocess.run(count, input="Hello".encode("utf-16-le"), stdout=subprocess.PIPE, stderr=full)
-    assert (done.returncode, done.stdout) == (0, b"1\n")
+        done = subprocess.run(count, input="café".encode("cp1252"), stdout=subprocess.PIPE, stderr=full)  # A guess.
+    assert (done.returncode, done.stdout) == (0, b"3\n")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the child in /proc")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.i18n import _
-from tokviz.system.text_guess import guess_encoding
 
 _MB = 1 << 20
 WINDOW_LIMIT = 32 * _MB
@@ -21,22 +20,34 @@ _CODECS = {
     "UTF-32LE": "utf-32-le",
     "UTF-32BE": "utf-32-be",
     "GB18030": "gb18030",
-    "Big5": "cp950",  # Windows's forms of these two, which add characters such as € and ①.
+    "Big5": "cp950",  # Windows's forms of these three, which add characters such as €, ① and 똠.
     "Shift-JIS": "cp932",
-    "Windows-1252": "cp1252",
+    "EUC-KR": "cp949",
+    "EUC-JP": "euc_jp",
+    **{f"Windows-{page}": f"cp{page}" for page in (*range(1250, 1259), 874)},
+    **{f"ISO-8859-{part}": f"iso8859-{part}" for part in (1, 2, 15)},
+    "KOI8-R": "koi8-r",
 }
 #: Names for a menu. Any other text encoding that Python knows is taken too.
 ENCODINGS = tuple(_CODECS)
 _NAMES = {codec: name for name, codec in _CODECS.items()}
 # UTF-32LE's mark begins with UTF-16LE's, so it comes first.
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "gb18030")
+# The DOS, Mac and EBCDIC pages, as chardet spells them: a short text passes for one more often than it is in one.
+# In place of these, and of its own subset ISO-8859-1, the library takes Windows-1252.
+_NEVER_GUESSED = [
+    *(f"cp{page}" for page in (437, 720, 737, 775, 850, 852, *range(856, 866), 869, 273, 424, 500, 875, 1026, 1140)),
+    *("IBM855", "IBM866", "MacCyrillic", "MacGreek", "MacIceland", "MacLatin2", "MacRoman", "MacTurkish"),
+    "ISO-8859-1",
+]
 
 
 @dataclass(frozen=True)
 class TextFile:
     text: str
-    encoding: str  # For people; `read_text` takes it back.
+    encoding: str  # For people; `read_text` and `text_bytes` take it back.
     guessed: bool
+    marked: bool = False  # It began with a byte-order mark, which is no part of the text.
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int = COMMAND_LIMIT) -> TextFile:
@@ -70,23 +81,62 @@ def read_stream(stream: BufferedIOBase, name: str, limit: int = COMMAND_LIMIT) -
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile:
-    """`name` is for messages. A byte-order mark is no part of the text."""
-    marked = next((codec for codec in _MARKED if data.startswith("\ufeff".encode(codec))), None)
-    codec = _codec_called(encoding) if encoding else marked or guess_encoding(data, name)
-    label = _NAMES.get(codec, encoding or codec)
+    """`name` is for messages."""
+    mark = next((codec for codec in _MARKED if data.startswith("\ufeff".encode(codec))), None)
+    stated = encoding or mark
+    called = stated or _detect_encoding(data)
+    codec = _codec_called(called)
+    if codec in ("utf-8-sig", "utf-16", "utf-32"):  # These would hide the mark, and with it the byte order.
+        family = codec.removesuffix("-sig")
+        codec = mark if mark and mark.startswith(family) else family if family == "utf-8" else f"{family}-le"
+    label = _NAMES.get(codec, called)
     try:
-        # Half a surrogate pair is kept here; tokenizing replaces it, and says so.
-        text = data.decode(codec, "surrogatepass" if codec.startswith(("utf-16", "utf-32")) else "strict")
+        text = data.decode(codec, _error_handler(codec))
     except UnicodeError as error:
+        if not stated and b"\0" in data:
+            raise _not_text(name) from error
         message = _(
             "{name} is not valid {encoding} at byte {position}. Choose another encoding (--encoding), or "
             "save the file again as UTF-8."
         )
         position = getattr(error, "start", 0)
         raise EncodingError(message.format(name=name, encoding=label, position=position)) from error
-    if codec == marked:
-        text = text[1:]
-    return TextFile(text, label, guessed=not (encoding or marked or codec == "utf-8"))
+    if not stated and "\0" in text:
+        raise _not_text(name)
+    marked = codec == mark
+    return TextFile(text[1:] if marked else text, label, guessed=not stated and codec != "utf-8", marked=marked)
+
+
+def text_bytes(text: str, encoding: str, marked: bool) -> bytes:
+    """What to write, so that a file keeps the encoding and the byte-order mark that it was read with."""
+    codec = _codec_called(encoding)
+    mark = "\ufeff".encode(codec) if marked and codec in _MARKED else b""
+    try:
+        return mark + text.encode(codec, _error_handler(codec))
+    except UnicodeEncodeError as error:
+        character = text[error.start]
+        code = f"U+{ord(character):04X}"
+        message = _("{encoding} cannot hold {character}, on line {line}. Remove it, or save in another encoding.")
+        shown = f"{character} ({code})" if character.isprintable() else code
+        line = text.count("\n", 0, error.start) + 1
+        raise EncodingError(message.format(encoding=encoding, character=shown, line=line)) from error
+
+
+def _detect_encoding(data: bytes) -> str:
+    """Only the name is taken, so that a damaged text is refused with its place rather than repaired."""
+    import logging
+
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would announce the repair on standard error.
+    found = UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_NEVER_GUESSED)
+    # UTF-8 that is cut inside a character is known as such, though the library goes on to Windows-1252.
+    return "utf-8" if found.detector.chardet_encoding == "utf-8" else found.original_encoding or "utf-8"
+
+
+def _error_handler(codec: str) -> str:
+    """Half a surrogate pair is kept where the encoding can hold it. Tokenizing replaces it, and says so."""
+    return "surrogatepass" if codec.startswith(("utf-16", "utf-32")) else "strict"
 
 
 def _codec_called(encoding: str) -> str:
@@ -99,6 +149,14 @@ def _codec_called(encoding: str) -> str:
     except (LookupError, ValueError) as error:
         message = _('No encoding is called "{name}". Choose one of: {names}.')
         raise TokvizError(message.format(name=encoding, names=", ".join(ENCODINGS))) from error
+
+
+def _not_text(name: str) -> EncodingError:
+    message = _(
+        "{name} holds NUL characters, as a binary file does. Choose a text file, or name its encoding "
+        "(--encoding), such as UTF-16LE or UTF-8."
+    )
+    return EncodingError(message.format(name=name))
 
 
 def _unreadable(name: str, error: Exception) -> TokvizError:
