@@ -42,3 +42,29 @@ def test_a_role_cannot_steer_the_terminal(run):
 
 def test_a_lone_surrogate_is_named(run):
     assert "1 lone surrogate" in run("chat", stdin=r'[{"role": "user", "content": "\ud800"}]').output
+
+
+@pytest.mark.parametrize(
+    "request_file",
+    [
+        "hi",
+        "parts",
+        "tools",
+        "call-empty",
+        "call-null",
+        "call-no-content",
+        "prefill",
+        "oss-plain",
+        "oss-reasoning-field",
+    ],
+)
+def test_requests_that_servers_prepare_for_the_model(run, shared, load, monkeypatch, request_file):
+    monkeypatch.setattr("tokviz.cli.shared.options.open_tokenizer", load)  # Qwen 3 takes seconds to open.
+    monkeypatch.chdir(shared)
+    checks = [json.loads(line) for line in (shared / "faults" / "checks.jsonl").read_bytes().splitlines()]
+    checks = [check for check in checks if check["run"][:2] == ["chat", f"faults/{request_file}.json"]]
+    assert checks
+    for check in checks:
+        printed = json.loads(run("", *check["run"]).stdout)
+        assert abs(printed["total"] - check["total"]) <= check.get("tolerance", 0), check["why"]
+        assert printed["exact"], check["why"]

@@ -72,6 +72,78 @@ def test_what_cannot_be_counted_is_named(load, model):
     assert count.content == count_chat(WHO, load(model)).content
 
 
+SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "The name of a city."}}}
+
+
+@pytest.mark.parametrize("model", [*MODELS, "template"])
+def test_a_tool_counts_the_same_in_any_shape(load, with_template, in_this_process, model):
+    tokenizer = with_template("{{ tools|tojson }}{{ messages }}") if model == "template" else load(model)
+    named = {"name": "find", "description": "Finds."}
+    shapes = [
+        {"type": "function", "function": named | {"parameters": SCHEMA}},
+        {"type": "function", **named, "parameters": SCHEMA},
+        named | {"input_schema": SCHEMA, "cache_control": {"type": "ephemeral"}},
+        {"type": "custom", **named, "input_schema": SCHEMA},
+        named | {"inputSchema": SCHEMA},
+    ]
+    counts = [count_chat({"messages": WHO, "tools": [tool]}, tokenizer) for tool in shapes]
+    (text,) = {count.prompt.result.text for count in counts}
+    assert "The name of a city" in text and not any(count.remarks.left_out for count in counts)
+
+
+@pytest.mark.parametrize("model", ["deepseek-v4", "gpt-oss"])
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ({"messages": [{"role": "user", "text": "Hi"}]}, (0, "text")),
+        ({"messages": [WHO[0] | {"tool_calls": [{"name": "f"}]}]}, (0, "tool_calls[0]: f")),
+        ({"messages": [{"role": "assistant", "tool_calls": [{"type": "custom"}]}]}, (0, "tool_calls[0]: custom")),
+        ({"tools": [{"name": "f", "args": SCHEMA}]}, (None, "f: args")),
+        ({"instructions": "Be brief."}, (None, "instructions")),
+        ({"thinking": True}, (None, "thinking")),
+        ({"documents": [{"text": "A."}]}, (None, "documents")),
+        ({"chat_template_kwargs": {"thinking": False}}, (None, "chat_template_kwargs.thinking")),
+    ],
+)
+def test_nothing_is_dropped_in_silence(load, model, more, named):
+    count = count_chat({"messages": WHO} | more, load(model))
+    assert count.remarks.left_out == [named] and not count.is_exact
+
+
+@pytest.mark.parametrize("model", ["deepseek-v4", "gpt-oss"])
+def test_what_a_format_drops_on_purpose_is_named_but_the_total_is_exact(load, model):
+    messages = [*WHO, {"role": "assistant", "content": "Me.", "reasoning": "Hm."}, *WHO]
+    count = count_chat({"messages": messages, "tools": [{"name": "f"}], "tool_choice": "none"}, load(model))
+    assert count.is_exact and count.notes[-1] == "Not used by this format: reasoning (message 2), tools[0]: f."
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_reasoning_is_read_once_under_either_key(load, model):
+    def prompt(*keys):
+        asking = {"role": "assistant", "tool_calls": [{"id": "1", "name": "f"}]} | dict.fromkeys(keys, "Hm.")
+        messages = [*WHO, asking, {"role": "tool", "tool_call_id": "1", "content": "ok"}]
+        return count_chat({"messages": messages, "tools": [{"name": "f"}]}, load(model)).prompt.result.text
+
+    assert prompt("reasoning") == prompt("reasoning_content") == prompt("reasoning", "reasoning_content")
+    assert prompt("reasoning").count("Hm.") == 1
+
+
+@pytest.mark.parametrize(("model", "closer"), [("deepseek-v4", "<｜end▁of▁sentence｜>"), ("gpt-oss", "<|end|>")])
+def test_a_prompt_can_end_in_or_after_its_last_message(load, model, closer):
+    request = {"messages": [*WHO, {"role": "assistant", "content": "One,"}]}
+    assert count_chat(request | {"continue_final_message": True}, load(model)).prompt.result.text.endswith("One,")
+    closed = count_chat(request | {"add_generation_prompt": False}, load(model))
+    assert closed.prompt.result.text.endswith("One," + closer)
+
+
+def test_nested_parameters_that_a_format_passes_over_are_named(load):
+    properties = {"where": SCHEMA, "when": {"anyOf": [{"properties": {"day": {}}}]}, "n": {"type": "integer"}}
+    tools = [{"name": "f", "parameters": {"type": "object", "properties": properties}}]
+    request = {"messages": WHO, "tools": [*tools, {"name": "g", "parameters": {"anyOf": [SCHEMA]}}]}
+    assert count_chat(request, load("gpt-4o")).notes[0] == "Not counted: f.where.*, f.when.*, g.*."
+    assert count_chat(request, load("gpt-oss")).notes == ["Not used by this format: f.day, g.city."]
+
+
 @pytest.mark.parametrize(
     ("request_", "doubt"),
     [
@@ -109,8 +181,9 @@ def test_a_bad_request_names_its_fault(load, text, message):
         count_chat(parse_request(text), load("deepseek-v4"))
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, model):
+@pytest.mark.parametrize("model", [*MODELS, "template"])
+def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, with_template, in_this_process, model):
+    tokenizer = with_template("{{ tools|tojson }}{{ messages }}") if model == "template" else load(model)
     counted = 0
     for seed in range(200):
         random = Random(seed)
@@ -122,7 +195,7 @@ def test_a_value_of_any_type_anywhere_gives_a_count_or_a_message(load, model):
             key = random.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
         holder[key] = random.choice([None, 5, True, "\ud800", [], [[]], {}, {"type": []}])
         try:
-            counted += count_chat(request, load(model)).total > 0
+            counted += count_chat(request, tokenizer).total > 0
         except TokvizError as error:
             assert str(error).endswith(".")
     assert 20 < counted < 200

@@ -1,6 +1,7 @@
 """Generated conversations, rendered here and by each format's makers."""
 
 import importlib.util
+from datetime import date
 from pathlib import Path
 from random import Random
 
@@ -64,21 +65,18 @@ def harmony_messages(request):
     def message(author, texts, channel=None):
         return harmony.Message(author=author, content=[harmony.TextContent(text=t) for t in texts], channel=channel)
 
-    if request.get("tools") or request.get("reasoning_effort"):
-        effort = harmony.ReasoningEffort[request.get("reasoning_effort", "medium").upper()]
-        system, developer = harmony.SystemContent.new().with_reasoning_effort(effort), harmony.DeveloperContent.new()
-        made.append(harmony.Message.from_role_and_content(role.SYSTEM, system))
-        if messages[0]["role"] == "system":
-            developer.with_instructions("".join(make.texts_of(messages.pop(0))))
-        if functions := [tool["function"] for tool in request.get("tools", [])]:
-            developer.with_function_tools(
-                [
-                    harmony.ToolDescription.new(f["name"], f.get("description", ""), f.get("parameters"))
-                    for f in functions
-                ]
-            )
-        if functions or developer.instructions is not None:
-            made.append(harmony.Message.from_role_and_content(role.DEVELOPER, developer))
+    effort = harmony.ReasoningEffort[request.get("reasoning_effort", "medium").upper()]
+    system = harmony.SystemContent.new().with_reasoning_effort(effort).with_conversation_start_date(str(date.today()))
+    developer = harmony.DeveloperContent.new()
+    made.append(harmony.Message.from_role_and_content(role.SYSTEM, system))
+    if messages[0]["role"] == "system":
+        developer.with_instructions("".join(make.texts_of(messages.pop(0))))
+    if functions := [tool["function"] for tool in request.get("tools", [])]:
+        developer.with_function_tools(
+            [harmony.ToolDescription.new(f["name"], f.get("description", ""), f.get("parameters")) for f in functions]
+        )
+    if functions or developer.instructions is not None:
+        made.append(harmony.Message.from_role_and_content(role.DEVELOPER, developer))
     called = {}
     for each in messages:
         author, texts = harmony.Author(role=role(each["role"]), name=each.get("name")), make.texts_of(each)

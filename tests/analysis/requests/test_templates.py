@@ -1,12 +1,12 @@
 """Chat templates against Jinja2, set up as transformers sets it up. The templates here are model-written."""
 
 import copy
-import dataclasses
 import json
 import sys
 from datetime import datetime
 from functools import partial
 from random import Random
+from types import SimpleNamespace
 
 import jinja2.ext
 import jinja2.sandbox
@@ -15,10 +15,10 @@ import pytest
 from tests.analysis.requests import conversations as make
 from tests.support import hub_file
 from tokviz import TokvizError
-from tokviz.analysis.requests import jinja, sandbox, template
 from tokviz.analysis.requests.counting import count_chat
 from tokviz.analysis.requests.prompt import Owner
-from tokviz.core.progress import Progress
+from tokviz.analysis.requests.renderers.template import jinja, renderer, sandbox
+from tokviz.analysis.requests.thinking import thinking_modes
 
 TURNS = (
     "{{ bos_token }}{% for m in messages %}<｜User｜>{{ m.role }}\n{{ m.content }}{{ eos_token }}\n{% endfor %}"
@@ -87,30 +87,10 @@ def as_transformers_gets_it(request):
     for message in messages:
         message["content"] = "\n".join(make.texts_of(message))
         for function in (call["function"] for call in message.get("tool_calls", [])):
-            if function["arguments"].endswith("}"):
-                function["arguments"] = json.loads(function["arguments"])
+            if function["arguments"].endswith("}") or not function["arguments"]:
+                function["arguments"] = json.loads(function["arguments"] or "{}")
     tokens = {"bos_token": "<｜begin▁of▁sentence｜>", "eos_token": "<｜end▁of▁sentence｜>"}
     return {"messages": messages, "tools": request.get("tools"), "add_generation_prompt": True, **tokens}
-
-
-@pytest.fixture
-def with_template(load):
-    def with_template(source):
-        tokenizer = copy.copy(load("deepseek-v4"))
-        tokenizer.about = dataclasses.replace(
-            tokenizer.about, config=tokenizer.about.config | {"chat_template": source}
-        )
-        tokenizer.leading_ids = [0]
-        return tokenizer
-
-    return with_template
-
-
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """Hundreds of child processes would be slow; the other tests use a real one."""
-    monkeypatch.setattr(sandbox, "_limit_this_process", lambda: None)
-    monkeypatch.setattr(sandbox, "run_in_child", lambda work, progress: work(progress))
 
 
 def smollm():
@@ -185,22 +165,21 @@ def test_named_templates_and_switches(with_template, in_this_process):
     assert count_chat(switched, tokenizer).prompt.result.text == "plainFalse"
     count = count_chat({"messages": HELLO, "functions": [{"name": "f"}]}, tokenizer)
     assert count.prompt.result.text == "tools"
-    assert "does not show tools" in count.notes[0]
-    assert template.template_of(with_template([1, {"name": 2}])) == ""
+    assert (None, "functions[0]: f") in count.remarks.left_out and not count.is_exact
+    assert renderer.template_of(with_template([1, {"name": 2}])) == ""
 
 
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "went on too long"),
-        ("{% macro a() %}{{ a() }}{% endmacro %}{{ a() }}", "went on too long"),
+        ("{% macro a() %}{{ a() }}{% endmacro %}{{ a() }}", "failed: maximum recursion depth"),
         ("{% set n = namespace(s='x') %}{% for a in range(31) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "much memory"),
         ("{% for a in range(99999) %}" + "x" * 100 + "{% endfor %}", "much memory"),
         ("{{ raise_exception('Roles must alternate.') }}", "refuses these messages: “Roles must alternate.”"),
-        ("\n{% if %}", r"failed: syntax error.*line 2"),
+        ("\n{% if %}", r"failed: Expected an expression.*line 2"),
         ("{{ 'a'.index('b') }}", "failed: substring not found"),
     ],
-    ids=["loop", "recursion", "doubling", "output", "refusal", "syntax", "method"],
+    ids=["recursion", "doubling", "output", "refusal", "syntax", "method"],
 )
 def test_a_bad_template_is_stopped_with_a_message(source, message, with_template, capfd):
     if "namespace" in source and sys.platform == "darwin":
@@ -210,14 +189,198 @@ def test_a_bad_template_is_stopped_with_a_message(source, message, with_template
     assert capfd.readouterr().err == ""
 
 
-def test_time_is_limited_too(monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS", 0)
+def test_an_endless_template_is_stopped(with_template, monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS", 1)
     with pytest.raises(TokvizError, match="went on too long"):
-        sandbox.run_template("quick", [{}], Progress())
+        count_chat(
+            HELLO, with_template("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}")
+        )
 
 
-def test_a_template_reaches_no_file_and_no_python(with_template, in_this_process, tmp_path):
-    (tmp_path / "mine.txt").write_text("private", encoding="utf-8")
-    with pytest.raises(TokvizError, match="not found"):
-        count_chat(HELLO, with_template("{% include " + json.dumps(str(tmp_path / "mine.txt")) + " %}"))
-    assert jinja.environment(99).render_str("{{ raise_exception.__globals__ }}{{ python_methods('').__class__ }}") == ""
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("{% include 'pyproject.toml' %}", "no loader"),
+        ("{{ raise_exception.__globals__.keys() }}", "unsafe"),
+        ("{{ messages.append(1) }}", "unsafe"),
+        ("{{ dict.clear(messages[0]) }}", "no attribute 'clear'"),
+    ],
+)
+def test_a_template_reaches_no_file_and_no_python(source, message, with_template, in_this_process):
+    with pytest.raises(TokvizError, match=message):
+        count_chat(HELLO, with_template(source))
+
+
+def test_a_namespace_supplies_no_hook():
+    source = "{{ (namespace(a=dict(b=1), __html__=dict)|e).startswith('&lt;Namespace') }} {{ dict.fromkeys('a') }}"
+    assert jinja.compile_template(source).render() == "True {'a': None}"
+
+
+def test_the_templates_of_165_models_render_as_in_transformers(shared, with_template, in_this_process, monkeypatch):
+    monkeypatch.setattr(jinja, "datetime", SimpleNamespace(now=lambda: datetime(2026, 12, 26)))
+    cases = [json.loads(line) for line in (shared / "cases" / "templates.jsonl").read_bytes().splitlines()]
+    assert len(cases) > 1000
+    for case in cases:
+        source = (shared / "templates" / case["template"]).read_text(encoding="utf-8")
+        tokenizer = with_template(source, str(shared / "templates" / "tiny-tokenizer.json"), **case["variables"])
+        if "error" in case:
+            with pytest.raises(TokvizError, match=r"The chat template (failed|refuses)"):
+                count_chat(case["request"], tokenizer)
+            continue
+        count, name = count_chat(case["request"], tokenizer), (case["template"], case["case"])
+        assert count.prompt.result.text == case["text"], name
+        make.check_bookkeeping(count, case["request"])
+        # The last line of each text, because old reasoning may stand before it.
+        texts = [(message["content"] or "").strip().split("\n")[-1] for message in case["request"]["messages"]]
+        missing = {index for index, text in enumerate(texts) if text not in case["text"]}
+        missing -= {
+            index for index, text in enumerate(texts) if json.dumps(text, ensure_ascii=False)[1:-1] in case["text"]
+        }
+        named = {index for index, what in count.remarks.left_out if what == "content"}
+        assert named <= missing and all(index in named for index in missing if '"' not in texts[index]), name
+        assert count.is_exact or count.remarks.left_out
+
+
+def prompt_of(request, tokenizer):
+    count = count_chat(request, tokenizer)
+    assert count.is_exact, count.notes
+    return count.prompt.result.text
+
+
+def each_message(body):
+    return "{% for m in messages %}" + body + "|{% endfor %}"
+
+
+PARTS = [
+    {"role": "user", "content": [{"type": "text", "text": text} for text in "ab"]},
+    {"role": "user", "content": "c"},
+]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("{% for p in m.content %}<{{ p.text }}>{% endfor %}", "<a><b>|<c>|"),
+        ("{{ m.content if m.content is string else m.content|join('+', 'text') }}", "a+b|c|"),
+        ("{{ m.content }}", "a\nb|c|"),
+        ("{{ m.content|tojson }}", '"a\\nb"|"c"|'),
+        ("{{ '' + m.content }}", "a\nb|c|"),
+        ("{{ m.content if m.content is string }}", "a\nb|c|"),
+    ],
+)
+def test_parts_arrive_in_the_form_that_the_template_reads(body, expected, with_template, in_this_process):
+    assert prompt_of(PARTS, with_template(each_message(body))) == expected
+
+
+def test_an_image_is_passed_only_to_a_template_that_reads_parts(with_template, in_this_process):
+    request = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]
+    for body, expected in [("{{ m.content }}", "|"), ("{% for p in m.content %}{{ p.type }}{% endfor %}", "image|")]:
+        count = count_chat(request, with_template(each_message(body)))
+        assert (count.prompt.result.text, count.remarks.left_out) == (expected, [(0, "image_url")])
+
+
+def test_a_string_that_a_template_cannot_read_is_named_with_the_remedy(with_template, in_this_process):
+    count = count_chat(HELLO, with_template(each_message("{% for p in m.content %}{{ p.text }}{% endfor %}")))
+    assert count.notes[0] == "Not counted: content (message 1, 2)." and "list of parts" in count.notes[-1]
+    assert not count.is_exact
+
+
+@pytest.mark.parametrize(
+    ("arguments", "as_object", "as_string"),
+    [("", "{}", "{}"), ("null", "{}", "{}"), (None, "{}", "{}"), ('{"a":1}', '{"a": 1}', '{"a":1}')],
+)
+def test_arguments_are_an_object_unless_only_a_string_works(
+    arguments, as_object, as_string, with_template, in_this_process
+):
+    request = [
+        {"role": "assistant", "content": None, "tool_calls": [{"function": {"name": "f", "arguments": arguments}}]}
+    ]
+    start = "{% set f = messages[0].tool_calls[0].function %}{{ messages[0].content + f.name }}"
+    assert prompt_of(request, with_template(start + "{{ f.arguments|tojson }}")) == "f" + as_object
+    assert prompt_of(request, with_template(start + "{{ '' + f.arguments }}")) == "f" + as_string
+
+
+@pytest.mark.parametrize(("body", "end"), [("{{ m.content }}", "One, "), ("{{ m.content|trim }}", "One,")])
+def test_the_last_message_can_be_left_open(body, end, with_template, in_this_process):
+    tokenizer = with_template(each_message(body) + "{{ 'reply' if add_generation_prompt }}")
+    last = {"role": "assistant", "content": "One, "}
+    assert prompt_of({"messages": [HELLO[0], last], "continue_final_message": True}, tokenizer) == f"user|{end}"
+    assert prompt_of([HELLO[0], last | {"prefix": True}], tokenizer) == f"user|{end}"
+    with pytest.raises(TokvizError, match="cannot be continued"):
+        count_chat([HELLO[0], last | {"prefix": True}], with_template("{{ messages[0].content }}"))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("{{ m.role }}:{{ m.content }}", "system:a|system:b|user:c|"),
+        ("{{ 'D' if m.role == 'developer' else m.role }}:{{ m.content }}", "system:a|D:b|user:c|"),
+        ("{# 'developer' #}{{ m.content if m.role in ('system', 'user') }}", "a|b|c|"),
+        ("{{ raise_exception('No.') if m.role == 'system' and not loop.first else m.content }}", "a\n\nb|c|"),
+    ],
+)
+def test_a_developer_message_reaches_any_template(body, expected, with_template, in_this_process):
+    request = [
+        {"role": role, "content": text} for role, text in zip(("system", "developer", "user"), "abc", strict=True)
+    ]
+    assert prompt_of(request, with_template(each_message(body))) == expected
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "reasoning", "thinking"])
+def test_reasoning_is_passed_under_the_names_that_templates_read(key, with_template, in_this_process):
+    for name in ("reasoning_content", "thinking", key):
+        assert prompt_of([{"role": "assistant", key: "Hm."}], with_template(f"{{{{ messages[0].{name} }}}}")) == "Hm."
+
+
+def test_every_special_token_is_a_variable(with_template, in_this_process):
+    tokenizer = with_template("{{ image_token }}{{ messages[0].content }}", extra_special_tokens={"image_token": "<i>"})
+    assert prompt_of(HELLO[:1], tokenizer) == "<i>user"
+
+
+def test_the_thinking_switch_reaches_the_template(with_template, in_this_process):
+    tokenizer = with_template("{{ messages[0].content }} {{ enable_thinking }}")
+    for setting in ({"thinking": {"type": "disabled"}}, {"enable_thinking": False}):
+        request = {"messages": HELLO[:1]} | setting
+        assert prompt_of(request, tokenizer) == "user False"
+        unset, off, on = thinking_modes(request, tokenizer)
+        assert off.is_current
+        assert [prompt_of(mode.applied_to(request), tokenizer) for mode in (unset, on)] == ["user ", "user True"]
+
+
+@pytest.mark.parametrize(("format", "start", "count"), [("GGUF", "", 1), ("GGUF", "{{ bos_token }}", 1), ("", "", 0)])
+def test_only_gguf_adds_a_missing_bos(format, start, count, with_template, in_this_process):
+    counted = count_chat(HELLO, with_template(start + each_message("{{ m.content }}"), format=format))
+    assert counted.prompt.result.ids.tolist().count(0) == count
+    assert (counted.shares[0].owner == Owner.START) == bool(count)
+
+
+def test_whatever_a_template_leaves_out_is_named(with_template, in_this_process):
+    inner = {"type": "object", "properties": {"from": {"type": "object", "properties": {"day": {}}}}}
+    tools = [{"name": "find", "description": "Finds.", "parameters": {"properties": {"when": inner}}}, {"name": "add"}]
+    calls = [{"function": {"name": "find", "arguments": arguments}} for arguments in ("{}", '{"when": 1}')]
+    messages = [
+        {"role": "system", "content": "Go."},
+        {"role": "assistant", "content": "Yes.", "reasoning": "Old.", "name": "ann", "id": "m1"},
+        {"role": "user", "content": "Go."},
+        {"role": "assistant", "reasoning": "New.", "tool_calls": calls},
+    ]
+    request = {"messages": messages, "tools": tools, "documents": [{"text": "A."}], "chat_template_kwargs": {"x": 1}}
+    request["response_format"] = {"type": "json_schema", "json_schema": {"schema": inner}}
+    source = "{{ tools[0].function.name }}{{ tools[0].function.parameters.properties|list }}" + each_message(
+        "{{ m.content if m.role != 'system' }}{{ m.tool_calls|join(',', 'function.name') }}"
+    )
+    count = count_chat(request, with_template(source))
+    assert count.notes[0] == (
+        "Not counted: find.description, find.when.from, content (message 1), reasoning (message 4), "
+        "tool_calls[1]: find (message 4), tools[1]: add, response_format, documents."
+    )
+    assert count.notes[-1] == (
+        "Not used by this format: reasoning (message 2), name (message 2), id (message 2), chat_template_kwargs.x."
+    )
+    assert not count.is_exact
+    assert count_chat(messages[1:3], with_template(each_message("{{ m.content }}"))).is_exact
+
+
+def test_a_lost_text_is_found_even_if_the_template_refuses_changed_texts(with_template, in_this_process):
+    source = "{{ 'user' if messages[0].content == 'user' else raise_exception('No.') }}"
+    assert count_chat(HELLO, with_template(source)).remarks.left_out == [(1, "content")]

@@ -1,4 +1,4 @@
-"""Choosing a tokenizer's chat format, and adding up what it renders."""
+"""Choosing a tokenizer's chat format, adding up what it renders, and naming what it does not."""
 
 import json
 from dataclasses import dataclass
@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.requests import deepseek, harmony, openai_rule, template
+from tokviz.analysis.requests.conversation import Conversation
 from tokviz.analysis.requests.prompt import Owner, Prompt, Remarks
-from tokviz.analysis.requests.request import Conversation, Request, read_conversation, too_complex
-from tokviz.core.display import shorten
+from tokviz.analysis.requests.readers import chat_completions
+from tokviz.analysis.requests.renderers import deepseek, harmony, openai_rule
+from tokviz.analysis.requests.renderers.template import renderer as template
+from tokviz.analysis.requests.request import Request, body_of, checked_request, too_complex
+from tokviz.core.display import isolated, shorten
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
@@ -88,17 +91,24 @@ class ChatCount:
     @property
     def notes(self) -> list[str]:
         """What was left out, why the total is an estimate, and whatever else explains it."""
-        places: dict[str, list[str]] = {}
-        for index, what in dict.fromkeys(self.remarks.left_out):
-            places.setdefault(what, []).extend([] if index is None else [str(index + 1)])
-        names = [
-            _("{what} (message {numbers})").format(what=what, numbers=shorten(", ".join(numbers), 40))
-            if numbers
-            else what
-            for what, numbers in places.items()
-        ]
-        left_out = [_("Not counted: {names}.").format(names=", ".join(names))] if names else []
-        return list(dict.fromkeys([*left_out, *self.remarks.doubts, *self.remarks.notes]))
+        remarks = self.remarks
+        left_out = [_("Not counted: {names}.").format(names=_listed(remarks.left_out))] if remarks.left_out else []
+        unused = (
+            [_("Not used by this format: {names}.").format(names=_listed(remarks.unused))] if remarks.unused else []
+        )
+        return list(dict.fromkeys([*left_out, *remarks.doubts, *remarks.notes, *unused]))
+
+
+def _listed(items: list[tuple[int | None, str]]) -> str:
+    """`[(0, "audio"), (2, "audio"), (None, "system")]` is "audio (message 1, 3), system"."""
+    messages: dict[str, list[str]] = {}
+    for index, what in dict.fromkeys(items):
+        messages.setdefault(isolated(shorten(what, 60)), []).extend([] if index is None else [str(index + 1)])
+    names = [
+        _("{what} (message {numbers})").format(what=what, numbers=shorten(", ".join(numbers), 40)) if numbers else what
+        for what, numbers in messages.items()
+    ]
+    return ", ".join(names)
 
 
 def format_of(tokenizer: Tokenizer) -> Format | None:
@@ -120,9 +130,8 @@ def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None
         )
         raise NoChatFormatError(message.format(name=tokenizer.about.name))
     try:
-        conversation = read_conversation(request)
-        doubts = [tokenizer.about.approximate] if tokenizer.about.approximate else []
-        remarks = Remarks(doubts, left_out=list(conversation.left_out))
+        conversation = chat_completions.read(body_of(checked_request(request)))
+        remarks = Remarks([tokenizer.about.approximate] if tokenizer.about.approximate else [])
         if replaced := encode_text(json.dumps(request, ensure_ascii=False))[2]:
             remarks.notes.append(surrogate_notice(replaced))
         if chosen is Format.TEMPLATE:
@@ -130,8 +139,15 @@ def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None
         else:
             module = {Format.OPENAI: openai_rule, Format.DEEPSEEK: deepseek, Format.HARMONY: harmony}[chosen]
             prompt = module.render(conversation, tokenizer, remarks)
+            # Only a template prints a tool's whole definition.
+            for tool in conversation.tools:
+                remarks.left_out += [(None, f"{tool.name}: {key}") for key in tool.other_fields]
     except RecursionError as error:
         raise too_complex() from error
+    for item in conversation.items():
+        if item.place not in remarks.reached:
+            is_on_purpose = item.is_optional or item.place in remarks.dropped
+            (remarks.unused if is_on_purpose else remarks.left_out).append((item.owner, item.label))
     return ChatCount(chosen, prompt, _shares(conversation, prompt), remarks)
 
 

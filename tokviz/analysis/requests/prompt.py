@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tokviz.analysis.requests.conversation import Place
 from tokviz.core.offsets import NO_INTS, Ints, Mask, encode_text, running_sum
 from tokviz.core.spans.verbatim import verbatim_spans
 from tokviz.core.tokenization import Tokenization
@@ -38,7 +39,12 @@ class Remarks:
 
     doubts: list[str] = field(default_factory=list)  # Each makes the total an estimate.
     notes: list[str] = field(default_factory=list)
+    # A renderer must vouch for each of the conversation's items in one of these two, or it counts as left out.
+    reached: set[Place] = field(default_factory=set)
+    dropped: set[Place] = field(default_factory=set)  # On purpose.
+    # What is not in the prompt: its message, if any, and its name. Only the first list makes the total an estimate.
     left_out: list[tuple[int | None, str]] = field(default_factory=list)
+    unused: list[tuple[int | None, str]] = field(default_factory=list)
 
 
 class PromptWriter:
@@ -47,9 +53,9 @@ class PromptWriter:
     Text is tokenized in runs, so a token may join framing to content; it then counts as content.
     """
 
-    def __init__(self, tokenizer: Tokenizer, encode: Callable[[str], Ints] | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, remarks: Remarks, encode: Callable[[str], Ints] | None = None) -> None:
         self.owner: int = Owner.START
-        self._tokenizer = tokenizer
+        self._tokenizer, self._reached = tokenizer, remarks.reached
         self._encode = encode or (lambda text: tokenizer.tokenize(text, False, False).ids)
         self._texts: list[str] = []
         self._labels: list[tuple[int, bool]] = []  # The owner of each text, and whether it is content.
@@ -58,10 +64,13 @@ class PromptWriter:
         self._count = 0
         self._undisclosed: list[int] = []
 
-    def framing(self, text: str) -> None:
+    def framing(self, text: str, place: Place = ()) -> None:
+        self._reached.add(place)
         self._add(text, False)
 
-    def content(self, text: str) -> None:
+    def content(self, text: str, place: Place = ()) -> None:
+        """`place` is that of the item which the text brings into the prompt."""
+        self._reached.add(place)
         self._add(text, True)
 
     def special(self, stored: str, is_content: bool = False) -> None:

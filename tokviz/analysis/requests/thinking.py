@@ -3,10 +3,11 @@
 import contextlib
 from typing import NamedTuple
 
-from tokviz.analysis.requests import deepseek, harmony
 from tokviz.analysis.requests.counting import Format, format_of
-from tokviz.analysis.requests.request import Conversation, Json, Request, body_of
-from tokviz.analysis.requests.template import template_of
+from tokviz.analysis.requests.readers.chat_completions import read_thinking, read_variables
+from tokviz.analysis.requests.renderers import deepseek, harmony
+from tokviz.analysis.requests.renderers.template.renderer import template_of
+from tokviz.analysis.requests.request import Json, Request, body_of
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import N_, _
@@ -25,26 +26,35 @@ class Mode(NamedTuple):
 
 
 def thinking_modes(request: Request, tokenizer: Tokenizer) -> list[Mode]:
-    settings, chosen = Conversation(body_of(request), [], [], []), format_of(tokenizer)
-    effort, template = settings.setting("reasoning_effort"), template_of(tokenizer)
+    body, chosen, template = body_of(request), format_of(tokenizer), template_of(tokenizer)
+    thinking = read_thinking(body)
+    effort = thinking.effort
     if chosen is Format.DEEPSEEK:
         level = ""
         with contextlib.suppress(TokvizError):  # Choosing a mode is the remedy.
-            level = deepseek.thinking_level(settings)
+            level = deepseek.thinking_level(thinking)
         off = Mode(_("Off"), {"thinking": {"type": "disabled"}, "reasoning_effort": None}, level == "off")
         return [off, *_efforts(("low", "high", "max"), level, {"thinking": None})]
     if chosen is Format.HARMONY or "reasoning_effort" in template:
         return [Mode(_("Not set"), {"reasoning_effort": None}, effort is None), *_efforts(harmony.EFFORTS, effort, {})]
     if "enable_thinking" not in template:
         return []
-    others = settings.setting("chat_template_kwargs")
-    others = dict(others) if isinstance(others, dict) else {}
-    switch = others.pop("enable_thinking", None)
-    return [
-        Mode(_("Not set"), {"chat_template_kwargs": others or None}, switch is None),
-        Mode(_("Off"), {"chat_template_kwargs": others | {"enable_thinking": False}}, switch is False),
-        Mode(_("On"), {"chat_template_kwargs": others | {"enable_thinking": True}}, switch is True),
-    ]
+    variable = read_variables(body).get("enable_thinking")
+    switch = variable.value if variable else thinking.is_on
+    others = body.get("chat_template_kwargs")
+    others = (
+        {key: value for key, value in others.items() if key != "enable_thinking"} if isinstance(others, dict) else {}
+    )
+
+    def mode(title: str, value: bool | None) -> Mode:
+        variables = others if value is None else others | {"enable_thinking": value}
+        return Mode(
+            title,
+            {"chat_template_kwargs": variables or None, "thinking": None, "enable_thinking": None},
+            switch is value,
+        )
+
+    return [mode(_("Not set"), None), mode(_("Off"), False), mode(_("On"), True)]
 
 
 def _efforts(levels: tuple[str, ...], current: object, also: Json) -> list[Mode]:

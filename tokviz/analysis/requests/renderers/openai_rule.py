@@ -1,13 +1,24 @@
 """OpenAI's published rule. It gives the number of framing tokens, but not which they are."""
 
+from tokviz.analysis.requests.conversation import Conversation, Json, Message, Tool
 from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
-from tokviz.analysis.requests.request import Conversation, Message, Tool
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
 
 #: By encoding: the framing of one function.
 FUNCTION_COSTS = {"o200k_base": 7, "cl100k_base": 10}
-_KNOWN_FIELDS = ("role", "name", "content")
+_NESTING = {
+    "properties",
+    "items",
+    "prefixItems",
+    "patternProperties",
+    "anyOf",
+    "oneOf",
+    "allOf",
+    "$ref",
+    "$defs",
+    "definitions",
+}
 
 
 def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
@@ -16,9 +27,7 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
     )
     if any(message.calls or message.call_id for message in conversation.messages):
         remarks.doubts.append(_("The rule does not cover tool calls: their text is counted, with no more framing."))
-    if conversation.setting("response_format", "type") == "json_schema":
-        remarks.left_out.append((None, "response_format"))
-    out = PromptWriter(tokenizer)
+    out = PromptWriter(tokenizer, remarks)
     if conversation.tools:
         out.owner = Owner.TOOLS
         for tool in conversation.tools:
@@ -38,20 +47,23 @@ def _write_message(out: PromptWriter, message: Message) -> None:
     out.framing(message.role)
     if message.name:
         out.undisclosed(1)
-        out.framing(message.name)
+        out.framing(message.name, (*message.place, "name"))
     out.undisclosed(1)
-    for text in [*message.texts, *(text for call in message.calls for text in (call.name, call.arguments))]:
-        out.content(text)
+    fields = [(part.text, part.place) for part in message.reasoning]
+    fields += message.texts
+    fields += [(text, call.place) for call in message.calls for text in (call.name, call.arguments)]
+    fields += [(value, (*message.place, key)) for key, value in message.extras.items() if isinstance(value, str)]
+    for text, place in fields:
+        out.content(text, place)
         out.cut()
-    for key, value in message.raw.items():
-        if key not in _KNOWN_FIELDS and isinstance(value, str):
-            (out.framing if key == "tool_call_id" else out.content)(value)
-            out.cut()
+    out.framing(message.call_id)
     out.undisclosed(1)
 
 
 def _write_tool(out: PromptWriter, tool: Tool, remarks: Remarks) -> None:
-    out.content(f"{tool.name}:{tool.description.removesuffix('.')}")
+    out.content(f"{tool.name}:{tool.description.removesuffix('.')}", tool.place)
+    if _nests({key: value for key, value in (tool.parameters or {}).items() if key != "properties"}):
+        remarks.left_out.append((None, f"{tool.name}.*"))
     properties = (tool.parameters or {}).get("properties")
     if not isinstance(properties, dict) or not properties:
         return
@@ -64,5 +76,10 @@ def _write_tool(out: PromptWriter, tool: Tool, remarks: Remarks) -> None:
         for choice in choices if isinstance(choices, list) else ():
             out.undisclosed(3)
             out.content(str(choice))
-        if any(inner in schema for inner in ("properties", "items", "anyOf", "oneOf", "allOf", "$ref")):
+        if _nests(schema):
             remarks.left_out.append((None, f"{tool.name}.{key}.*"))
+
+
+def _nests(schema: Json) -> bool:
+    """The rule reads only a function's own parameters, and nothing inside them."""
+    return bool(schema.keys() & _NESTING) or isinstance(schema.get("additionalProperties"), dict)

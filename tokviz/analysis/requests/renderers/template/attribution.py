@@ -5,22 +5,19 @@ searched for instead.
 """
 
 import json
-import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.analysis.requests.conversation import Conversation, Message
 from tokviz.analysis.requests.prompt import Owner, Prompt
-from tokviz.analysis.requests.request import Conversation, Message, parsed_arguments
-from tokviz.core.offsets import Ints, Mask, code_points, count_before
+from tokviz.analysis.requests.renderers.template.inputs import MARK, Rendering, Tracer, tool_for
+from tokviz.core.offsets import Ints, Mask, code_points, count_before, encode_text
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import token_text
-
-_OPEN, _NUMBER, _CLOSE = "\ufde0", "\ufde1", "\ufde2"  # Noncharacters.
-_MARK = re.compile(f"{_OPEN}|{_NUMBER}([0-9]{{1,9}}){_CLOSE}")
 
 
 class _Found(NamedTuple):
@@ -29,24 +26,15 @@ class _Found(NamedTuple):
     owner: int
 
 
-def marked(index: int, text: str) -> str:
-    """The marks go inside the white space at the ends, which a template may trim."""
-    core = text.strip()
-    return text.replace(core, f"{_OPEN}{core}{_NUMBER}{index}{_CLOSE}", 1) if core else text
-
-
-def attribute(
-    conversation: Conversation,
-    result: Tokenization,
-    with_marks: str | None,
-    without_reply: str | None,
-    without_tools: str | None = None,
-) -> Prompt:
+def attribute(conversation: Conversation, result: Tokenization, rendering: Rendering) -> Prompt:
     text, messages = result.text, conversation.messages
-    if with_marks is not None and _MARK.sub("", with_marks) == text:
-        found = _read_marks(with_marks, text, messages)
+    others = rendering.with_marks, rendering.without_reply, rendering.without_tools
+    # With lone surrogates replaced, as they are in `text`.
+    with_marks, without_reply, without_tools = (other and encode_text(other)[0] for other in others)
+    if with_marks is not None and MARK.sub("", with_marks) == text:
+        found = _read_marks(with_marks, text, rendering.marked_texts)
     else:
-        found = _search(text, 0, len(text), ((m.index, part) for m in messages for part in _texts(m)))
+        found = _search(text, 0, len(text), rendering.marked_texts)
     found = _with_arguments(found, text, messages)
 
     reply = len(result)
@@ -67,10 +55,6 @@ def attribute(
     return Prompt(result, owners, is_content, np.zeros(len(result), bool))
 
 
-def _texts(message: Message) -> list[str]:
-    return [message.reasoning, "\n".join(message.texts), *(call.name for call in message.calls)]
-
-
 def _shared_start(first: str, second: str) -> int:
     length = min(len(first), len(second))
     different = np.flatnonzero(code_points(first[:length]) != code_points(second[:length]))
@@ -81,21 +65,21 @@ def _shared_end(first: str, second: str) -> int:
     return _shared_start(first[::-1], second[::-1])
 
 
-def _read_marks(with_marks: str, text: str, messages: list[Message]) -> list[_Found]:
+def _read_marks(with_marks: str, text: str, texts: list[tuple[int, str]]) -> list[_Found]:
     found: list[_Found] = []
     removed, opened = 0, None
-    for mark in _MARK.finditer(with_marks):
+    for mark in MARK.finditer(with_marks):
         at, removed = mark.start() - removed, removed + len(mark[0])
         if mark[1] is None:
             opened = at
-        elif (index := int(mark[1])) < len(messages):
-            whole, floor = "\n".join(messages[index].texts), found[-1].end if found else 0
+        elif int(mark[1]) < len(texts):
+            (owner, whole), floor = texts[int(mark[1])], found[-1].end if found else 0
             if opened is None:  # The template cut off the beginning, as many do with old reasoning.
                 opened = at - _shared_end(text[floor:at], whole.rstrip())
             before = opened - (len(whole) - len(whole.lstrip()))
             if before >= floor and text[opened:at] == whole.strip() and text.startswith(whole, before):
                 opened, at = before, before + len(whole)
-            found.append(_Found(opened, at, index))
+            found.append(_Found(opened, at, owner))
             opened = None
     return [each for each in found if each.start < each.end]
 
@@ -119,7 +103,7 @@ def _with_arguments(found: list[_Found], text: str, messages: list[Message]) -> 
         for call in messages[each.owner].calls:
             if text[each.start : each.end] != call.name:
                 continue
-            arguments = parsed_arguments(call) or {}
+            arguments = call.parsed_arguments or {}
             whole = [json.dumps(arguments, ensure_ascii=False), call.arguments]
             apart = [item if isinstance(item, str) else json.dumps(item) for pair in arguments.items() for item in pair]
             more += _search(text, each.end, following.start, ((each.owner, form) for form in whole)) or _search(
@@ -135,14 +119,14 @@ def _inserted(text: str, without: str) -> tuple[int, int]:
 
 def _definitions(conversation: Conversation, text: str, start: int, end: int) -> list[_Found]:
     """From each tool's name to the last of its descriptions and parameter names that follows."""
-    found, forms = [], [json.dumps(raw, ensure_ascii=False) for raw in conversation.setting("tools") or []]
+    found = []
     for tool in conversation.tools:
         properties = (tool.parameters or {}).get("properties")
         words = [tool.name, tool.description]
         for key, schema in properties.items() if isinstance(properties, dict) else ():
             words += [key, str(schema.get("description", "")) if isinstance(schema, dict) else ""]
-        whole = _search(text, start, end, ((Owner.TOOLS, form) for form in forms if f'"{tool.name}"' in form))
-        if hits := whole[:1] or _search(text, start, end, ((Owner.TOOLS, word) for word in words)):
+        whole = _search(text, start, end, [(Owner.TOOLS, json.dumps(tool_for(tool, Tracer()), ensure_ascii=False))])
+        if hits := whole or _search(text, start, end, ((Owner.TOOLS, word) for word in words)):
             start = hits[-1].end
             found.append(_Found(hits[0].start, start, Owner.TOOLS))
     return found

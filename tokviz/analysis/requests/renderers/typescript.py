@@ -1,10 +1,11 @@
 """A tool as the TypeScript declaration that gpt-oss reads. The odd spacing is the format's own."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from tokviz.analysis.requests.request import Json, Tool
-from tokviz.analysis.requests.rust_json import rust_json
+from tokviz.analysis.requests.conversation import Json, Tool
+from tokviz.analysis.requests.renderers.rust_json import rust_json
 
 
 def declaration(tool: Tool) -> str:
@@ -12,6 +13,23 @@ def declaration(tool: Tool) -> str:
     comments = "".join(f"// {line}\n" for line in (lines if lines[-1] else lines[:-1]))
     argument = "" if tool.parameters is None else f"_: {_type(tool.parameters, '')}"
     return f"{comments}type {tool.name} = ({argument}) => any;"
+
+
+def hidden_parameters(tool: Tool) -> list[str]:
+    """Those that the declaration lacks: the format writes `any` for an `anyOf`, an `allOf` or a `$ref`."""
+    shown = set(re.findall(r"^ *(.*?)\??:", declaration(tool), re.MULTILINE))
+    return [name for name in dict.fromkeys(_parameter_names(tool.parameters)) if name not in shown]
+
+
+def _parameter_names(value: object) -> Iterator[str]:
+    yield from _get(value, "properties", dict) or ()
+    if isinstance(value, dict):
+        value = [
+            *(item for key, item in value.items() if key != "properties"),
+            *(_get(value, "properties", dict) or {}).values(),
+        ]
+    for item in value if isinstance(value, list) else ():
+        yield from _parameter_names(item)
 
 
 def _get(schema: object, key: str, kind: type) -> Any:
@@ -37,7 +55,7 @@ def _type(schema: Any, indent: str) -> str:
         case "object":
             required = _strings(schema, "required")
             properties: Json = _get(schema, "properties", dict) or {}
-            fields = (_field(key + "?" * (key not in required), each, indent) for key, each in properties.items())
+            fields = (_field(key if key in required else f"{key}?", each, indent) for key, each in properties.items())
             return f"{_comment(indent, _get(schema, 'description', str))}{{\n{''.join(fields)}{indent}}}"
         case "string":
             return " | ".join(f'"{choice}"' for choice in _strings(schema, "enum")) or "string"

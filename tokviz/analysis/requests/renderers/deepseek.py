@@ -5,9 +5,19 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from tokviz.analysis.requests.conversation import (
+    Call,
+    Conversation,
+    Ending,
+    Message,
+    Place,
+    ResponseFormat,
+    Text,
+    Thinking,
+    Tool,
+)
 from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
-from tokviz.analysis.requests.request import Call, Conversation, Message, Tool, parsed_arguments
-from tokviz.analysis.requests.rust_json import rust_json
+from tokviz.analysis.requests.renderers.rust_json import rust_json
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.tokenizer import Tokenizer
@@ -37,40 +47,42 @@ def is_v4(tokenizer: Tokenizer) -> bool:
     return isinstance(tokenizer, JsonTokenizer) and all(map(known.__contains__, needed)) and "<｜System｜>" not in known
 
 
-def thinking_level(conversation: Conversation) -> str:
+def thinking_level(thinking: Thinking) -> str:
     """One of off, low, high and max."""
-    switch, effort = conversation.setting("thinking", "type"), conversation.setting("reasoning_effort")
-    if switch not in (None, "enabled", "adaptive", "disabled") or (conversation.setting("thinking") and not switch):
-        raise TokvizError(_('DeepSeek takes "thinking" as {"type": "enabled"} or {"type": "disabled"}. Use one.'))
+    is_on, effort = thinking
     if effort not in (None, *_LEVELS):
         raise TokvizError(_('DeepSeek has no such "reasoning_effort". Use none, low, high or max.'))
-    return "off" if switch == "disabled" or (switch is None and effort == "none") else _LEVELS[effort or "high"]
+    return "off" if is_on is False or (is_on is None and effort == "none") else _LEVELS[effort or "high"]
 
 
 def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
-    level, tools = thinking_level(conversation), _offered_tools(conversation)
+    level, tools = thinking_level(conversation.thinking), _offered_tools(conversation)
+    # The tool choice and the thinking mode say which of these the model sees.
+    remarks.dropped |= {tool.place for tool in conversation.tools}
+    remarks.dropped |= {part.place for m in conversation.messages if m.role == "assistant" for part in m.reasoning}
     if any(tool.strict for tool in tools):
         remarks.doubts.append(_("DeepSeek rewrites the schema of a strict tool. It is counted here as written."))
     if level in _wording()["effort"]:
         remarks.notes.append(_("At this effort, DeepSeek adds a paragraph that tells the model to think hard."))
-    out = PromptWriter(tokenizer, lambda text: _encode_plain(tokenizer, text))
+    out = PromptWriter(tokenizer, remarks, lambda text: _encode_plain(tokenizer, text))
     messages = _in_prompt_order(conversation.messages, remarks)
     out.special(_BEGIN)
     out.framing(_wording()["effort"].get(level, ""))
     _write_system(out, [message for message in messages if _role(message) == "system"])
     _write_tools(out, tools)
-    _write_response_format(out, conversation)
+    _write_response_format(out, conversation.response_format)
 
     turns = [message for message in messages if _role(message) != "system"]
-    is_continued = bool(turns) and turns[-1].role == "assistant" and turns[-1].raw.get("prefix") is True
+    is_continued = conversation.ending is Ending.CONTINUED and conversation.messages[-1].role == "assistant"
     _write_turns(out, turns[:-1] if is_continued else turns, keeps_reasoning=level != "off" and bool(tools))
     if is_continued:
         _write_prefix(out, turns[-1], level != "off")
+    if conversation.ending is not Ending.REPLY:
         return out.finish()
     out.owner = Owner.REPLY
     out.special(_ASSISTANT)
     out.special(_THOUGHT if level == "off" else _THINK)
-    if tools and conversation.setting("tool_choice") not in (None, "auto"):
+    if tools and conversation.tool_choice.mode == "required":
         _markup(out, f"\n\n<{_DSML}tool_calls>\n")
         if level != "off":
             remarks.doubts.append(_("DeepSeek refuses to force a tool call while thinking is on."))
@@ -100,10 +112,8 @@ def _role(message: Message) -> str:
 
 
 def _offered_tools(conversation: Conversation) -> list[Tool]:
-    if conversation.setting("tool_choice") == "none":
-        return []
-    named = conversation.setting("tool_choice", "function", "name")
-    return [tool for tool in conversation.tools if named in (None, tool.name)]
+    mode, name = conversation.tool_choice
+    return [tool for tool in conversation.tools if mode != "none" and name in ("", tool.name)]
 
 
 def _in_prompt_order(messages: list[Message], remarks: Remarks) -> list[Message]:
@@ -115,6 +125,8 @@ def _in_prompt_order(messages: list[Message], remarks: Remarks) -> list[Message]
         if _role(message) not in ("system", "user", "assistant", "tool", "latest_reminder"):
             text = _('Message {number} has the role "{role}". DeepSeek takes system, user, assistant or tool.')
             raise TokvizError(text.format(number=message.index + 1, role=message.role[:40]))
+        if _role(message) == "system":  # Its first text may be a billing header and nothing else.
+            remarks.dropped |= {text.place for text in message.texts[:1]}
         if message.role in _ROLES:
             text = _('DeepSeek refuses the role "{role}". It is counted here as "{other}".')
             remarks.doubts.append(text.format(role=message.role, other=_role(message)))
@@ -131,34 +143,40 @@ def _in_prompt_order(messages: list[Message], remarks: Remarks) -> list[Message]
     return ordered
 
 
-def _pieces(message: Message) -> list[tuple[str, bool]]:
-    """A message's text, with whether each piece is the user's own."""
-    pieces: list[tuple[str, bool]] = []
-    for part in message.parts:
-        if part.kind in ("text", "image_url", "file"):
-            pieces += [("\n\n", False)] * bool(pieces)
-            pieces.append((part.text, True) if part.kind == "text" else (_wording()["image"], False))
+def _pieces(message: Message) -> list[Text]:
+    """A message's text. The pieces that the format adds have no place."""
+    pieces: list[Text] = []
+    for part in message.content:
+        if isinstance(part, Text) or part.label in ("image_url", "file"):
+            pieces += [Text("\n\n", ())] if pieces else []
+            pieces.append(part if isinstance(part, Text) else Text(_wording()["image"], ()))
     if _role(message) == "system" and pieces:
-        pieces[0] = _BILLING_HEADER.sub("", pieces[0][0]), pieces[0][1]
-    return [piece for piece in pieces if piece[0]]
+        pieces[0] = Text(_BILLING_HEADER.sub("", pieces[0].text), pieces[0].place)
+    return [piece for piece in pieces if piece.text]
 
 
 def _write_text(out: PromptWriter, message: Message) -> None:
-    for text, is_content in _pieces(message):
-        if not is_content:
+    for text, place in _pieces(message):
+        if not place:
             out.framing(text)
         elif message.role == "assistant":
-            _write_grounded(out, text)
+            _write_grounded(out, text, place)
         else:
-            out.content(text)
+            out.content(text, place)
 
 
-def _write_grounded(out: PromptWriter, text: str) -> None:
+def _write_reasoning(out: PromptWriter, message: Message) -> None:
+    out.special(_THINK)
+    for part in message.reasoning:
+        _write_grounded(out, part.text, part.place)
+
+
+def _write_grounded(out: PromptWriter, text: str, place: Place) -> None:
     for index, piece in enumerate(_GROUNDING.split(text)):
         if index % 2:
             out.special(piece, is_content=True)
         else:
-            out.content(piece)
+            out.content(piece, place)
 
 
 def _markup(out: PromptWriter, text: str) -> None:
@@ -181,18 +199,17 @@ def _write_tools(out: PromptWriter, tools: list[Tool]) -> None:
     _markup(out, _wording()["before_tools"])
     for number, tool in enumerate(tools):
         out.framing("\n" if number else "")
-        out.content(
-            rust_json({"name": tool.name, "description": tool.description, "parameters": tool.parameters or {}})
-        )
+        definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters or {}}
+        out.content(rust_json(definition), tool.place)
     out.framing(_wording()["after_tools"])
 
 
-def _write_response_format(out: PromptWriter, conversation: Conversation) -> None:
+def _write_response_format(out: PromptWriter, wanted: ResponseFormat) -> None:
     out.owner = Owner.START
-    if (kind := conversation.setting("response_format", "type")) in ("json_object", "json_schema"):
-        out.framing(_wording()[kind])
-    if kind == "json_schema":
-        out.content(rust_json(conversation.setting("response_format", "json_schema", "schema")))
+    if wanted.kind in ("json_object", "json_schema"):
+        out.framing(_wording()[wanted.kind])
+    if wanted.kind == "json_schema":
+        out.content(rust_json((wanted.definition or {}).get("schema")), wanted.place)
 
 
 def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool) -> None:
@@ -221,8 +238,7 @@ def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool)
 def _write_assistant(out: PromptWriter, message: Message, keeps_reasoning: bool) -> None:
     out.special(_ASSISTANT)
     if keeps_reasoning:
-        out.special(_THINK)
-        _write_grounded(out, message.reasoning)
+        _write_reasoning(out, message)
     out.special(_THOUGHT)
     _write_text(out, message)
     if message.calls:
@@ -235,9 +251,9 @@ def _write_assistant(out: PromptWriter, message: Message, keeps_reasoning: bool)
 
 def _write_call(out: PromptWriter, call: Call) -> None:
     _markup(out, f'<{_DSML}invoke name="')
-    out.content(call.name)
+    out.content(call.name, call.place)
     out.framing('">\n')
-    arguments = parsed_arguments(call)
+    arguments = call.parsed_arguments
     for key, value in ({"arguments": call.arguments} if arguments is None else arguments).items():
         _markup(out, f'<{_DSML}parameter name="')
         out.content(key)
@@ -252,8 +268,7 @@ def _write_prefix(out: PromptWriter, message: Message, is_thinking: bool) -> Non
     out.owner = message.index
     out.special(_ASSISTANT)
     if is_thinking:
-        out.special(_THINK)
-        _write_grounded(out, message.reasoning)
+        _write_reasoning(out, message)
     if not is_thinking or _pieces(message):
         out.special(_THOUGHT)
     _write_text(out, message)

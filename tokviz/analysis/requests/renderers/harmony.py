@@ -1,10 +1,11 @@
 """gpt-oss's prompt, token for token as OpenAI's openai-harmony renders it."""
 
+from datetime import date
 from typing import NamedTuple
 
+from tokviz.analysis.requests.conversation import Conversation, Ending, Message, Place, Text, Tool
 from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
-from tokviz.analysis.requests.request import Conversation, Message, Tool
-from tokviz.analysis.requests.typescript import declaration
+from tokviz.analysis.requests.renderers.typescript import declaration, hidden_parameters
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
@@ -12,7 +13,8 @@ from tokviz.i18n import _
 EFFORTS = ("low", "medium", "high")
 # The model was trained on this wording.
 _HEADER = (
-    "You are ChatGPT, a large language model trained by OpenAI.\nKnowledge cutoff: 2024-06\n\nReasoning: {effort}\n\n"
+    "You are ChatGPT, a large language model trained by OpenAI.\nKnowledge cutoff: 2024-06\n"
+    "Current date: {today}\n\nReasoning: {effort}\n\n"
     "# Valid channels: analysis, commentary, final. Channel must be included for every message."
 )
 _HEADER_FOR_TOOLS = "\nCalls to these tools must go to the commentary channel: 'functions'."
@@ -21,41 +23,39 @@ _HEADER_FOR_TOOLS = "\nCalls to these tools must go to the commentary channel: '
 class _Turn(NamedTuple):
     owner: int
     heading: list[str]  # Each is tokenized alone.
-    texts: list[str]
+    texts: list[Text]
     channel: str = ""
     is_call: bool = False
 
 
 def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
-    effort, messages = conversation.setting("reasoning_effort"), conversation.messages
+    effort, messages = conversation.thinking.effort, conversation.messages
     if effort not in (None, *EFFORTS):
         raise TokvizError(_('gpt-oss has no such "reasoning_effort". Use low, medium or high.'))
-    if conversation.setting("response_format", "type") == "json_schema":
-        remarks.left_out.append((None, "response_format"))
-    tools = [] if conversation.setting("tool_choice") == "none" else conversation.tools
-    out = PromptWriter(tokenizer)
-    if effort or tools:
-        _open(out, ["system"])
-        out.framing(_HEADER.format(effort=effort or "medium") + _HEADER_FOR_TOOLS * bool(tools))
-        out.special("<|end|>")
-        instructions = messages[0] if messages[0].role in ("system", "developer") else None
-        messages = messages[1:] if instructions else messages
-        _write_developer(out, instructions, tools)
-        remarks.notes.append(_("Many servers add the date to gpt-oss's system message, which costs about 11 tokens."))
-    else:
-        remarks.notes.append(
-            _("Most servers put a system message of some 60 tokens in front. Set a reasoning effort to count it.")
-        )
-    for turn in _without_old_reasoning(_turns(messages)):
+    tools = conversation.tools
+    if conversation.tool_choice.mode == "none":
+        remarks.dropped |= {tool.place for tool in tools}
+        tools = []
+    remarks.unused += [(None, f"{tool.name}.{name}") for tool in tools for name in hidden_parameters(tool)]
+    out = PromptWriter(tokenizer, remarks)
+    _open(out, ["system"])
+    out.framing(_HEADER.format(today=date.today(), effort=effort or "medium") + (_HEADER_FOR_TOOLS if tools else ""))
+    out.special("<|end|>")
+    instructions = messages[0] if messages[0].role in ("system", "developer") else None
+    _write_developer(out, instructions, tools)
+    turns = _without_old_reasoning(_turns(messages[1:] if instructions else messages, remarks.reached))
+    for turn in turns:
         out.owner = turn.owner
         _open(out, turn.heading, turn.channel, turn.is_call)
         for text in turn.texts:
-            out.content(text)
+            out.content(*text)
             out.cut()
-        out.special("<|call|>" if turn.is_call else "<|end|>")
-    out.owner = Owner.REPLY
-    out.special("<|start|>")
-    out.framing("assistant")
+        if turn is not turns[-1] or conversation.ending is not Ending.CONTINUED:
+            out.special("<|call|>" if turn.is_call else "<|end|>")
+    if conversation.ending is Ending.REPLY:
+        out.owner = Owner.REPLY
+        out.special("<|start|>")
+        out.framing("assistant")
     return out.finish()
 
 
@@ -82,32 +82,32 @@ def _write_developer(out: PromptWriter, instructions: Message | None, tools: lis
     _open(out, ["developer"])
     if instructions:
         out.framing("# Instructions\n\n")
-        out.content("".join(instructions.texts))
+        for text in instructions.texts:
+            out.content(*text)
     if tools:
         out.owner = Owner.TOOLS
-        out.framing("\n\n" * bool(instructions) + "# Tools\n\n## functions\n\nnamespace functions {\n\n")
+        out.framing(("\n\n" if instructions else "") + "# Tools\n\n## functions\n\nnamespace functions {\n\n")
         for tool in tools:
-            out.content(declaration(tool))
+            out.content(declaration(tool), tool.place)
             out.framing("\n\n")
         out.framing("} // namespace functions")
     out.special("<|end|>")
 
 
-def _turns(messages: list[Message]) -> list[_Turn]:
+def _turns(messages: list[Message], reached: set[Place]) -> list[_Turn]:
     turns, called = [], {}
     for message in messages:
         index, author = message.index, [message.role, f":{message.name}" if message.name else ""]
+        reached.add((*message.place, "name"))
         if message.role == "assistant":
-            if message.reasoning:
-                turns.append(_Turn(index, author, [message.reasoning], "analysis"))
-            if any(message.texts) or not message.calls:
+            if thoughts := [Text(part.text, part.place) for part in message.reasoning if part.text]:
+                turns.append(_Turn(index, author, thoughts, "analysis"))
+            if any(part.text for part in message.texts) or not message.calls:
                 turns.append(_Turn(index, author, message.texts, "commentary" if message.calls else "final"))
             for call in message.calls:
-                called[call.id] = call.name
-                turns.append(
-                    _Turn(index, [*author, f" to=functions.{call.name}"], [call.arguments], "commentary", True)
-                )
-        elif message.role in ("tool", "function"):
+                called[call.id], heading = call.name, [*author, f" to=functions.{call.name}"]
+                turns.append(_Turn(index, heading, [Text(call.arguments, call.place)], "commentary", True))
+        elif message.result:
             if not (name := called.get(message.call_id) or message.name):
                 text = _("Message {number} is the result of no tool call. Give it the tool's name, or remove it.")
                 raise TokvizError(text.format(number=index + 1))

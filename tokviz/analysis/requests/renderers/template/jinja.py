@@ -1,0 +1,66 @@
+"""Jinja2's immutable sandbox, set up as transformers sets it up."""
+
+import json
+from datetime import datetime
+from typing import Any, NoReturn
+
+from jinja2 import Template, nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import Namespace
+
+
+class Refusal(Exception):
+    """The template called `raise_exception`."""
+
+
+class _Generation(Extension):
+    """`{% generation %}` only marks text for training."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        next(parser.stream)
+        return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
+
+
+class _Namespace(Namespace):
+    """Python and Jinja2 look up hooks such as `__html__` on a value, and a template must not supply them."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name.startswith("_") and name not in ("__class__", "_Namespace__attrs"):
+            raise AttributeError(name)
+        return super().__getattribute__(name)
+
+
+class _Dict:
+    """The class itself would lend a template its methods that change a value, as `dict.update(other, ...)`."""
+
+    fromkeys = staticmethod(dict.fromkeys)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> dict[Any, Any]:
+        return dict(*args, **kwargs)
+
+
+def compile_template(source: str) -> Template:
+    """There is no loader, so `include` and `import` find no file."""
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+    )
+    environment.filters["tojson"] = _to_json
+    environment.globals.update(
+        raise_exception=_refuse, strftime_now=datetime.now().strftime, namespace=_Namespace, dict=_Dict()
+    )
+    return environment.from_string(source)
+
+
+def _refuse(message: object) -> NoReturn:
+    raise Refusal(str(message))
+
+
+def _to_json(
+    value: object, ensure_ascii: bool = False, indent: Any = None, separators: Any = None, sort_keys: bool = False
+) -> str:
+    """Jinja2's own filter escapes HTML and sorts keys."""
+    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)

@@ -1,0 +1,62 @@
+"""A tokenizer's own chat template, given what a server would give it."""
+
+import re
+
+from tokviz.analysis.requests.conversation import Conversation, Part, Place, path_of
+from tokviz.analysis.requests.prompt import Prompt, Remarks
+from tokviz.analysis.requests.renderers.template.attribution import attribute
+from tokviz.analysis.requests.renderers.template.sandbox import run_template
+from tokviz.core.progress import Progress
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats.config import special_token_variables
+from tokviz.i18n import _
+
+
+def template_of(tokenizer: Tokenizer, with_tools: bool = False) -> str:
+    """Of several named templates, `tool_use` serves requests with tools, and `default` the others."""
+    found = tokenizer.about.config.get("chat_template")
+    if isinstance(found, list):
+        found = {str(item.get("name")): item.get("template") for item in found if isinstance(item, dict)}
+    if isinstance(found, dict):
+        found = (with_tools and found.get("tool_use")) or found.get("default") or next(iter(found.values()), "")
+    return found if isinstance(found, str) else ""
+
+
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks, progress: Progress) -> Prompt:
+    source = template_of(tokenizer, bool(conversation.tools))
+    rendering = run_template(source, special_token_variables(tokenizer.about.config), conversation, progress)
+    _record_what_arrived(conversation, source, rendering.lost, remarks)
+    if any(item.place in rendering.lost and not item.is_optional for item in conversation.items()):
+        remarks.notes.append(_("The chat template leaves part of this request out, so the model would not see it."))
+    if rendering.wants_lists:
+        remarks.notes.append(
+            _('This chat template reads content only as a list of parts. Write it as [{"type": "text", "text": …}].')
+        )
+    return attribute(conversation, _tokenize(rendering.text, tokenizer), rendering)
+
+
+def _tokenize(text: str, tokenizer: Tokenizer) -> Tokenization:
+    """transformers leaves BOS to the template. llama.cpp adds it if the file asks for it and the template has not."""
+    result = tokenizer.tokenize(text, add_special=False, parse_special=True)
+    wanted = tokenizer.leading_ids
+    if tokenizer.about.format == "GGUF" and result.ids[: len(wanted)].tolist() != wanted:
+        return tokenizer.tokenize(text, add_special=True, parse_special=True)
+    return result
+
+
+def _record_what_arrived(conversation: Conversation, source: str, lost: set[Place], remarks: Remarks) -> None:
+    words = set(re.findall(r"\w+", source))
+    passed = {conversation.response_format.place, *(tool.place for tool in conversation.tools)}
+    for message in conversation.messages:
+        parts: list[Part] = [*message.reasoning, *message.texts, *message.calls]
+        passed |= {part.place for part in parts}
+        passed |= {(*message.place, key) for key in ("name", *message.extras.keys() & words)}
+    for name, variable in conversation.variables.items():
+        (passed if name in words or name == "documents" else remarks.dropped).add(variable.place)
+    remarks.reached |= passed - lost
+    # Of a tool that arrived, the outermost things that did not.
+    names = {tool.place: tool.name for tool in conversation.tools}
+    for place in sorted(lost, key=path_of):
+        if len(place) > 2 and place[:2] in names and not {place[:2], place[:-1]} & lost:
+            remarks.left_out.append((None, path_of((names[place[:2]], *place[2:]))))

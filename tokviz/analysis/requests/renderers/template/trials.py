@@ -1,0 +1,126 @@
+"""Finding the form of a conversation that a template takes, by rendering it in each until one loses no text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokviz.analysis.requests.conversation import Conversation, Ending, Json, Place
+from tokviz.analysis.requests.renderers.template.inputs import (
+    CUT_HERE,
+    STAND_INS,
+    Form,
+    Marker,
+    Rendering,
+    Tagger,
+    Tracer,
+    variables_for,
+)
+from tokviz.analysis.requests.renderers.template.jinja import Refusal, compile_template
+from tokviz.core.errors import TokvizError
+from tokviz.i18n import _
+
+_SPARE_OUTPUT = 1 << 20  # Characters, beyond ten times the request's.
+_PRINTED_PART = re.compile(r"""type['"]: ?['"](?:text['"], ?['"]text['"]:|image['"]\})""")
+
+
+class _Trial(NamedTuple):
+    faults: int
+    form: Form
+    text: str
+    lost: set[Place]
+
+
+class Trials:
+    def __init__(self, source: str, special_tokens: Json, conversation: Conversation) -> None:
+        self._source, self._template = source, compile_template(source)
+        self._special_tokens, self._conversation = special_tokens, conversation
+        self._longest = 10 * len(repr(conversation)) + _SPARE_OUTPUT
+        self._texts = {text.place: text.text for message in conversation.messages for text in message.texts}
+        self._errors: list[Exception] = []
+
+    def run(self) -> Rendering:
+        conversation, best = self._conversation, self._best_trial()
+        form, marker = best.form, Marker()
+        plain = variables_for(conversation, form, Tracer())
+        lost = set(best.lost)
+        optional = {"response_format": conversation.response_format.place}
+        if documents := conversation.variables.get("documents"):
+            optional["documents"] = documents.place
+        for name, place in optional.items():
+            if plain.get(name) and self._render_or_none(plain | {name: None}) == best.text:
+                lost.add(place)
+        as_lists = self._try(form._replace(content="list")) if best.faults else None
+        has_reply = conversation.ending is Ending.REPLY
+        return Rendering(
+            text=best.text,
+            lost=lost,
+            wants_lists=as_lists is not None and as_lists.faults < best.faults,
+            marked_texts=marker.texts,
+            with_marks=self._render_or_none(variables_for(conversation, form, marker)),
+            without_reply=self._render_or_none(plain | {"add_generation_prompt": False}) if has_reply else None,
+            without_tools=self._render_or_none(plain | {"tools": None}) if conversation.tools else None,
+        )
+
+    def _best_trial(self) -> _Trial:
+        trials = []
+        has_calls = any(message.calls for message in self._conversation.messages)
+        for form in self._forms():
+            trial = self._try(form) or (self._try(form._replace(has_string_arguments=True)) if has_calls else None)
+            if trial and not trial.faults:
+                return trial
+            trials += [trial] if trial else []
+        if not trials:
+            raise next((error for error in self._errors if isinstance(error, Refusal)), self._errors[0])
+        return min(trials, key=lambda trial: trial.faults)
+
+    def _forms(self) -> Iterator[Form]:
+        """Those closest to the request come first."""
+        messages = self._conversation.messages
+        unusual = tuple(role for role in STAND_INS if any(message.role == role for message in messages))
+        # Templates quote the word "function" for other reasons.
+        is_known = re.search("""['"]developer['"]""", self._source)
+        unknown = tuple(role for role in unusual if not (role == "developer" and is_known))
+        for roles in dict.fromkeys([unknown, unusual]):
+            yield Form("as written", roles)
+            if any(message.is_listed for message in messages):
+                yield from (Form("string", roles), Form("list", roles))
+        if "developer" in unusual:  # Some templates take a system message only at the start.
+            yield Form("string", unusual, has_one_system=True)
+
+    def _try(self, form: Form) -> _Trial | None:
+        try:
+            text = self._render(variables_for(self._conversation, form, Tracer()))
+        except MemoryError:
+            raise
+        except Exception as error:  # The Python methods that a template calls may raise anything.
+            if not form.has_string_arguments:  # That was only a second try.
+                self._errors.append(error)
+            return None
+        tagger = Tagger()
+        lost = tagger.lost(self._render_or_none(variables_for(self._conversation, form, tagger)), text)
+        # A template that expects a string may print the list itself, brackets and all.
+        quoted = sum(len(_PRINTED_PART.findall(each)) for each in self._texts.values())
+        is_list_printed = form.content != "string" and len(_PRINTED_PART.findall(text)) > quoted
+        return _Trial(len(lost & self._texts.keys()) + is_list_printed, form, text, lost)
+
+    def _render_or_none(self, variables: Json) -> str | None:
+        try:
+            return self._render(variables)
+        except Exception:
+            return None
+
+    def _render(self, variables: Json) -> str:
+        pieces, length = [], 0
+        for piece in self._template.generate(self._special_tokens | variables):
+            pieces.append(piece)
+            if (length := length + len(piece)) > self._longest:
+                raise MemoryError
+        text = "".join(pieces)
+        if self._conversation.ending is not Ending.CONTINUED:
+            return text
+        kept, found, rest = text.rpartition(CUT_HERE.strip())
+        if not found:
+            raise TokvizError(
+                _("The chat template does not show the last message, so it cannot be continued. Change its role.")
+            )
+        return kept if rest.startswith(" ") else kept.rstrip()
