@@ -1,32 +1,30 @@
-from __future__ import annotations
-
+import re
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from tokviz.cli.shared import options
-from tokviz.cli.shared.options import Command, open_tokenizer
 from tokviz.cli.shared.streams import as_typed, notice, write_bytes
-from tokviz.i18n import N_, _
-
-if TYPE_CHECKING:
-    pass
+from tokviz.i18n import N_
 
 
-@click.command(cls=Command, help=N_("Print the text of token IDs, given here or on standard input."))
+@click.command(
+    cls=options.Command,
+    help=N_("Print the text of token IDs, given here or on standard input."),
+    context_settings={"ignore_unknown_options": True},  # Or -100 would be taken for one.
+)
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @options.tokenizer_option
 @options.encoding_option
 def decode(ids: tuple[str, ...], source: str, encoding: str | None) -> None:
-    from tokviz.analysis.id_lists import parse_ids
-    from tokviz.core.display import is_whole_text
+    from tokviz.analysis.id_lists import decode_pasted
 
-    tokenizer = open_tokenizer(source)
-    listed = options.read_file(None, encoding) if ids in ((), ("-",)) else as_typed(" ".join(ids))
-    data = tokenizer.decode_bytes(parse_ids(listed))
-    if not is_whole_text(data):
-        notice(_("These IDs hold only a part of some character, which is shown as U+FFFD. Some may be missing."))
-        data = data.decode(errors="replace").encode()
+    if unknown := next((word for word in ids if re.match(r"--?[a-zA-Z]", word)), None):
+        raise click.NoSuchOption(unknown, ctx=click.get_current_context())
+    tokenizer = options.open_tokenizer(source)
+    pasted = options.read_file(None, encoding) if ids in ((), ("-",)) else as_typed(" ".join(ids))
+    text, notices = decode_pasted(pasted, tokenizer)
+    for message in notices:
+        notice(message)
     # A pipe or a file gets exactly the text; on a terminal the prompt gets a line of its own.
-    write_bytes(data + b"\n" if sys.stdout and sys.stdout.isatty() and not data.endswith(b"\n") else data)
+    write_bytes((text + "\n" if sys.stdout and sys.stdout.isatty() and not text.endswith("\n") else text).encode())
