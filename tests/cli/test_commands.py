@@ -70,6 +70,28 @@ def test_decode_undoes_encode(run, form):
     assert run("decode", stdin=encoded).stdout_bytes == data
 
 
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        '["30594", "2058"]',
+        "input_ids: [30594, 2058]",
+        "[np.int64(30594), np.int64(2058)]",
+        "[-100, -100, 30594, 2058]",
+        "-100 -100, 30594 2058",
+        "{'input_ids': tensor([[30594,  2058]], device='cuda:0'), 'attention_mask': tensor([[1, 1]], device='cuda:0')}",
+    ],
+)
+def test_decode_takes_ids_as_logs_print_them(run, pasted):
+    for result in (run("decode", stdin=pasted), run("decode", *pasted.split(), "-t", "deepseek-v4")):
+        assert result.stdout == "你好 world"
+        assert ("-100" in result.stderr) == ("-100" in pasted)
+
+
+@pytest.mark.parametrize("name", ["azure/gpt-4o", "openai/gpt-4o", "gpt-5.6-sol"])
+def test_a_model_is_named_as_routers_name_it(run, name):
+    assert run("encode -t", name, "--text", "hello world").stdout == "24912 2375\n"
+
+
 def test_decode_says_when_a_character_is_cut(run):
     assert run("decode", "[30594,", "2058]").stdout == "你好 world"
     result = run("decode", "-t", "gpt2", "19526")
@@ -130,6 +152,7 @@ def test_control_characters_never_reach_the_terminal(run, arguments, status):
     [
         (["count", "-t", "gpt-4-o"], 1, "nearest names are: gpt-4o"),
         (["decode", "999999"], 1, "ID 999999 does not exist"),
+        (["decode", "1", "--nope"], 2, "No such option"),
         (["encode", "."], 1, "is a folder"),
         (["encode", "a.txt", "--text", "a"], 2, "not both"),
         (["count", "a.txt", "b.txt", "--text", "a"], 2, "not both"),

@@ -5,6 +5,7 @@ import pytest
 from tiktoken import model
 
 import tokviz
+from tests.formats.tokenizer_files import definition, write
 from tokviz.sources import catalog
 
 
@@ -25,6 +26,54 @@ def test_model_names_mean_what_they_mean_to_tiktoken():
     listed = [name for entry in catalog.ENTRIES[1:] for name in entry.models]
     for name in [*model.MODEL_TO_ENCODING, *(n for n in dated if ":" not in n), *variants, *tuned, *listed]:
         assert catalog.resolve(name).name == model.encoding_name_for_model(name), name
+
+
+@pytest.mark.parametrize("route", ["", "openai/", "azure/", "azure/eu/", "openrouter/openai/", "openai:"])
+def test_any_variant_resolves_by_any_route(route):
+    variants = [prefix + ending for prefix in model.MODEL_PREFIX_TO_ENCODING for ending in ("sol", "2031-01-01-x")]
+    for name in [*model.MODEL_TO_ENCODING, *(name for name in variants if ":" not in name), "gpt-5.6-sol"]:
+        if not (route + name).startswith("openai/gpt-oss-"):
+            assert catalog.resolve(route + name).name == model.encoding_name_for_model(name), name
+
+
+@pytest.mark.parametrize(
+    ("name", "bare"),
+    [
+        ("Azure/GPT-4o", "gpt-4o"),
+        ("openai/gpt-oss-20b:free", "gpt-oss-20b"),
+        ("openai/ft:gpt-4.1:acme::x1", "gpt-4.1"),
+        ("curie:ft-acme-2021", "curie"),
+        ("deepseek/deepseek-v4-pro", "deepseek-v4-pro"),
+    ],
+)
+def test_routes_and_plans_are_no_part_of_a_name(name, bare):
+    assert catalog.bare_model(name) == bare
+    assert catalog.resolve(name) is catalog.resolve(bare) is not None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "openai/gpt-oss-20b",
+        "openai/whisper-tiny",
+        "Xenova/gpt-4o",
+        "gpt-5-fans/x",
+        "gpt-4-zh.json",
+        "o1-x#qwen",
+        "gpt-4-1",
+    ],
+)
+def test_a_hub_id_a_path_or_a_slip_is_no_model(name):
+    assert catalog.resolve(name) is None
+
+
+def test_only_a_listed_name_wins_over_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("gpt-4", "gpt-4-zh", "openai/gpt-4o"):
+        write(tmp_path / name, {"tokenizer.json": definition()})
+    assert catalog.resolve("gpt-4").name == "cl100k_base"
+    for name in ("gpt-4-zh", "openai/gpt-4o"):
+        assert tokviz.load(name).about.source == str(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from tests.loopback import server_fixture, stall  # noqa: F401
 from tokviz import TokvizError
 from tokviz.core.errors import Cancelled
 from tokviz.core.progress import Progress
-from tokviz.sources import hub
+from tokviz.sources import hub, openai
 from tokviz.sources.download import DownloadError
 from tokviz.sources.loading import load_tokenizer
 
-COMMIT = "a" * 40
+COMMIT, NEWER = "a" * 40, "b" * 40
 MODEL = {"tokenizer.json": TOKENIZER_JSON, "tokenizer_config.json": as_json({"chat_template": "t"}), "model.bin": b"0"}
 
 
@@ -42,12 +42,13 @@ def _head_requests(server, monkeypatch):
     monkeypatch.setattr(handler, "do_HEAD", handler.do_GET, raising=False)
 
 
-def publish(server, files, otherwise=None, at="/org/model/resolve/main/"):
+def publish(server, files, otherwise=None, at="/org/model/resolve/main/", commit=COMMIT):
     server.answers = Answers(
-        (at + name, answer(200, data, X_Repo_Commit=COMMIT, ETag=hashlib.sha1(data).hexdigest()))
+        (place + name, answer(200, data, X_Repo_Commit=commit, ETag=hashlib.sha1(data).hexdigest()))
         for name, data in files.items()
+        for place in (at, at.replace("/main/", f"/{commit}/"))
     )
-    server.answers.otherwise = otherwise or answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=COMMIT)
+    server.answers.otherwise = otherwise or answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
 
 
 def test_only_tokenizer_files_are_fetched_and_only_once(server):
@@ -59,6 +60,76 @@ def test_only_tokenizer_files_are_fetched_and_only_once(server):
     assert not any("model.bin" in path for path in server.asked)
     server.asked.clear()
     assert ids(tokviz.load("https://huggingface.co/org/model"), "hell") == [HELL]
+    assert server.asked == ["/org/model/resolve/main/tokenizer.json"]  # Whether the branch has moved.
+
+
+def template():
+    return tokviz.load("org/model").about.config["chat_template"]
+
+
+@pytest.mark.parametrize("vocabulary", ["tokenizer.json", "vocab.txt"])
+def test_a_cached_model_follows_its_branch(server, monkeypatch, vocabulary):
+    monkeypatch.setattr(hub, "PATIENCE", 60)
+    publish(server, MODEL)
+    assert template() == "t"
+    content = TOKENIZER_JSON if vocabulary == "tokenizer.json" else b"[UNK]\n[CLS]\n[SEP]\nhell\n"
+    publish(server, {vocabulary: content, "tokenizer_config.json": as_json({"chat_template": "u"})}, commit=NEWER)
+    assert template() == "u"
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    server.asked.clear()
+    assert (template(), server.asked) == ("u", [])
+
+
+def test_an_update_that_breaks_off_leaves_the_old_model_whole(server, monkeypatch):
+    monkeypatch.setattr(hub, "PATIENCE", 60)
+    publish(server, MODEL)
+    template()
+    publish(server, MODEL | {"tokenizer_config.json": as_json({"chat_template": "u"})}, commit=NEWER)
+    server.answers[f"/org/model/resolve/{NEWER}/tokenizer.json"] = answer(403)
+    assert template() == "t"
+    assert f"/org/model/resolve/{NEWER}/tokenizer_config.json" in server.asked
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert template() == "t"
+
+
+def test_a_silent_server_is_asked_once_about_a_cached_model(server, monkeypatch):
+    publish(server, MODEL, otherwise=answer(404))  # From such a mirror, which files are missing is not cached.
+    template()
+    monkeypatch.setattr(hub, "PATIENCE", 0.2)
+    publish(server, {}, otherwise=stall)
+    server.asked.clear()
+    assert template() == "t"
+    assert set(server.asked) <= {"/org/model/resolve/main/tokenizer.json"}
+
+
+def test_a_commit_is_never_asked_about_again(server):
+    publish(server, MODEL)
+    tokviz.load(f"org/model@{COMMIT}")
+    server.asked.clear()
+    assert (ids(tokviz.load(f"org/model@{COMMIT}"), "hell"), server.asked) == ([HELL], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "at"),
+    [
+        ("bert-base-uncased", "/bert-base-uncased/resolve/main/"),
+        ("openai/gpt-oss-20b", "/openai/gpt-oss-20b/resolve/main/"),
+        ("openai/whisper-tiny", "/openai/whisper-tiny/resolve/main/"),
+        ("hf://org/model@refs/pr/7", "/org/model/resolve/refs%2Fpr%2F7/"),
+    ],
+)
+def test_a_name_is_fetched_and_then_opens_offline(server, monkeypatch, name, at):
+    publish(server, MODEL, at=at)
+    source = tokviz.load(name).about.source
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert ids(tokviz.load(source), "hell") == [HELL]
+
+
+def test_a_routed_model_or_a_slip_is_not_sent_to_the_hub(server, rank_files):
+    openai.import_file(rank_files / "r50k_base.tiktoken")
+    assert tokviz.load("openai/davinci").about.source == "r50k_base"
+    with pytest.raises(TokvizError, match="No tokenizer or model"):
+        tokviz.load("my-secret-model")
     assert server.asked == []
 
 
@@ -128,11 +199,6 @@ def test_whole_models_are_never_downloaded(server):
         tokviz.load("org/model")
     with pytest.raises(TokvizError, match="only tokenizer files"):
         tokviz.load("https://huggingface.co/org/model/blob/main/q4.gguf")
-
-
-@pytest.mark.parametrize("source", ["a/b/c", "../a", "/a", "a/tokenizer.json", "模型/a", "https://example.invalid/a/b"])
-def test_a_path_is_no_hub_id(source):
-    assert hub.parse(source) is None
 
 
 @pytest.mark.parametrize("fetched_by", ["tokviz", "another program"])

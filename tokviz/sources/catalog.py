@@ -49,24 +49,46 @@ _BY_NAME = {
     name: entry for entry in ENTRIES for name in (entry.name, *entry.models, *_OTHER_MODELS.get(entry.name, "").split())
 }
 
-# A family's variants share its encoding. Only known words and dates may follow, so that a slip such as
-# gpt-4-o is not taken for gpt-4, which has another encoding than the gpt-4o that was meant.
-_VARIANT = re.compile(
-    r"(?P<family>o1|o3|o4-mini|gpt-5(?:\.\d+)?|gpt-4\.[15]|(?:chat)?gpt-4o|gpt-4|gpt-3\.?5-turbo|gpt-oss)"
-    r"(?:-(?:mini|nano|pro|max|turbo|preview|latest|chat|instruct|codex|vision|audio|realtime|search|api"
-    r"|transcribe|diarize|tts|deep-research|safeguard|thinking|instant|16k|32k|20b|120b"
-    r"|\d{4}(?:-\d\d-\d\d)?))*"
+# How the names of a family's variants begin, and the model whose encoding they share.
+_FAMILIES = {
+    "gpt-5": "gpt-5",
+    **{f"{model}-": model for model in ("o1", "o3", "o4-mini", "gpt-4.5", "gpt-4.1", "chatgpt-4o", "gpt-4o", "gpt-4")},
+    **{f"{model}-": model for model in ("gpt-3.5-turbo", "gpt-35-turbo", "gpt-oss")},
+}
+# What routers and frameworks put before a model's name, as in openrouter/openai/gpt-4o, azure/eu/o3 or openai:o3.
+_ROUTE = re.compile(
+    r"(?:(?:openai|azure|azure[-_]ai|azure[-_]openai|openrouter|github[-_]copilot|litellm_proxy|deepseek)[/:]"
+    r"(?:(?:eu|us|global|global-standard|responses)/)*)*"
 )
+_NOT_A_MODEL = re.compile(
+    r"""
+    gpt-4-[o15](?:-.*)?  # A slip for gpt-4o, gpt-4.1 or gpt-4.5, none of which has the encoding of gpt-4.
+    | .*[/\\#].* | .*\.(?:json|txt|zip|model|spm|tiktoken|gguf)  # A path.
+    """,
+    re.VERBOSE,
+)
+_ON_THE_HUB = re.compile(r"openai/gpt-oss-[\w.-]+")
 
 
 def resolve(name: str) -> CatalogEntry | None:
-    """The entry that a catalog name, a title or a model name means, in any letter case."""
+    """The entry that a catalog name, a title or a model name means, in any letter case.
+
+    A listed name means the same in every folder. Any other gives way to a file or folder of that name.
+    """
     key = _key(name)
-    if key.startswith("ft:"):  # A fine-tuned model is ft:BASE:ORGANIZATION:SUFFIX:ID.
-        key = key.split(":")[1]
-    if key not in _BY_NAME and (variant := _VARIANT.fullmatch(key)):
-        key = "gpt-5" if variant["family"].startswith("gpt-5") else variant["family"]
-    return _BY_NAME.get(key)
+    if key in _BY_NAME:
+        return _BY_NAME[key]
+    model = bare_model(name)
+    if _ON_THE_HUB.fullmatch(key) or _NOT_A_MODEL.fullmatch(model):
+        return None
+    family = next((family for start, family in _FAMILIES.items() if model.startswith(start)), "")
+    entry = _BY_NAME.get(model) or _BY_NAME.get(family)
+    return None if entry is None or os.path.exists(name) else entry  # noqa: PTH110 (Path.exists can raise.)
+
+
+def bare_model(name: str) -> str:
+    """`azure/GPT-4o`, `openai/gpt-4o:extended` and the fine-tuned `ft:gpt-4o:acme::x1` all give `gpt-4o`."""
+    return _ROUTE.sub("", _key(name), count=1).removeprefix("ft:").partition(":")[0]
 
 
 def names_model(name: str) -> bool:

@@ -1,7 +1,9 @@
 """Fetch one file over HTTP, with progress, a timeout and a Cancel that acts at once."""
 
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
@@ -39,9 +41,11 @@ def fetch(
     return detached(lambda report: _receive(address, limit, headers, report), activity, progress)
 
 
-def detached(work: Callable[[Report], _T], activity: str, progress: Progress) -> _T:
-    """Looking up a host, connecting and reading cannot be interrupted, so Cancel walks away from them."""
+def detached(work: Callable[[Report], _T], activity: str, progress: Progress, patience: float = math.inf) -> _T:
+    """Looking up a host, connecting and reading cannot be interrupted, so Cancel walks away from them. So does
+    the end of `patience`, in seconds, which raises TimeoutError."""
     progress.report(activity)
+    deadline = time.monotonic() + patience
     steps: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()  # (done, total), and None at the end.
     outcome: Future[_T] = Future()
     wanted = Progress(lambda _activity, done, total: steps.put((done, total)))
@@ -62,6 +66,8 @@ def detached(work: Callable[[Report], _T], activity: str, progress: Progress) ->
                 step = steps.get(timeout=_CANCEL_POLL)
             except queue.Empty:
                 progress.check()
+                if time.monotonic() > deadline:
+                    raise TimeoutError from None
                 continue
             if step is None:
                 thread.join()

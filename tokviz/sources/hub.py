@@ -5,62 +5,92 @@ import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import quote, unquote
+from typing import Any, TypeVar
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.formats.detection import check_size
-from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder
+from tokviz.formats.files import MAIN_FILES, WEIGHT_SUFFIXES, Folder
 from tokviz.i18n import _
 from tokviz.sources.download import DownloadError, Report, detached
-from tokviz.system.paths import cache_dir, set_aside, write_file
+from tokviz.sources.hub_address import HubSource, parse
+from tokviz.system.paths import cache_dir, rename_damaged, write_file
 
-_ID = r"\w[\w.-]{0,95}/\w[\w.-]{0,95}"
-_ADDRESS = re.compile(
-    rf"(?:(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)/|hf://)(?P<repository>{_ID})"
-    r"(?:/(?P<view>tree|blob|resolve|raw)/(?P<revision>[^/?#]+)(?:/(?P<path>[^?#]*))?)?/?(?:[?#].*)?",
-    re.ASCII,
-)
-_FILE_SUFFIXES = (".json", ".txt", ".zip", *TOKENIZER_SUFFIXES, *WEIGHT_SUFFIXES)
+__all__ = ["HubSource", "cached_vocabulary", "open_latest", "parse"]
 
-
-class HubSource(NamedTuple):
-    repository: str
-    revision: str = "main"
-    folder: str = ""
-    file: str = ""
-
-    @property
-    def address(self) -> str:
-        if self == HubSource(self.repository):
-            return f"https://huggingface.co/{self.repository}"
-        inside = "/".join(filter(None, [quote(self.revision, safe=""), quote(self.folder), quote(self.file)]))
-        return f"https://huggingface.co/{self.repository}/{'blob' if self.file else 'tree'}/{inside}"
-
-    @property
-    def source(self) -> str:
-        return self.repository if self == HubSource(self.repository) else self.address
+#: Seconds that a cached model waits to hear whether it has changed. Some firewalls never answer.
+PATIENCE = 2.0
+_COMMIT = re.compile("[0-9a-f]{40}")
+_T = TypeVar("_T")
 
 
-def parse(source: str) -> HubSource | None:
-    """A Hub id or address. What looks like a mistyped path is neither, and is never sent anywhere."""
-    if match := _ADDRESS.fullmatch(source):
-        folder, file = unquote(match["path"] or "").strip("/"), ""
-        if match["view"] not in (None, "tree"):
-            folder, _slash, file = folder.rpartition("/")
-        return HubSource(match["repository"], unquote(match["revision"] or "main"), folder, file)
-    return HubSource(source) if re.fullmatch(_ID, source, re.ASCII) and not source.endswith(_FILE_SUFFIXES) else None
+def open_latest(source: HubSource, load: Callable[[Folder], _T], progress: Progress) -> _T:
+    """The client's rule: ask where the branch is now, and use the cache if no answer comes.
+
+    The cache's note of the branch moves only once the new commit has opened, so an update that breaks off leaves
+    the old one whole.
+    """
+    cached = None if _COMMIT.fullmatch(source.revision) else cached_vocabulary(source)
+    if cached is None:
+        return load(HubFolder(source, progress))
+    inside = source.inside(source.file or cached.name)
+    snapshot = cached.parents[inside.count("/")]
+    latest = _latest_commit(source, inside, progress)
+    if latest and latest != snapshot.name:
+        with contextlib.suppress(DownloadError):
+            loaded = load(HubFolder(source._replace(revision=latest), progress))
+            with contextlib.suppress(TokvizError):
+                write_file(snapshot.parent.parent / "refs" / source.revision, latest.encode())
+            return loaded
+    # Another program may have cached the vocabulary alone. Then the rest is worth the client's longer wait.
+    is_whole = _cached(source, "tokenizer_config.json") is not None
+    return load(HubFolder(source, progress, offline=is_whole and latest != snapshot.name))
+
+
+def cached_vocabulary(source: HubSource) -> Path | None:
+    with contextlib.suppress(OSError, ValueError):  # Loading will say what is wrong.
+        for name in [source.file] if source.file else MAIN_FILES:
+            if isinstance(path := _cached(source, name), str):
+                return Path(path)
+    return None
+
+
+def _cached(source: HubSource, name: str) -> object:
+    """A path, None if nothing is known, or the client's mark for a file that does not exist."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return try_to_load_from_cache(source.repository, source.inside(name), revision=source.revision)
+
+
+def _latest_commit(source: HubSource, inside: str, progress: Progress) -> str | None:
+    from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url
+
+    def ask(_report: Report) -> str | None:
+        try:
+            address = hf_hub_url(source.repository, inside, revision=source.revision)
+            return get_hf_file_metadata(address, timeout=PATIENCE).commit_hash
+        except errors.RemoteEntryNotFoundError as error:  # The vocabulary has moved to a file of another name.
+            return str(error.response.headers.get("X-Repo-Commit"))
+        except Exception:  # The client's HTTP library, and so its errors, differ by version.
+            return None
+
+    if constants.HF_HUB_OFFLINE:
+        return None
+    try:
+        commit = detached(ask, _("Opening {name}").format(name=source.repository), progress, PATIENCE)
+    except TimeoutError:
+        return None
+    return commit if commit and _COMMIT.fullmatch(commit) else None
 
 
 class HubFolder(Folder):
-    """Files are fetched as they are asked for. One that is cached is never asked about again."""
+    """Files are fetched as they are asked for, unless they are cached."""
 
-    def __init__(self, source: HubSource, progress: Progress) -> None:
+    def __init__(self, source: HubSource, progress: Progress, offline: bool = False) -> None:
         super().__init__(source.repository)
         self._source, self._progress = source, progress
         self._paths: dict[str, Path | None] = {}
-        self._answered = self._offline = False
+        self._answered, self._offline = False, offline
         self._bare_404: Exception | None = None
         if source.file.endswith((".gguf", *WEIGHT_SUFFIXES)):
             message = _("{name} is a whole model, and only tokenizer files are downloaded. Download it and open it.")
@@ -83,9 +113,9 @@ class HubFolder(Folder):
         return self._paths[name]
 
     def _find(self, name: str) -> Path | None:
-        cached = self._cached(name)
+        cached = _cached(self._source, name)
         if isinstance(cached, str) and _is_damaged(Path(cached)):
-            set_aside(Path(cached).resolve())
+            rename_damaged(Path(cached).resolve())
             Path(cached).unlink(missing_ok=True)
             cached, self._offline = None, False
         if cached is not None or self._offline:
@@ -94,25 +124,15 @@ class HubFolder(Folder):
         try:
             return detached(lambda report: self._download(name, report), activity, self._progress)
         except TokvizError:
-            mains = [self._source.file] if self._source.file else MAIN_FILES
-            self._offline = not self._answered and any(isinstance(self._cached(main), str) for main in mains)
+            self._offline = not self._answered and cached_vocabulary(self._source) is not None
             if not self._offline:
                 raise
             return None
 
-    def _inside(self, name: str) -> str:
-        return f"{self._source.folder}/{name}".lstrip("/")
-
-    def _cached(self, name: str) -> object:
-        """A path, None if nothing is known, or the client's mark for a file that does not exist."""
-        from huggingface_hub import try_to_load_from_cache
-
-        return try_to_load_from_cache(self._source.repository, self._inside(name), revision=self._source.revision)
-
     def _download(self, name: str, report: Report) -> Path | None:
         from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-        repository, revision, inside = self._source.repository, self._source.revision, self._inside(name)
+        repository, revision, inside = self._source.repository, self._source.revision, self._source.inside(name)
         constants.DOWNLOAD_CHUNK_SIZE = 1 << 18  # With the client's 10 MB, most tokenizers would come in one step.
         try:
             if not self._answered:
@@ -169,18 +189,6 @@ class HubFolder(Folder):
             )
             return DownloadError(message.format(reason=reason, **details), source.address)
         return TokvizError(message.format(**details))
-
-
-def is_cached(source: HubSource) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    names = (f"{source.folder}/{name}".lstrip("/") for name in ([source.file] if source.file else MAIN_FILES))
-    try:
-        return any(
-            isinstance(try_to_load_from_cache(source.repository, name, revision=source.revision), str) for name in names
-        )
-    except (OSError, ValueError):  # Loading will say what is wrong.
-        return False
 
 
 def _sum_path(path: Path) -> Path:

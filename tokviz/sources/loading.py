@@ -9,7 +9,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.formats.detection import Content, detect
-from tokviz.formats.files import TOKENIZER_SUFFIXES, Folder
+from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, Folder
 from tokviz.formats.opening import is_vocabulary, open_file, open_folder, owns_config, partner, read_config
 from tokviz.formats.ranks.families import PATTERNS, PatternNeeded
 from tokviz.i18n import _
@@ -19,6 +19,10 @@ from tokviz.sources.folders import DiskFolder, open_zip
 __all__ = ["PatternNeeded", "catalog_entry", "load_tokenizer", "looks_like_tokenizer", "needs_download"]
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
+_USUAL_NAMES = {
+    *MAIN_FILES,
+    *("config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.json", "chat_template.jinja"),
+}
 
 
 def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
@@ -26,17 +30,12 @@ def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
     progress = progress or Progress()
     if entry := catalog.resolve(source):
         return _load_entry(entry, progress)
-    place, _mark, pattern = source.rpartition("#")
-    if _existing(source) or not place or pattern not in PATTERNS:
-        place, pattern = source, ""
+    place, pattern = _split_pattern(source)
     suffix = f"#{pattern}" if pattern else ""
     if path := _existing(place):
         return _load_path(path, About(_name_of(path), f"{path}{suffix}"), pattern, progress)
     if found := hub.parse(place.strip()):
-        about, folder = About(found.repository, found.source + suffix), hub.HubFolder(found, progress)
-        if found.file:
-            return _load_file(folder, found.file, about, pattern, progress)
-        return open_folder(folder, about, pattern, progress)
+        return _load_from_hub(found, About(found.repository, found.source + suffix), pattern, progress)
     if "://" in source:
         message = _("{name} is not a model's address on the Hub. Download the file, and open that.")
     elif "#" in source and _existing(source.rpartition("#")[0]):
@@ -52,9 +51,22 @@ def needs_download(source: str) -> bool:
     """Whether `load_tokenizer` would have to fetch something."""
     if entry := catalog.resolve(source):
         return not catalog.is_ready(entry)
-    place = source.partition("#")[0]
-    found = None if _existing(source) or _existing(place) else hub.parse(place.strip())
-    return found is not None and not hub.is_cached(found)
+    place, _pattern = _split_pattern(source)
+    found = None if _existing(place) else hub.parse(place.strip())
+    return found is not None and hub.cached_vocabulary(found) is None
+
+
+def is_part_of(source: str, file: Path) -> bool:
+    """Whether `file`, under any name, is one of the files that make up the tokenizer `source`."""
+    if catalog.resolve(source):
+        return False
+    place, _pattern = _split_pattern(source)
+    path = _existing(place) or (hub.cached_vocabulary(found) if (found := hub.parse(place.strip())) else None)
+    if path is None:
+        return False
+    folder = DiskFolder(path).innermost() if os.path.isdir(path) else DiskFolder(path.parent)  # noqa: PTH112
+    same = (each for each in map(folder.path, folder.names()) if each.samefile(file))
+    return path.samefile(file) or any(each.name in _USUAL_NAMES or looks_like_tokenizer(each) for each in same)
 
 
 def looks_like_tokenizer(path: Path) -> bool:
@@ -78,6 +90,12 @@ def looks_like_tokenizer(path: Path) -> bool:
         or (name == "config.json" and b'"model_type"' in head)
         or bool(partner(name) and folder.has(partner(name)))
     )
+
+
+def _split_pattern(source: str) -> tuple[str, str]:
+    """`ranks.model#llama3` is a place and a split pattern, unless a file has that whole name."""
+    place, _mark, pattern = source.rpartition("#")
+    return (source, "") if _existing(source) or not place or pattern not in PATTERNS else (place, pattern)
 
 
 def _existing(source: str) -> Path | None:
@@ -107,6 +125,15 @@ def _load_path(path: Path, about: About, pattern: str, progress: Progress) -> To
         with open_zip(path) as inside:
             return open_folder(inside, about, pattern, progress)
     return _load_file(folder, path.name, about, pattern, progress)
+
+
+def _load_from_hub(found: hub.HubSource, about: About, pattern: str, progress: Progress) -> Tokenizer:
+    def load(folder: Folder) -> Tokenizer:
+        if found.file:
+            return _load_file(folder, found.file, about, pattern, progress)
+        return open_folder(folder, about, pattern, progress)
+
+    return hub.open_latest(found, load, progress)
 
 
 def _load_file(folder: Folder, name: str, about: About, pattern: str, progress: Progress) -> Tokenizer:
