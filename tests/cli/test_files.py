@@ -3,12 +3,15 @@
 import json
 import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.extension import CHINESE_LINES
 from tests.formats.tokenizer_files import VOCAB, definition, write
+from tests.support import REPOSITORY
 from tokviz.system.text_file import COMMAND_LIMIT
 
 HOSTILE = "\x1b[2J\x07\x9b\u202e"
@@ -62,12 +65,84 @@ def test_an_unwritable_output_is_refused_before_the_work(run, line, monkeypatch)
     assert [path.name for path in Path().iterdir()] == ["in"]
 
 
-@pytest.mark.parametrize("line", ["compare notes.md -o notes.md", "compare -t t.json --text a -o t.json"])
-def test_a_table_is_never_saved_over_an_input(run, tmp_path, line):
-    write(tmp_path, {"notes.md": b"mine", "t.json": definition()})
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert "one of the inputs" in run(line, status=1).stderr
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+NOTES = b"my own notes\r\nand more of them\r\n"
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    """Files that a command must leave as they are."""
+    write(tmp_path, {"notes.md": NOTES, "t.json": definition()})
+    write(tmp_path / "model", {"tokenizer.json": definition(), "special_tokens_map.json": b"{}"})
+    os.link(tmp_path / "notes.md", tmp_path / "link.md")
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    yield
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare notes.md -o notes.md",
+        "compare notes.md -o link.md",
+        "compare -o notes.md",
+        "compare t.json - -o notes.md",
+        "compare -t t.json --text a -o t.json",
+        "compare -t t.json#qwen --text a -o t.json",
+        "compare -t model --text a -o model/tokenizer.json",
+        "compare -t model/tokenizer.json --text a -o model/special_tokens_map.json",
+        "train link.md --kind bytes --merges 5 -o notes.md",
+        "train - --kind bytes --merges 5 -o notes.md",
+        "gui notes.md --screenshot notes.md",
+        "gui notes.md --screenshot link.md",
+    ],
+)
+def test_no_output_replaces_an_input(run, inputs, line):
+    assert "one of the inputs" in run(line, stdin=NOTES.replace(b"\r", b""), status=1).stderr
+
+
+def test_no_output_replaces_the_file_behind_text_or_a_redirection(run, inputs):
+    assert "one of the inputs" in run("compare -o notes.md --text", NOTES.decode().strip(), status=1).stderr
+    command = [sys.executable, "-m", "tokviz", "train", "-", "--kind", "bytes", "--merges", "5", "-o", "notes.md"]
+    with Path("notes.md").open("rb") as file:
+        file.seek(3)
+        done = subprocess.run(
+            command, stdin=file, capture_output=True, env=os.environ | {"PYTHONPATH": str(REPOSITORY)}
+        )
+    assert (done.returncode, b"one of the inputs" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "line", ["gui --screenshot notes.md", "gui - --screenshot notes.md", "gui -t t.json --screenshot t.json"]
+)
+def test_a_screenshot_replaces_only_a_picture(run, inputs, line):
+    assert "not a PNG" in run(line, stdin=NOTES, status=1).stderr
+
+
+@pytest.mark.parametrize("line", ["compare -t . -o table.json", "train - --kind bytes --merges 5 -o out.json"])
+def test_an_earlier_output_is_replaced(run, tmp_path, line):
+    write(tmp_path, {"tokenizer.json": definition()})
+    output = Path(line.split()[-1])
+    run(line, stdin="hello hello")
+    first = output.read_bytes()
+    run(line, stdin="hell hell hell hell")
+    assert output.read_bytes() != first
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("안녕하세요. 이 문서는 윈도우 메모장에서 저장한 한국어 파일입니다.", "cp949"),
+        ("Привет! Этот файл сохранён в блокноте Windows.", "cp1251"),
+        ("\x1b[31merror\x1b[0m: one\ftwo", "utf-8"),
+    ],
+)
+def test_a_file_counts_as_its_text(run, text, encoding):
+    Path("in").write_bytes(text.encode(encoding))
+    assert run("count in").stdout == run("count --text", text).stdout
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links, modes and named pipes")

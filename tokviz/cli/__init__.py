@@ -17,10 +17,10 @@ from tokviz.cli.inspect import inspect
 from tokviz.cli.merges import merges
 from tokviz.cli.shared.click_words import translate_click
 from tokviz.cli.shared.options import Group
-from tokviz.cli.shared.streams import prepare_streams
+from tokviz.cli.shared.streams import notice, prepare_streams
 from tokviz.cli.train import train
 from tokviz.cli.vocab import vocab
-from tokviz.i18n import N_
+from tokviz.i18n import N_, _
 from tokviz.system.language import use_chosen_language
 
 
@@ -44,7 +44,16 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> None:
-    use_chosen_language()
-    translate_click()
-    # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
-    commands.main(arguments, prog_name="tokviz", windows_expand_args=False)
+    try:
+        use_chosen_language()
+        translate_click()
+        # On Windows click would expand ~, %NAME% and * in every argument, --text among them.
+        commands.main(arguments, prog_name="tokviz", windows_expand_args=False)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # An engine's panic is no Exception.
+        from tokviz.system.error_log import append_entry, describe, log_entry
+
+        message = _("Error: Something went wrong inside tokviz ({kind}).").format(kind=type(error).__name__)
+        notice(f"{message} {append_entry(log_entry(describe(error)))}")
+        sys.exit(1)

@@ -12,6 +12,7 @@ import click
 
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
+from tokviz.cli.shared.outputs import check_not_piped_from, check_output
 from tokviz.cli.shared.streams import as_typed, write_json, write_parts, write_rows
 from tokviz.core.errors import TokvizError
 from tokviz.export.tables import KINDS, Column, table_bytes
@@ -68,7 +69,7 @@ def compare(
     if vocabularies and (len(sources) != 2 or files or text is not None):
         raise click.UsageError(_("--vocabularies takes two tokenizers and no text."))
     if output:
-        options.check_output(output, [*files, *sources])
+        check_output(output, files or [options.STANDARD_INPUT], sources)
     tokenizers = [open_tokenizer(source) for source in sources]
     names = distinct_names(as_typed(tokenizer.about.name) for tokenizer in tokenizers)
     if vocabularies:
@@ -84,6 +85,8 @@ def compare(
         except TokvizError as error:  # One picture among the files should not cost the other rows.
             options.report_error(error)
             continue
+        if output:
+            check_not_piped_from(output, file, content, encoding)
         profile = Profile.of(content)
         for index, tokenizer in enumerate(tokenizers):
             try:

@@ -1,8 +1,5 @@
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +8,6 @@ from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.streams import write_rows
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(cls=Command, help=N_("Count the tokens of files, standard input or --text."))

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from tokviz.cli.shared import options
+from tokviz.cli.shared.outputs import check_screenshot
 from tokviz.i18n import N_
 
 PAGES = ("text", "vocabulary", "compare", "chat", "train")
@@ -25,6 +26,8 @@ def gui(
     screenshot: Path | None,
 ) -> None:
     options.refuse_both(file, text)
+    if screenshot:
+        check_screenshot(screenshot, [file] if file else [])
     if file == options.STANDARD_INPUT:
         file, text = None, options.read_file(file, encoding)
     from tokviz.ui.startup.app import run

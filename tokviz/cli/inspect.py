@@ -30,7 +30,8 @@ def inspect(source: str, as_json: bool) -> None:
             yield f"  {number}. {rule.description}" + (f": {rule.pattern}" if rule.pattern else "")
         yield from ("", _("Special and added tokens: {count:,}").format(count=len(facts.literal_tokens)))
         yield from (f"  {entry.id} {entry.stored}" for entry in facts.literal_tokens[:_TOKENS_LISTED])
-        yield from ["  …"] * (len(facts.literal_tokens) > _TOKENS_LISTED)
+        if len(facts.literal_tokens) > _TOKENS_LISTED:
+            yield "  …"
         yield from ("", _("Findings") if findings else _("No problems were found."))
         yield from (f"  {_(finding.severity.value)} {finding.code}: {finding.message}" for finding in findings)
 

@@ -16,6 +16,7 @@ from tokviz.analysis.training.recipe import (
     Recipe,
 )
 from tokviz.cli.shared import options
+from tokviz.cli.shared.outputs import check_not_piped_from, check_output
 from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_rows
 from tokviz.i18n import N_, _
 
@@ -75,8 +76,9 @@ def train(corpus: Path, kind: str, output: Path, encoding: str | None, **choices
     from tokviz.system.paths import write_file
 
     recipe = _recipe(kind, {name: value for name, value in choices.items() if value not in (None, ())})
+    check_output(output, [corpus])
     text = options.read_input(corpus, None, encoding)
-    options.check_output(output, [corpus])
+    check_not_piped_from(output, corpus, text, encoding)
     with shown_progress() as progress:
         work = partial(trained.train, text, recipe)
         # Ctrl+C cannot interrupt the library, but it can end a child.

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -48,10 +48,21 @@ class TextFile:
     encoding: str  # For people; `read_text` and `text_bytes` take it back.
     guessed: bool
     marked: bool = False  # It began with a byte-order mark, which is no part of the text.
+    stamp: str = field(default="", compare=False)  # `stamp_of` its file, just before it was read.
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int = COMMAND_LIMIT) -> TextFile:
-    return decode_text(read_bytes(path, limit), str(path), encoding)
+    stamp = stamp_of(path)
+    return replace(decode_text(read_bytes(path, limit), str(path), encoding), stamp=stamp)
+
+
+def stamp_of(path: Path) -> str:
+    """It changes when the file does. It is empty if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_mtime_ns} {status.st_size}"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -112,17 +111,6 @@ def expand_patterns(files: tuple[Path, ...], shell_expands: bool = os.name != "n
 def refuse_both(file: Path | None, text: str | None) -> None:
     if file is not None and text is not None:
         raise click.UsageError(_("Give either FILE or --text, not both."))
-
-
-def check_output(output: Path, inputs: Iterable[Path | str]) -> None:
-    """Before the work, which may be long. These functions of os.path never raise, unlike Path's."""
-    from tokviz.system.paths import check_writable
-
-    if os.path.isdir(output):  # noqa: PTH112
-        raise TokvizError(_("{path} is a folder. Give -o the name of a file.").format(path=output))
-    if os.path.isfile(output) and any(map(output.samefile, filter(os.path.exists, inputs))):  # noqa: PTH113
-        raise TokvizError(_("{path} is one of the inputs. Give -o another name.").format(path=output))
-    check_writable(output)
 
 
 def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:
