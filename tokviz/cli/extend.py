@@ -1,11 +1,17 @@
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tokviz.cli.shared import options
 from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_json, write_rows
 from tokviz.i18n import N_, _
+
+if TYPE_CHECKING:
+    from tokviz.analysis.extend.report import OtherResult
 
 
 @click.command(
@@ -50,6 +56,9 @@ from tokviz.i18n import N_, _
     help=N_("How much of the corpus to hold back for the report."),
 )
 @click.option(
+    "--test", type=options.PATH, metavar="FILE", help=N_("Also measure on this text, from another source than CORPUS.")
+)
+@click.option(
     "--score-zero", is_flag=True, help=N_("Merge by the usual recipe, every new piece at score 0, to compare.")
 )
 @options.encoding_option
@@ -65,6 +74,7 @@ def extend(
     trim: bool,
     drop_blank: bool,
     hold_out: int,
+    test: Path | None,
     score_zero: bool,
     encoding: str | None,
     as_json: bool,
@@ -74,6 +84,7 @@ def extend(
     from tokviz.analysis.extend import run
     from tokviz.analysis.extend.corpus import Cleaning, clean, hold_back, read_corpus, reading_notes
     from tokviz.analysis.extend.output import refuse_taken, save_folder
+    from tokviz.analysis.extend.report import OtherText
     from tokviz.analysis.extend.target import scripts_called
     from tokviz.system.child import run_in_child
     from tokviz.system.paths import check_writable
@@ -81,12 +92,14 @@ def extend(
     check_writable(output)
     refuse_taken(output)
     targets = tuple(scripts_called(scripts))
+    other = OtherText(as_typed(test.name), options.read_input(test, None, encoding)) if test else None
     with shown_progress() as progress:
         files = read_corpus(corpus, encoding, progress)
         cleaned = clean(files, Cleaning(trim, drop_blank, patterns), progress)
     for note in reading_notes(files):
         notice(_("{note} To name the encoding, use --encoding.").format(note=note))
-    plan = run.Plan(base, *hold_back(cleaned.files, hold_out), vocab_size or 0, pieces_from or "", targets, score_zero)
+    text, held_out = hold_back(cleaned.files, hold_out)
+    plan = run.Plan(base, text, held_out, vocab_size or 0, pieces_from or "", targets, score_zero, other)
     with shown_progress() as progress:
         result = run_in_child(partial(run.extend, plan), progress)
     save_folder(result.files, output)
@@ -101,6 +114,8 @@ def extend(
                 "held_out_characters": report.held_out_characters,
                 "tokens": report.tokens._asdict(),
                 "fragments": report.fragments._asdict(),
+                "repeated": report.repeated,
+                "test": _test_json(report.test) if report.test else None,
                 "unreachable": report.unreachable,
                 "english_unchanged": report.english_unchanged,
                 "code_unchanged": report.code_unchanged,
@@ -119,3 +134,7 @@ def extend(
         _("Saved {names} in {path}.").format(names=", ".join(result.files), path=output),
     ]
     write_rows([line] for line in lines)
+
+
+def _test_json(test: OtherResult) -> dict[str, object]:
+    return test._asdict() | {"tokens": test.tokens._asdict(), "fragments": test.fragments._asdict()}

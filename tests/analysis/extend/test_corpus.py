@@ -6,7 +6,13 @@ from tests.extension import CHINESE_LINES
 from tokviz import TokvizError
 from tokviz.analysis.extend import corpus
 from tokviz.analysis.extend.corpus import Cleaning, Fate, clean, hold_back, read_corpus, reading_notes
-from tokviz.analysis.extend.target import detect_scripts, script_shares, scripts_called, target_pattern
+from tokviz.analysis.extend.target import (
+    could_be_english,
+    detect_scripts,
+    script_shares,
+    scripts_called,
+    target_pattern,
+)
 from tokviz.core.progress import Progress
 
 
@@ -73,12 +79,34 @@ def test_a_pattern_that_would_break_the_compiler_is_refused(novel, pattern, mess
         clean(novel, Cleaning(patterns=(pattern,)), Progress())
 
 
-def test_the_end_of_each_file_is_held_back():
-    assert hold_back([list("abcdefghij"), list("0123456789")], 20) == ("\n".join("abcdefgh01234567"), "i\nj\n8\n9")
+def test_text_is_held_back_from_all_through_the_corpus():
+    assert hold_back([list("abcdefghij"), list("0123456789")], 20) == ("\n".join("abdefgij01345689"), "c\nh\n2\n7")
 
 
-def test_one_long_line_is_cut_at_a_space():
-    assert hold_back([["word " * 999 + "word"]], 10) == ("word " * 899 + "word", " word" * 100)
+@pytest.mark.parametrize(
+    "files",
+    [
+        [["я" * 50] * 9_500 + ["क" * 50] * 500],
+        [["я" * 475_000 + "क" * 25_000]],
+        [["я" * 50]] * 9_500 + [["क" * 50]] * 500,
+        [["я" * 50, "क" * 50] * 5_000],
+    ],
+    ids=["one after the other", "in one line", "in many files", "alternating"],
+)
+def test_each_language_is_held_back_by_its_share(files):
+    learned, held = hold_back(files, 10)
+    for letter in "яक":
+        assert 0.07 < held.count(letter) / (learned + held).count(letter) < 0.13
+
+
+def test_one_long_line_is_cut_at_spaces():
+    learned, held = hold_back([["word " * 999 + "word"]], 10)
+    assert learned.split() + held.split() == ["word"] * 1000
+    assert 88 <= len(held.split()) <= 112
+
+
+def test_the_smallest_corpus_has_both_parts():
+    assert all(hold_back([["白日依山尽，", "黄河入海流。"]], 10))
 
 
 @given(st.lists(st.lists(st.integers(0, 3000), max_size=6), max_size=4), st.integers(1, 50))
@@ -110,6 +138,16 @@ def test_a_target_has_its_own_punctuation_but_not_that_of_english():
     assert scripts_called(["han", "Ol Chiki", "HAN"]) == ["Han", "Ol_Chiki"]
     with pytest.raises(TokvizError, match="No script is called"):
         scripts_called(["Chinese"])
+
+
+@given(st.text(st.sampled_from("a é€“—…ß😀☀"), min_size=1), st.integers(0, 9), st.integers(1, 9))
+def test_any_bytes_of_english_could_be_english(text, start, length):
+    assert could_be_english(text.encode()[start : start + length])
+
+
+@pytest.mark.parametrize("piece", ["你".encode(), "，".encode(), "aя".encode(), "ệ".encode(), b" \xe4\xbd"])
+def test_other_scripts_cannot_be_english(piece):
+    assert not could_be_english(piece)
 
 
 def test_a_lone_surrogate_is_replaced_and_named(tmp_path):

@@ -12,7 +12,7 @@ from tokviz.analysis.extend.base import family_of, open_base
 from tokviz.analysis.extend.corpus import hold_back
 from tokviz.analysis.extend.output import folder_name, free_place, keep_in_cache, save_folder
 from tokviz.analysis.extend.ranks import _pre_tokenizer, definition_of_ranks
-from tokviz.analysis.extend.report import measure
+from tokviz.analysis.extend.report import CODE, ENGLISH, OtherText, cut_alike, measure
 from tokviz.analysis.extend.run import Plan, extend
 from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
 from tokviz.core.alphabet import to_stored
@@ -206,6 +206,7 @@ def test_the_sentencepiece_file_beside_a_tokenizer_json_is_the_base(tmp_path):
     ("options", "reason"),
     [
         ({"score_zero": True}, "has no scores"),
+        ({"test": OtherText("a.txt", "\n")}, "a.txt holds no text"),
         ({"lines": []}, "Too little text"),
         ({"lines": ["123 456"] * 20}, "no letters"),
     ],
@@ -213,6 +214,38 @@ def test_the_sentencepiece_file_beside_a_tokenizer_json_is_the_base(tmp_path):
 def test_a_plan_that_cannot_work_says_why(extended, tmp_path, options, reason):
     with pytest.raises(TokvizError, match=reason):
         extended(write_bytes_base(tmp_path / "base"), **options)
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("write_base", [write_model, write_bytes_base])
+@pytest.mark.parametrize(("word", "verdicts"), [("qzqz", (False, False)), ("ññ", (False, True)), ("ệệ", (True, True))])
+def test_the_checks_hold_for_text_that_no_sample_has(extended, tmp_path, write_base, word, verdicts):
+    base = tokviz.load(str(write_base(tmp_path / "base")))
+    new, result = extended(tmp_path / "base", [word * 3] * 50 if word != "qzqz" else ["qz"] * 50)
+    assert cut_alike(base, new, ENGLISH + CODE)
+    assert not cut_alike(base, new, word)
+    assert (result.report.english_unchanged, result.report.code_unchanged) == verdicts
+
+
+@pytest.mark.engine
+def test_a_language_at_the_end_of_the_corpus_is_learned(extended, tmp_path):
+    new, result = extended(write_bytes_base(tmp_path / "base"), CHINESE_LINES * 3 + ASSAMESE_LINES[:15])
+    assert result.report.scripts == ["Han", "Bengali"]
+    assert new.count(ASSAMESE_LINES[-1]) < len(ASSAMESE_LINES[-1].encode()) / 2
+    assert "recurs in what was learned" in result.report.checks()[5].text
+
+
+def test_a_test_file_is_measured_beside_the_held_out_text(extended, tmp_path):
+    base, text = write_model(tmp_path / "base"), "今天我们去看黄河，明天再去爬泰山。"
+    new, result = extended(base, test=OtherText("news.txt", text))
+    assert result.report.figures()[0][:2] == (
+        "Test file's tokens",
+        (tokviz.load(str(base)).count(text), new.count(text)),
+    )
+    assert "17 characters of news.txt" in result.report.basis()
+    assert all(check.passed for check in result.report.checks())
+    _new, result = extended(base, test=OtherText("copy.txt", "\r\n".join(CHINESE_LINES)))
+    assert "of the test file is also in what was learned" in result.report.checks()[-1].text
 
 
 def test_the_report_notices_a_broken_round_trip(tmp_path):

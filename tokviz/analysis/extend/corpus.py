@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from tokviz.system.text_file import COMMAND_LIMIT, read_text
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PREVIEW_LINES = 200  # Of each of the two previews.
 _MATCH_SECONDS = 2.0
-_LONG_LINE = 1000  # Holding back goes by whole lines, unless that would miss the share by more characters.
+_LONG_LINE = 1000  # Holding back goes by whole lines, and by parts of those with more characters than this.
+_STRETCHES = 100  # The places at which text is held back, at most.
 
 
 class CorpusFile(NamedTuple):
@@ -170,22 +172,39 @@ def _matches(pattern: regex.Pattern[str], line: str) -> bool:
 
 
 def hold_back(files: list[list[str]], percent: int) -> tuple[str, str]:
-    """The text to learn from, and the text to test on: the end of each file, by characters."""
+    """The text to learn from, and the text to test on, which is taken evenly from the whole corpus.
+
+    It is taken in stretches, since a line's neighbours share its names and phrases, and since every tenth line
+    of a corpus that alternates two languages is in just one of them. At 20%, the lines a to j give c and h.
+    """
+    share = percent / 100
+    wanted = sum(len(line) for lines in files for line in lines) * share
+    longest = max(1, min(_LONG_LINE, int(wanted / 4)))
+    owed, holding = 0.0, False
+
+    def is_held(part: str) -> bool:
+        nonlocal owed, holding
+        owed += len(part) * share
+        if part:
+            holding = owed >= len(part) / 2 + (0 if holding else wanted / _STRETCHES)
+        owed -= len(part) if holding else 0
+        return holding
+
     learned: list[str] = []
     held: list[str] = []
-    owed = 0.0  # What a short file overpays or leaves unpaid is carried to the next.
     for lines in files:
-        owed += sum(map(len, lines)) * percent / 100
-        front, back = list(lines), []
-        while front and owed >= 1:
-            line = front[-1]
-            if len(line) - owed > _LONG_LINE or (len(line) > owed and len(front) == len(files) == 1):
-                cut = len(line) - int(owed)
-                space = line.rfind(" ", max(cut - 40, 0), cut + 1)
-                cut = space if space > 0 else cut
-                front[-1:] = line[:cut], line[cut:]
-            back.append(front.pop())
-            owed -= len(back[-1])
-        learned += front
-        held += reversed(back)
+        for line in lines:
+            for holds, parts in groupby(_parts(line, longest), is_held):
+                (held if holds else learned).append("".join(parts))
     return "\n".join(learned), "\n".join(held)
+
+
+def _parts(line: str, longest: int) -> Iterator[str]:
+    """Cut before a space, where there is one."""
+    start = 0
+    while len(line) - start > longest:
+        space = line.rfind(" ", start + longest // 2 + 1, start + longest + 1)
+        end = space if space > 0 else start + longest
+        yield line[start:end]
+        start = end
+    yield line[start:]

@@ -8,14 +8,16 @@ import numpy as np
 import regex
 
 from tokviz.analysis.compare.difference import difference_text
+from tokviz.analysis.extend.target import could_be_english
 from tokviz.analysis.vocabulary.reachability import unreachable_ids
+from tokviz.core.offsets import Ints
 from tokviz.core.progress import Progress
 from tokviz.core.scripts import script_name
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.i18n import _, ngettext
 
-# Model-written. They hold the punctuation, digits and white space that a corpus in any language holds too.
+# Model-written. They test what the new entries cannot show: that the rest of the tokenizer works as before.
 ENGLISH = (
     "The primary use of a tokenizer is research on language models, isn't it? “Well,” she said — and paused… "
     "\"It's 10:45 on 3 May 2024, and the café's Wi-Fi costs $1,299.50 (about 17% more)!\" 😀\n\n"
@@ -29,6 +31,8 @@ CODE = (
     'SELECT id, name FROM users WHERE age >= 21; <a href="/x">{"k": [1, 2]}</a>'
 )
 _SAMPLE_LENGTH = 2000
+_PROBES, _PROBE_LENGTH = 50, 40  # So many characters do not recur by chance.
+_MOST_REPEATED = 0.1
 _MARK_AFTER_LETTER = regex.compile(r"\p{L}\p{M}")
 
 
@@ -58,6 +62,19 @@ class Check(NamedTuple):
         return "✓" if self.passed else "!"
 
 
+class OtherText(NamedTuple):
+    name: str
+    text: str
+
+
+class OtherResult(NamedTuple):
+    name: str
+    characters: int
+    tokens: Change
+    fragments: Change
+    repeated: float  # The share of it that was learned from after all.
+
+
 @dataclass(frozen=True)
 class Report:
     scripts: list[str]
@@ -67,12 +84,14 @@ class Report:
     unknown: Change
     held_out_characters: int
     unreachable: list[int]
-    english_unchanged: bool
+    english_unchanged: bool  # For every such text, as is the next.
     code_unchanged: bool
     round_trip: RoundTrip
     splits_at_marks: bool
     sample: str  # The start of the held-out text.
     ran_out: bool = False  # The corpus gave fewer merges than were asked for.
+    repeated: float = 0  # The share of the held-out text that the rest of the corpus has too.
+    test: OtherResult | None = None
 
     @property
     def new_ids(self) -> range:
@@ -80,17 +99,30 @@ class Report:
 
     def figures(self) -> list[tuple[str, Change, str]]:
         """Each with its title, and its difference in words."""
+        changes = [(_("Held-out tokens"), self.tokens), (_("Held-out byte fragments"), self.fragments)]
+        if test := self.test:
+            changes[:0] = [(_("Test file's tokens"), test.tokens), (_("Test file's byte fragments"), test.fragments)]
         return [
-            (_("Held-out tokens"), self.tokens, self.tokens.difference()),
-            (_("Byte fragments"), self.fragments, self.fragments.difference()),
+            *((title, change, change.difference()) for title, change in changes),
             (_("Vocabulary size"), self.size, _("{count:,} new").format(count=len(self.new_ids))),
         ]
 
     def basis(self) -> str:
-        message = _("Extended for {scripts}. Measured on {count:,} characters that were held out.")
+        sentences = [_("Extended for {scripts}.").format(scripts=", ".join(map(script_name, self.scripts)))]
         if self.ran_out:
-            message += " " + _("The corpus has no more tokens to teach.")
-        return message.format(scripts=", ".join(map(script_name, self.scripts)), count=self.held_out_characters)
+            sentences.append(_("The corpus has no more tokens to teach."))
+        if test := self.test:
+            message = _(
+                "Measured on the {size:,} characters of {name}, and on {count:,} held out from the corpus itself."
+            )
+            sentences.append(message.format(size=test.characters, name=test.name, count=self.held_out_characters))
+        else:
+            message = _(
+                "Measured on {count:,} characters held out from the corpus itself. Text from another source usually "
+                "gains less: give a test file to measure that."
+            )
+            sentences.append(message.format(count=self.held_out_characters))
+        return " ".join(sentences)
 
     def checks(self) -> list[Check]:
         lost = len(self.unreachable)
@@ -108,13 +140,16 @@ class Report:
         checks = [
             Check(True, _("Every old ID is where it was.")),
             Check(not lost, unreachable.format(count=lost) if lost else _("Every new entry can be reached.")),
-            Check(
-                english,
-                _("The English sample is cut as before.") if english else _("The English sample is cut differently."),
-            ),
-            Check(code, _("The code sample is cut as before.") if code else _("The code sample is cut differently.")),
+            Check(english, _("English is cut as before.") if english else _("Some English is now cut differently.")),
+            Check(code, _("Code in ASCII is cut as before.") if code else _("Some code is now cut differently.")),
             Check(self.round_trip is not RoundTrip.CHANGED, round_trips[self.round_trip]),
         ]
+        if self.repeated >= _MOST_REPEATED:
+            message = _("About {share:.0%} of the held-out text recurs in what was learned, which inflates its gain.")
+            checks.append(Check(False, message.format(share=self.repeated)))
+        if self.test and self.test.repeated >= _MOST_REPEATED:
+            message = _("About {share:.0%} of the test file is also in what was learned, which inflates its gain.")
+            checks.append(Check(False, message.format(share=self.test.repeated)))
         if self.unknown.before:
             message = _(
                 "Unknown tokens: {change}. Each hides text that is lost, so the base's count is too low to compare."
@@ -143,26 +178,45 @@ def measure(base: Tokenizer, extended: Tokenizer, held_out: str, scripts: list[s
         gaps = (regex.escape(base.vocabulary.stored[token_id]) for token_id in unknown)
         parts = regex.split("|".join(gaps), base.decode(before)) if unknown else [base.decode(before)]
         round_trip = RoundTrip.AS_BASE if _holds_in_order(decoded, parts) else RoundTrip.CHANGED
-    sample = held_out[:_SAMPLE_LENGTH]
+    # A text can be cut in a new way only where a new entry fits it.
+    reachable = [extended.vocabulary.pieces[token_id] for token_id in set(range(*size)).difference(unreachable)]
     return Report(
         scripts=scripts,
         size=size,
         tokens=Change(len(before), len(after)),
-        fragments=Change(
-            int(base.vocabulary.is_fragment[before].sum()), int(extended.vocabulary.is_fragment[after].sum())
-        ),
+        fragments=Change(_fragments(base, before), _fragments(extended, after)),
         unknown=Change(
             int(base.vocabulary.of_kind(Kind.UNKNOWN)[before].sum()),
             int(extended.vocabulary.of_kind(Kind.UNKNOWN)[after].sum()),
         ),
         held_out_characters=len(held_out),
         unreachable=unreachable,
-        english_unchanged=cut_alike(base, extended, ENGLISH),
-        code_unchanged=cut_alike(base, extended, CODE),
+        english_unchanged=not any(map(could_be_english, reachable)) and cut_alike(base, extended, ENGLISH),
+        code_unchanged=not any(map(bytes.isascii, reachable)) and cut_alike(base, extended, CODE),
         round_trip=round_trip,
-        splits_at_marks=_splits_at_marks(base, sample),
-        sample=sample,
+        splits_at_marks=_splits_at_marks(base, held_out),
+        sample=held_out[:_SAMPLE_LENGTH],
     )
+
+
+def measure_test(base: Tokenizer, extended: Tokenizer, test: OtherText, learned: str) -> OtherResult:
+    before, after = (tokenizer.tokenize(test.text, add_special=False).ids for tokenizer in (base, extended))
+    fragments = Change(_fragments(base, before), _fragments(extended, after))
+    tokens = Change(len(before), len(after))
+    return OtherResult(test.name, len(test.text), tokens, fragments, repeated_share(test.text, learned))
+
+
+def repeated_share(text: str, learned: str) -> float:
+    """About how much of `text` is in `learned` too, by excerpts from evenly spaced places. Each excerpt lies within
+    one line, because cleaning changes what is between lines."""
+    starts = range(0, len(text), len(text) // _PROBES + 1)
+    excerpts = [max(text[start : start + _PROBE_LENGTH].splitlines(), key=len).strip() for start in starts]
+    telling = [excerpt for excerpt in excerpts if len(excerpt) >= _PROBE_LENGTH // 2]
+    return sum(excerpt in learned for excerpt in telling) / max(1, len(telling))
+
+
+def _fragments(tokenizer: Tokenizer, ids: Ints) -> int:
+    return int(tokenizer.vocabulary.is_fragment[ids].sum())
 
 
 def cut_alike(first: Tokenizer, second: Tokenizer, text: str) -> bool:
@@ -179,8 +233,6 @@ def _holds_in_order(text: str, parts: list[str]) -> bool:
     return len(parts) > 1 or text == parts[0]
 
 
-def _splits_at_marks(base: Tokenizer, sample: str) -> bool:
-    pairs = _MARK_AFTER_LETTER.findall(sample)
-    return (
-        len(pairs) * 20 > len(sample) and base.vocabulary.spelling.byte_level and len(base.words(pairs[0], False)) > 1
-    )
+def _splits_at_marks(base: Tokenizer, text: str) -> bool:
+    pairs = _MARK_AFTER_LETTER.findall(text)
+    return len(pairs) * 20 > len(text) and base.vocabulary.spelling.byte_level and len(base.words(pairs[0], False)) > 1

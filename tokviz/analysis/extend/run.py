@@ -8,7 +8,16 @@ from tokviz.analysis.extend.companions import config_for, id_map
 from tokviz.analysis.extend.merges import continue_training
 from tokviz.analysis.extend.output import Files
 from tokviz.analysis.extend.ranks import definition_of_ranks
-from tokviz.analysis.extend.report import CODE, ENGLISH, Report, cut_alike, measure
+from tokviz.analysis.extend.report import (
+    CODE,
+    ENGLISH,
+    OtherText,
+    Report,
+    cut_alike,
+    measure,
+    measure_test,
+    repeated_share,
+)
 from tokviz.analysis.extend.target import detect_scripts, script_shares, target_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
@@ -29,6 +38,7 @@ class Plan:
     donor: str = ""  # A SentencePiece model to take the pieces from, instead of learning them.
     scripts: tuple[str, ...] = ()  # Detected from the text if there are none.
     score_zero: bool = False
+    test: OtherText | None = None  # From another source than the corpus, to be measured beside `held_out`.
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,8 @@ def extend(plan: Plan, progress: Progress) -> Extension:
     if not (plan.text.strip() and plan.held_out.strip()):
         message = _("Too little text is left to learn from and to test on. Add text, or remove fewer lines.")
         raise TokvizError(message)
+    if plan.test and not plan.test.text.strip():
+        raise TokvizError(_("{name} holds no text to test on. Choose another file.").format(name=plan.test.name))
     scripts = list(plan.scripts) or detect_scripts(script_shares(plan.text))
     if not scripts:
         raise TokvizError(_("The corpus has no letters of any script. Check that it is the right file."))
@@ -59,7 +71,7 @@ def extend(plan: Plan, progress: Progress) -> Extension:
                 "the corpus, with the default recipe."
             )
             raise TokvizError(message.format(name=base.about.name))
-        start = base if isinstance(base, JsonTokenizer) else _as_json(base, plan.held_out, progress)
+        start = base if isinstance(base, JsonTokenizer) else _as_json(base, plan, progress)
         definition = continue_training(start, plan.text, plan.vocab_size, target_pattern(scripts), progress)
         files = {"tokenizer.json": json_bytes(definition)}
         extended = JsonTokenizer(about, definition, files["tokenizer.json"].decode())
@@ -72,7 +84,12 @@ def extend(plan: Plan, progress: Progress) -> Extension:
         )
         raise TokvizError(message.format(scripts=", ".join(map(script_name, scripts)), name=base.about.name))
     report = measure(base, extended, plan.held_out, scripts, progress)
-    report = replace(report, ran_out=family is Family.BYTES and len(report.new_ids) < plan.vocab_size)
+    report = replace(
+        report,
+        ran_out=family is Family.BYTES and len(report.new_ids) < plan.vocab_size,
+        repeated=repeated_share(plan.held_out, plan.text),
+        test=measure_test(base, extended, plan.test, plan.text) if plan.test else None,
+    )
     progress.report(_("Mapping IDs"))
     files |= {"tokenizer_config.json": json_bytes(config, indent=2), "id_map.json": json_bytes(id_map(base, extended))}
     return Extension(files, report)
@@ -92,10 +109,12 @@ def _extend_sentencepiece(base: SentencePieceTokenizer, plan: Plan, scripts: lis
     return pieces.merge_safely(base, found, target_pattern(scripts), progress)
 
 
-def _as_json(base: Tokenizer, held_out: str, progress: Progress) -> JsonTokenizer:
+def _as_json(base: Tokenizer, plan: Plan, progress: Progress) -> JsonTokenizer:
     """The merges are exact, but another engine now reads the split pattern, so the result is put to the test."""
     converted = JsonTokenizer(base.about, definition_of_ranks(base, progress))
-    if not all(cut_alike(base, converted, text) for text in (ENGLISH, CODE, held_out)):
+    if not all(
+        cut_alike(base, converted, text) for text in (ENGLISH, CODE, plan.held_out, plan.test.text if plan.test else "")
+    ):
         message = _(
             "{name} cannot be extended: as a tokenizer.json, it would cut this text differently. Extend the "
             "model's own tokenizer.json."

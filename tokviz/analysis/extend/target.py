@@ -1,6 +1,7 @@
 """Which characters a new token must hold, so that other languages are cut as before."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import regex
 
@@ -12,6 +13,7 @@ _LEAST_SHARE = 0.02
 _LATIN = "Latin"
 _FULL_WIDTH_USERS = {"Han", "Hiragana", "Katakana", "Hangul", "Bopomofo", "Yi"}
 _FULL_WIDTH_PUNCTUATION = r"[[\u3001-\u303f\ufe10-\ufe1f\ufe30-\ufe6f\uff00-\uff65]&&[\p{P}\p{S}]]"
+_CHARACTER = regex.compile(rb"[^\x80-\xbf][\x80-\xbf]*|[\x80-\xbf]+")  # In UTF-8, or a part of one.
 
 
 def script_shares(text: str) -> dict[str, float]:
@@ -46,3 +48,18 @@ def target_pattern(scripts: Sequence[str]) -> regex.Pattern[str]:
     shared = "".join(rf"\p{{scx={script}}}" for script in scripts)
     full_width = _FULL_WIDTH_PUNCTUATION if _FULL_WIDTH_USERS & set(scripts) else ""
     return regex.compile(rf"[{own}[[{shared}]--\p{{scx=Latin}}]{full_width}]", regex.V1)
+
+
+def could_be_english(piece: bytes) -> bool:
+    r"""Whether these bytes can occur in a text of Western letters, their punctuation and emoji.
+
+    `b" caf\xc3"` can, since é begins with that byte. `b"\xe4\xbd"`, the start of 你, cannot.
+    """
+    return _english_parts().issuperset(_CHARACTER.findall(piece))
+
+
+@cache
+def _english_parts() -> frozenset[bytes]:
+    emoji = map(chr, [*range(0x2600, 0x27C0), *range(0x1F300, 0x1FB00)])
+    characters = (character.encode() for character in [*bytes(range(256)).decode("cp1252", "ignore"), *emoji])
+    return frozenset(data[start:end] for data in characters for end in range(1, 5) for start in range(end))
