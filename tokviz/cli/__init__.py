@@ -55,5 +55,5 @@ def run(arguments: list[str]) -> None:
         from tokviz.system.error_log import append_entry, describe, log_entry
 
         message = _("Error: Something went wrong inside tokviz ({kind}).").format(kind=type(error).__name__)
-        notice(f"{message} {append_entry(log_entry(describe(error)))}")
+        notice(f"{message} {append_entry(log_entry(describe(error), tokviz.__version__))}")
         sys.exit(1)

@@ -7,7 +7,6 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import Path
 
-import tokviz
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 from tokviz.system.child import ChildFault
@@ -27,9 +26,9 @@ def describe(error: BaseException) -> str:
     return (describe(cause) if cause else "") + "".join(traceback.format_tb(error.__traceback__)) + last + "\n"
 
 
-def log_entry(description: str) -> str:
+def log_entry(description: str, version: str) -> str:
     when = datetime.now(UTC).isoformat(timespec="seconds")
-    return f"{when} tokviz {tokviz.__version__}, Python {platform.python_version()}, {sys.platform}\n{description}\n"
+    return f"{when} tokviz {version}, Python {platform.python_version()}, {sys.platform}\n{description}\n"
 
 
 def append_entry(entry: str) -> str:

@@ -6,6 +6,7 @@ from types import TracebackType
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+import tokviz
 from tokviz.i18n import _
 from tokviz.system.error_log import append_entry, describe, log_entry
 
@@ -30,7 +31,7 @@ class FaultReporter(QObject):
         if report in self._seen:  # A fault in painting would bring the dialog back for ever.
             return
         self._seen.add(report)
-        entry = log_entry(report)
+        entry = log_entry(report, tokviz.__version__)
         self.dialog.setText(_("Something went wrong inside tokviz. Your text is safe, and you can go on."))
         self.dialog.setInformativeText(append_entry(entry))
         self.dialog.setDetailedText(entry)
