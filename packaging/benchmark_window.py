@@ -23,7 +23,6 @@ from tokviz.ui.pages.compare.page import ComparePage
 from tokviz.ui.pages.text.page import TextPage
 from tokviz.ui.pages.train.page import TrainPage
 from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
-from tokviz.ui.state.settings import Settings
 
 _TYPED = "the quick brown fox jumps over a lazy dog"
 _KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.
@@ -116,25 +115,25 @@ class Bench:
         self._corpus = Path(corpus)
         self.stalls = Stalls()
         prepare_application()
-        self.window = window = open_window(Start(text="Hello."), Settings())
+        self.window = window = open_window(Start(text="Hello."))
         window.resize(1280, 820)
         window.activateWindow()
-        page = window.page("text")
+        page = window.tab.page("text")
         assert isinstance(page, TextPage)
-        self.editor, self.document = page.editor, window.workspace.document
+        self.editor, self.document = page.editor, window.tab.state
         self.frames = Frames(self.editor)
         QTest.qWaitForWindowExposed(window)
         with self.stalls.during("Loading DeepSeek"):
             pass
         with self.stalls.during("Loading `o200k_base`"):
-            window.workspace.open_tokenizer("o200k_base")
-        window.workspace.open_tokenizer("deepseek-v4")
+            window.tab.state.open_tokenizer("o200k_base")
+        window.tab.state.open_tokenizer("deepseek-v4")
         settle()
-        window.show_page("compare", {"sources": ["deepseek-v4", "o200k_base"]})
+        window.tab.show_page("compare", {"sources": ["deepseek-v4", "o200k_base"]})
         settle()
-        compare = window.page("compare")
+        compare = window.tab.page("compare")
         assert isinstance(compare, ComparePage) and len(compare.lineup.loaded) == 2
-        window.show_page("text")
+        window.tab.show_page("text")
         rest()
         assert all(view.isVisible() for view in (page.chips, page.ids, page.inspector, page.merges))
 
@@ -148,7 +147,7 @@ class Bench:
         return path
 
     def open(self, path: Path) -> float:
-        return self.until_coloured(lambda: self.window.opener.open_any([path], self.window.page_name))
+        return self.until_coloured(lambda: self.window.opener.open_any([path]))
 
     def until_coloured(self, act: Callable[[], object]) -> float:
         before = self.document.tokens.result
@@ -217,10 +216,10 @@ def stalls(corpus: str) -> dict[str, float]:
     with during("Opening 10 MB over 10 MB"):
         bench.open(path)
     with during("Showing Compare with 10 MB"):
-        window.show_page("compare")
+        window.tab.show_page("compare")
     with during("Opening 10 MB with Compare showing"):
-        window.opener.open_any([path], "compare")
-    window.show_page("text")
+        window.opener.open_any([path])
+    window.tab.show_page("text")
     bench.document.set_text("Before and after.")
     QGuiApplication.clipboard().setText(bench.text(10 * MB))
     rest()
@@ -236,11 +235,11 @@ def stalls(corpus: str) -> dict[str, float]:
             pause(_KEY_INTERVAL)
             QTest.keyClick(editor, key, Qt.KeyboardModifier.NoModifier if key == Qt.Key.Key_Delete else CTRL)
     assert not editor.buffer.length
-    train = window.page("train")
+    train = window.tab.page("train")
     assert isinstance(train, TrainPage)
-    window.show_page("train")
+    window.tab.show_page("train")
     train.panel.form.choose({"kind": "bytes", "merges": 2_000})
-    train.panel.corpus.open_file(bench.file(MB))
+    train.panel.corpus.reader.open(bench.file(MB))
     rest()
     with during("Training 2,000 merges on 1 MB"):
         train.panel.train()
@@ -251,7 +250,7 @@ def stalls(corpus: str) -> dict[str, float]:
 def normalizing_stalls(corpus: str, source: str) -> dict[str, float]:
     bench = Bench(corpus)
     with bench.stalls.during("loading"):
-        bench.window.workspace.open_tokenizer(source)
+        bench.window.tab.state.open_tokenizer(source)
     assert bench.document.tokenizer and bench.document.tokenizer.about.source == source
     path = bench.file(10 * MB)
     with bench.stalls.during("opening"):
@@ -268,7 +267,7 @@ def memory(corpus: str, size: int) -> dict[str, float]:
     bench.repeat(map(bench.key, _TYPED))
     rest()
     typing = _peak_megabytes()
-    bench.window.show_page("compare")
+    bench.window.tab.show_page("compare")
     rest()
     return {"typing": typing, "comparing": _peak_megabytes()}
 

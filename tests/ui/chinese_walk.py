@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 from tests.ui.driver import settle
 from tokviz.system.language import use_language
 from tokviz.ui.startup.session import Start, open_window, prepare_application
-from tokviz.ui.state.settings import Settings
 
 
 def words_of(widget):
@@ -29,15 +28,15 @@ def words_of(widget):
 def views(window):
     """Show each in turn, and give its name."""
     for name in window.page_names:
-        window.show_page(name)
+        window.tab.show_page(name)
         settle()
         yield name
-        for tabs in window.page(name).findChildren(QTabBar):
+        for tabs in window.tab.page(name).findChildren(QTabBar):
             for index in range(1, tabs.count()):
                 tabs.setCurrentIndex(index)
                 settle()
                 yield f"{name}-{index}"
-    window.show_details()
+    window.tab.show_details()
     settle()
     yield "details"
 
@@ -45,7 +44,7 @@ def views(window):
 def main():
     use_language("zh_CN")
     prepare_application()
-    window = open_window(Start(text="你好，世界"), Settings(persistent=False))
+    window = open_window(Start(text="你好，世界"), is_kept=False)
     found = set()
     for _view in views(window):
         for widget in QApplication.allWidgets():

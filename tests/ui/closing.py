@@ -24,22 +24,22 @@ def steps(job, folder):
     """Yields what must be true before it goes on."""
     (window,) = [each for each in QApplication.topLevelWidgets() if isinstance(each, Window)]
     yield lambda: hasattr(window, "workspace")
-    workspace = window.workspace
+    workspace = window.tab.state
     yield lambda: workspace.document.tokenizer and not jobs.any_running()
     if job == "tokenizing":
         workspace.document.set_text(words(10_000_000))
     elif job == "loading":
         workspace.open_tokenizer("deepseek-v4")
     elif job == "checking":
-        window.show_details()
+        window.tab.show_details()
     elif job == "training":
-        window.show_page("train", {"corpus": words(1_000_000)})
+        window.tab.show_page("train", {"corpus": words(1_000_000)})
         yield multiprocessing.active_children
     elif job == "extending":
         (folder / "corpus.txt").write_text("\n".join(CHINESE_LINES), encoding="utf-8")
-        window.show_page("train")
-        window.page("train").tabs.setCurrentIndex(1)
-        panel = window.page("train").extender
+        window.tab.show_page("train")
+        window.tab.page("train").tabs.setCurrentIndex(1)
+        panel = window.tab.page("train").extender
         panel.corpus.open([folder / "corpus.txt"])
         yield panel.learn.start.isEnabled
         panel.learn.start.click()

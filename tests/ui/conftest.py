@@ -6,7 +6,6 @@ from PySide6.QtGui import QGuiApplication
 from tests.ui.driver import settle
 from tokviz.ui.kit import jobs
 from tokviz.ui.startup.session import Start, open_window
-from tokviz.ui.state.settings import Settings
 
 
 @pytest.fixture(autouse=True)
@@ -31,9 +30,9 @@ def launch(qtbot, load):
     """Opens the real window. Only the reading of DeepSeek's file is shared between tests."""
 
     def launch(**start):
-        window = open_window(Start(**start), Settings())
+        window = open_window(Start(**start))
         qtbot.addWidget(window)
-        window.workspace.library.keep(load("deepseek-v4"))
+        window.services.library.keep(load("deepseek-v4"))
         window.resize(1280, 820)
         with qtbot.waitActive(window):
             window.activateWindow()
@@ -50,4 +49,4 @@ def window(launch):
 
 @pytest.fixture
 def page(window):
-    return window.page("text")
+    return window.tab.page("text")

@@ -105,7 +105,7 @@ def shown_text(parent):
 
 
 def result_of(window):
-    return window.workspace.document.tokens.result
+    return window.tab.state.tokens.result
 
 
 def drop(window, *paths):

@@ -7,13 +7,12 @@ from PySide6.QtTest import QTest
 
 from tokviz.ui.kit import clipboard
 from tokviz.ui.startup import session
-from tokviz.ui.state.settings import Settings
 
 if __name__ == "__main__":
     session.prepare_application()
-    window = session.open_window(session.Start(text="some text"), Settings())
+    window = session.open_window(session.Start(text="some text"))
     session.settle()
-    editor = window.page("text").editor
+    editor = window.tab.page("text").editor
     editor.selectAll()
     clipboard.mime_of = lambda _text: [].pop()
     try:

@@ -4,15 +4,15 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLabel, QPlainTextEdit, QTabBar, QWidget
 
 from tests.ui.driver import CTRL, press, settle
-from tokviz.ui.kit.banner import ProgressStrip
-from tokviz.ui.shell.window import Window
+from tokviz.ui.kit.progress_strip import ProgressStrip
+from tokviz.ui.shell.tab import PAGE_TITLES
 
 
 def states(window, name):
     """Show each tab of a page in turn, and give what is then visible."""
-    window.show_page(name)
+    window.tab.show_page(name)
     settle()
-    page, visited = window.page(name), set()
+    page, visited = window.tab.page(name), set()
     yield [each for each in window.findChildren(QWidget) if each.isVisible()]
     while bars := [bar for bar in page.findChildren(QTabBar) if bar.isVisible() and bar not in visited]:
         visited.add(bar := bars[-1])
@@ -27,7 +27,7 @@ def name_of(widget):
     return widget.accessibleName() if isinstance(widget, QComboBox) else name
 
 
-@pytest.mark.parametrize("name", Window.page_names)
+@pytest.mark.parametrize("name", PAGE_TITLES)
 def test_every_control_has_a_name_and_a_tab_stop_and_fits_a_small_screen(launch, name):
     window = launch()
     window.resize(1024, 700)
@@ -42,7 +42,7 @@ def test_every_control_has_a_name_and_a_tab_stop_and_fits_a_small_screen(launch,
         assert (window.width(), window.height()) == (1024, 700)
 
 
-@pytest.mark.parametrize("name", Window.page_names)
+@pytest.mark.parametrize("name", PAGE_TITLES)
 def test_tab_reaches_every_control_and_comes_round(launch, name):
     window = launch()
     for _widgets in states(window, name):

@@ -3,12 +3,12 @@ import sys
 import genai_prices
 import pytest
 from PySide6.QtWidgets import QWidget
+from tokviz.ui.state.tab.state import Workspace
 
 from tests.ui.driver import click, copied, paste, pick, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
 from tokviz.ui.kit.basics import column
 from tokviz.ui.state.settings import Settings
-from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.budget.bar import BudgetBar
 
 
@@ -19,7 +19,7 @@ def host(qtbot, load):
     def host(settings=None):
         window = QWidget()
         qtbot.addWidget(window)
-        window.workspace = workspace = Workspace(window, settings or Settings())
+        window.tab.state = workspace = Workspace(window, settings or Settings())
         workspace.library.keep(load("deepseek-v4"))
         workspace.use_tokenizer(load("cl100k_base"))
         window.bar, window.other = BudgetBar(workspace), BudgetBar(workspace)
@@ -51,7 +51,7 @@ def test_the_model_follows_the_tokenizer(host, load):
     window.bar.show_count(1234)
     assert window.bar.offer.name == "gpt-4"
     assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "2,048 kept for the reply", "Input: $0.037"]
-    window.workspace.use_tokenizer(load("deepseek-v4"))
+    window.tab.state.use_tokenizer(load("deepseek-v4"))
     assert window.bar.offer.name == "deepseek-v4-pro"
     assert "time of day" in window.bar.price.toolTip()
 
@@ -75,7 +75,7 @@ def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(host):
     assert "Wrong tokenizer." in shown_text(bar)
     assert "about 10 of" in shown_text(bar)
     click(bar, "Use DeepSeek V4")
-    assert window.workspace.document.tokenizer.about.source == "deepseek-v4"
+    assert window.tab.state.tokenizer.about.source == "deepseek-v4"
     assert bar.offer.key == "deepseek/deepseek-v4-flash"
     assert not bar.warning.isVisible()
     choose_model(bar, "claude-sonnet-4-5")
@@ -109,7 +109,7 @@ def test_figures_are_shared_kept_for_each_model_and_reset(host):
     adjust(first.bar, window="2k", price="10")
     assert shown_text(first.other).split("\n") == ["500 of 2,000", "500 kept for the reply", "Input: $0.005"]
     choose_model(first.bar, "gpt-4-turbo")
-    first.workspace.settings.save()
+    first.settings.save()
     second = host()
     bar = second.bar
     bar.show_count(500)
@@ -185,12 +185,12 @@ def test_without_the_data_the_users_own_figures_still_work(host, monkeypatch):
 
 
 def test_a_model_named_in_the_picker_is_the_one_that_is_priced(window, page, load):
-    window.workspace.library.keep(load("o200k_base"))
-    window.show_page("chat")
+    window.services.library.keep(load("o200k_base"))
+    window.tab.show_page("chat")
     for model in ("gpt-4o", "gpt-4o-mini"):
         pick(window.picker, model)
-        assert (page.budget.offer.name, window.page("chat").budget.offer.name) == (model, model)
-    choose_model(window.page("chat").budget, "gpt-4.1")
+        assert (page.budget.offer.name, window.tab.page("chat").budget.offer.name) == (model, model)
+    choose_model(window.tab.page("chat").budget, "gpt-4.1")
     assert page.budget.offer.name == "gpt-4.1"
 
 

@@ -29,7 +29,7 @@ def window(launch):
 
 @pytest.fixture
 def page(window):
-    return window.page("chat")
+    return window.tab.page("chat")
 
 
 def bring(page, request):
@@ -39,7 +39,7 @@ def bring(page, request):
 
 def json_text(page):
     page.editor.tabs.setCurrentIndex(1)
-    return page.editor.json.buffer.draft.text()
+    return page.editor.json.buffer.snapshot.text()
 
 
 def table(page):
@@ -147,13 +147,13 @@ def test_a_lesson_never_takes_the_place_of_the_users_messages(page):
 
 
 def test_another_model_is_offered_and_no_format_says_what_to_do(window, page, load):
-    window.workspace.library.keep(load("gpt-4o"))
+    window.services.library.keep(load("gpt-4o"))
     bring(page, WHO | {"model": "gpt-4o"})
     click(page.mismatch, "Use o200k_base")
     assert page.total.text() == "about 10 tokens" and not page.mismatch.isVisible() and not page.thinking.isVisible()
     click_at(page.prompt, cell(page.prompt, 0))
     assert page.prompt.label_of(0) == "?" and "but not which" in shown_text(page)
-    window.workspace.use_tokenizer(load("gpt2"))
+    window.tab.state.use_tokenizer(load("gpt2"))
     settle()
     assert "has no chat format" in shown_text(page) and page.prompt.count == 0
     click(page.failure, "Use DeepSeek V4")
@@ -184,7 +184,7 @@ def test_a_long_conversation_builds_one_page_of_rows(page, qtbot):
 
 
 def test_the_limit_is_marked(window, page, load):
-    window.workspace.use_tokenizer(load("gpt-4"))
+    window.tab.state.use_tokenizer(load("gpt-4"))
     bring(page, {"model": "gpt-4", "messages": [{"role": "user", "content": "word " * 9000}]})
     _result, limit = page.budget._cut
     assert page.prompt.first_over == limit < 8192

@@ -37,9 +37,9 @@ def start(launch, load, monkeypatch):
 
     def start(text=ASSAMESE, **request):
         window = launch(text=text, page="compare")
-        window.workspace.go("compare", request)
+        window.tab.state.go("compare", request)
         settle()
-        return window.page("compare")
+        return window.tab.page("compare")
 
     return start
 
@@ -103,7 +103,7 @@ def test_failures_losses_and_estimates_show_in_their_own_rows(start, load, tmp_p
     load(T5)
     page = start("白日依山尽")
     for tokenizer in (guess, broken):
-        page.workspace.library.keep(tokenizer)
+        page.services.library.keep(tokenizer)
     page.receive({"sources": [str(tmp_path / "no.json"), "deepseek-v4", T5, "guess", "broken"]})
     settle()
     missing, _whole, lossy, estimate, failed = map(shown_text, page.text.rows.rows)
@@ -160,19 +160,19 @@ def test_the_text_is_edited_here_or_received_and_can_be_undone(start):
     settle()
     assert result_of(window).text == "你好a\r\n"
     assert page.text.rows.rows[1].tokens.result is None  # Hidden, it neither computes nor keeps.
-    window.show_page("compare")
+    window.tab.show_page("compare")
     settle()
-    assert page.text.rows.rows[1].tokens.result.text == editor.buffer.draft.text() == "你好a\r\n"
+    assert page.text.rows.rows[1].tokens.result.text == editor.buffer.snapshot.text() == "你好a\r\n"
 
 
 def test_cancelling_leaves_no_old_figures(start, load, qtbot):
     page, slow, go_on = start(), copy.copy(load("gpt2")), Event()
     slow.about = dataclasses.replace(slow.about, source="slow")
     slow.tokenize = lambda *arguments: go_on.wait(30) and load("gpt2").tokenize(*arguments)
-    page.workspace.library.keep(slow)
+    page.services.library.keep(slow)
     page.lineup.add("slow")
     qtbot.waitUntil(lambda: len(page.lineup.loaded) == 3)
-    page.text.job.cancel()
+    page.text.job.cancel_for_user()
     go_on.set()
     settle()
     assert counts(page) == []

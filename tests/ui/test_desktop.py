@@ -70,7 +70,7 @@ def test_find_goes_round_in_both_directions(window, page):
 
 def test_the_keyboard_reaches_every_token_even_within_a_character(launch):
     window = launch(text="a🦙b")
-    page, seen = window.page("text"), []
+    page, seen = window.tab.page("text"), []
     for _token in result_of(window):
         seen.append(page.inspector.entry.id)
         press(page.editor, "BracketRight", CTRL)
@@ -101,5 +101,5 @@ def test_names_the_font_that_is_missing(window, page, qtbot):
     if QFontMetrics(page.editor.font()).inFontUcs4(0x1E290):
         pytest.skip("this machine has a font for Toto")
     paste(page.editor, "a \U0001e290")
-    qtbot.waitUntil(window.workspace.banner.isVisible)
-    assert "Install Noto Serif Toto (" in shown_text(window.workspace.banner)
+    qtbot.waitUntil(window.banner.isVisible)
+    assert "Install Noto Serif Toto (" in shown_text(window.banner)

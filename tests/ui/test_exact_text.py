@@ -104,7 +104,7 @@ def test_no_key_parts_the_two_halves_of_a_character(window, page, text):
     editor = page.editor
     for key in ("Right", "Left", "Delete", "Backspace"):
         for point in range(len(text) + 1):
-            window.workspace.document.set_text(text)
+            window.tab.state.set_text(text)
             settle()
             editor.select_points(point, point)
             press(editor, key)
@@ -137,7 +137,7 @@ def test_display_breaks_in_a_long_line_are_no_part_of_it(window, page):
 
 
 def test_a_lone_surrogate_is_replaced_and_that_is_said(window):
-    window.workspace.document.set_text("a\ud800b")
+    window.tab.state.set_text("a\ud800b")
     settle()
     assert result_of(window).text == "a\ufffdb"
-    assert "1 lone surrogate" in window.workspace.banner.message.text()
+    assert "1 lone surrogate" in window.banner.message.text()

@@ -14,10 +14,10 @@ def panel(window, tmp_path, monkeypatch):
     corpus = tmp_path / "novel.txt"
     corpus.write_text("\n".join(["===第一回===", "", *ASSAMESE_LINES[:20], *CHINESE_LINES]), encoding="utf-8")
     monkeypatch.setattr(files, "ask_files", lambda *_: [corpus])
-    window.show_page("train")
-    window.page("train").tabs.setCurrentIndex(1)
+    window.tab.show_page("train")
+    window.tab.page("train").tabs.setCurrentIndex(1)
     settle()
-    panel = window.page("train").extender
+    panel = window.tab.page("train").extender
     assert "Byte-level BPE with 129,280 entries" in shown_text(panel)
     assert not panel.learn.start.isEnabled()
     pick(panel.base.picker, str(write_model(tmp_path / "base")))
@@ -39,7 +39,7 @@ def test_from_a_corpus_to_a_saved_folder(window, panel, tmp_path, monkeypatch):
     assert window.minimumSizeHint().height() <= 700
 
     requests = []
-    window.workspace.page_requested.connect(lambda *request: requests.append(request))
+    window.tab.state.page_requested.connect(lambda *request: requests.append(request))
     click(panel, "Compare before and after")
     page, request = requests.pop()
     base, new = map(tokviz.load, request["sources"])
@@ -47,12 +47,12 @@ def test_from_a_corpus_to_a_saved_folder(window, panel, tmp_path, monkeypatch):
     assert request["text"].endswith(CHINESE_LINES[-1])
     assert new.count(request["text"]) < base.count(request["text"]) / 3
 
-    window.show_page("train")
+    window.tab.show_page("train")
     click(panel, "See the new entries")
     assert requests == [("vocabulary", range(len(base.vocabulary), len(new.vocabulary)))]
-    assert window.workspace.document.tokenizer.about.name == "base-extended"
+    assert window.tab.state.tokenizer.about.name == "base-extended"
 
-    window.show_page("train")
+    window.tab.show_page("train")
     monkeypatch.setattr(files, "ask_folder", lambda *_: tmp_path)
     click(panel, "Save…")
     assert f"Saved {tmp_path / 'base-extended'}." in shown_text(panel)
@@ -63,7 +63,7 @@ def test_from_a_corpus_to_a_saved_folder(window, panel, tmp_path, monkeypatch):
 def test_cancel_ends_the_child_and_leaves_nothing(panel, qtbot, tokviz_home):
     panel.learn.start.click()
     qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
-    panel.job.cancel()
+    panel.job.cancel_for_user()
     settle()
     assert multiprocessing.active_children() == []
     assert not panel.report.save.isVisible()

@@ -13,7 +13,7 @@ def test_every_page_takes_hard_input(launch, tmp_path, engine):
     content = {"ranks": RANKS, "tokenizer.json": TOKENIZER_JSON, "wordpiece": WORD_LIST}.get(engine)
     path = write(tmp_path, {"file": content or sentencepiece_model()}) / "file"
     window = launch(text="x", tokenizer=f"{path}#llama3" if engine == "ranks" else str(path))
-    document, page = window.workspace.document, window.page("text")
+    document, page = window.tab.state, window.tab.page("text")
     assert document.tokenizer.about.source.startswith(str(path))
     for text in TEXTS:
         document.set_text(text)
@@ -24,16 +24,16 @@ def test_every_page_takes_hard_input(launch, tmp_path, engine):
             settle()
         expected = document.tokenizer.tokenize(text.replace("\ud800", "\ufffd"))
         assert result_of(window).ids.tolist() == expected.ids.tolist()
-    assert "1 lone surrogate" in shown_text(window.workspace.banner)
+    assert "1 lone surrogate" in shown_text(window.banner)
     document.set_text("".join(TEXTS))
     for name in window.page_names:
-        window.show_page(name)
+        window.tab.show_page(name)
         settle()
         assert not window.grab().isNull()
 
 
 def test_a_pile_of_marks_is_one_character_to_paint(window, page):
-    window.workspace.document.set_text("e" + "\u0301" * 1500 + " x")
+    window.tab.state.set_text("e" + "\u0301" * 1500 + " x")
     settle()
     *stripes, last = (box for _rect, box in page.editor.boxes())
     assert len(result_of(window)) > 1000

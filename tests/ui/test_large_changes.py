@@ -40,9 +40,9 @@ def shown(buffer):
 
 @pytest.fixture
 def document(window):
-    window.workspace.document.set_text(OLD)
+    window.tab.state.set_text(OLD)
     settle()
-    return window.workspace.document
+    return window.tab.state
 
 
 def begin_paste(page, text, converted=True):
@@ -61,7 +61,7 @@ def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkey
     rng, owner = random.Random(seed), QObject()
     buffer, history = TextBuffer(owner), [""]
     for _ in range(40):
-        text, offsets = history[-1], buffer.draft.offsets()
+        text, offsets = history[-1], buffer.snapshot.offsets()
         start, end = sorted(rng.randint(0, len(text)) for _ in "ab")
         alphabet = rng.choice([ALPHABET, ALPHABET[:-1], "a😀\r␍"])
         inserted = "".join(rng.choices(alphabet, k=rng.choice([1, 5, 60, 600])))
@@ -71,16 +71,16 @@ def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkey
         cursor.setPosition(offsets.to_units(end), QTextCursor.MoveMode.KeepAnchor)
         buffer.insert(cursor, inserted, alone=True)
         history.append(text[:start] + inserted + text[end:])
-        assert buffer.draft.text() == history[-1]
+        assert buffer.snapshot.text() == history[-1]
         buffer.catch_up()
         assert shown(buffer) == history[-1]
         assert buffer.length == buffer.characterCount() - 1
-        whole, pieced = stand_ins.offset_map(buffer.toRawText().encode("utf-16-le")), buffer.draft.offsets()
+        whole, pieced = stand_ins.offset_map(buffer.toRawText().encode("utf-16-le")), buffer.snapshot.offsets()
         assert all(whole.to_units(at) == pieced.to_units(at) for at in range(len(history[-1]) + 1))
     for step, texts in ((buffer.undo, history[-2::-1]), (buffer.redo, history[1:])):
         for text in texts:
             step()
-            assert buffer.draft.text() == text
+            assert buffer.snapshot.text() == text
             if rng.random() < 0.5:  # Or the next step comes in the middle of this one.
                 buffer.catch_up()
                 assert shown(buffer) == text
@@ -133,7 +133,7 @@ def test_undo_and_redo_of_a_large_change_do_not_wait_for_the_editor(window, page
     settle()
     for act, text, point in ((page.editor.undo, OLD, 3), (page.editor.redo, OLD[:3] + NEW + OLD[3:], 3 + len(NEW))):
         act()
-        assert shown(document.buffer) != document.buffer.draft.text() == text
+        assert shown(document.buffer) != document.buffer.snapshot.text() == text
         settle()
         assert shown(document.buffer) == result_of(window).text == text
         assert page.editor.selected_points() == (point, point)
@@ -199,7 +199,7 @@ def test_closing_in_the_middle_keeps_the_whole_text(window, document):
 def test_undo_takes_nothing_from_the_text_that_a_start_brings(launch):
     window = launch(text=NEW)
     choose(window, "Undo")
-    assert shown(window.workspace.document.buffer) == result_of(window).text == NEW
+    assert shown(window.tab.state.buffer) == result_of(window).text == NEW
 
 
 def test_the_tokens_follow_an_edit_that_did_not_wait(window, page, document):
@@ -211,7 +211,7 @@ def test_the_tokens_follow_an_edit_that_did_not_wait(window, page, document):
 
 def test_remembered_lines_have_the_boxes_that_measuring_again_gives(window, page):
     editor, rng = page.editor, random.Random(0)
-    window.workspace.document.set_text("hello world 你好 অসমীয়া 😀\nhello world\tمرحبا x\n" * 3 + "wrap me " * 30)
+    window.tab.state.set_text("hello world 你好 অসমীয়া 😀\nhello world\tمرحبا x\n" * 3 + "wrap me " * 30)
     settle()
     for _ in range(25):
         point = rng.randrange(len(result_of(window).text))
@@ -240,7 +240,7 @@ def test_line_ends_are_counted_across_slices(monkeypatch):
 
 def test_dragging_to_the_end_of_many_tokens_shows_a_full_last_page(window, page, monkeypatch):
     size_runs(monkeypatch, 16_384)
-    window.workspace.document.set_text("one two three " * 2_000)
+    window.tab.state.set_text("one two three " * 2_000)
     settle()
     for view in (page.chips, page.ids):
         view.verticalScrollBar().setValue(view.verticalScrollBar().maximum())
@@ -252,7 +252,7 @@ def test_dragging_to_the_end_of_many_tokens_shows_a_full_last_page(window, page,
 @pytest.mark.parametrize("first", ["a", "م"])
 def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, page, monkeypatch, first):
     words = ["hello there my good old friend", "مرحبا", "(12) , 34 ! " * 6, "plain words go on and on " * 3]
-    window.workspace.document.set_text(" ".join([first, *words, *words[::-1]]))
+    window.tab.state.set_text(" ".join([first, *words, *words[::-1]]))
     settle()
     quick = [box for _rect, box in page.editor.boxes()]
     monkeypatch.setattr(token_boxes._Ruler, "_is_left_to_right", lambda _ruler, _block: False)
@@ -265,7 +265,7 @@ def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, 
 
 
 def test_plain_lines_have_the_boxes_that_the_general_way_gives(window, page, monkeypatch):
-    window.workspace.document.set_text("one two\tthree 你好，世界 four\r\n" * 2 + "wrap me up " * 30 + "\na 😀 é b c\n")
+    window.tab.state.set_text("one two\tthree 你好，世界 four\r\n" * 2 + "wrap me up " * 30 + "\na 😀 é b c\n")
     settle()
     quick = [box for _rect, box in page.editor.boxes()]
     monkeypatch.setattr(token_boxes._Ruler, "_measure_plain", lambda *_: None)

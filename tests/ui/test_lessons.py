@@ -22,10 +22,10 @@ def test_each_step_shows_what_it_speaks_of_and_the_end_restores_all(launch, less
     for number, (step, seen) in enumerate(zip(lesson.steps, SEEN[lesson.title], strict=True)):
         if number:
             click(window.lesson, "Next step")
-        page = window.page(step.page)
+        page = window.tab.page(step.page)
         assert page.isVisible()
         assert step.words in shown_text(window.lesson)
-        stages = window.page("text").stages.view
+        stages = window.tab.page("text").stages.view
         assert seen in shown_text(page) + (stages.accessibleDescription() if stages.isVisible() else "")
     click(window, "End the lesson")
     assert (result_of(window).text, result_of(window).tokenizer.about.source) == ("my own\r\ntext", "gpt2")
@@ -51,7 +51,7 @@ def test_what_is_typed_in_a_lesson_stays(window, page):
 
 def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
     window = launch(text="mine", tokenizer="gpt2")
-    chat, train, vocabulary = (window.page(name) for name in ("chat", "train", "vocabulary"))
+    chat, train, vocabulary = (window.tab.page(name) for name in ("chat", "train", "vocabulary"))
     messages = [{"role": "user", "content": "my question"}]
     chat.editor.replace(messages)
     chat.editor.show_json("[{")
@@ -61,7 +61,7 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
     settle()
 
     def kept():
-        settings = window.workspace.settings
+        settings = window.settings
         options = settings.get("train", {}), settings.get("tokenizer", "")
         return chat.draft(), train.draft(), options, settings.get("compare.view", "text")
 
@@ -77,11 +77,11 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
     assert kept() == before
     assert (chat.editor.request, chat.editor.json.toPlainText()) == (messages, "[{")
     assert (train.panel.corpus.snapshot()(), train.panel.form.kind.currentText()) == ("my corpus", "Bytes")
-    assert (vocabulary.search.text(), window.page("compare").tabs.currentIndex()) == ("cat", 0)
+    assert (vocabulary.search.text(), window.tab.page("compare").tabs.currentIndex()) == ("cat", 0)
 
 
 def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
-    corpus = window.page("train").panel.corpus
+    corpus = window.tab.page("train").panel.corpus
     corpus.restore("mine")
     choose(window, "How “hello” is learned")
     write(corpus.editor, "help ")

@@ -7,9 +7,10 @@ import pytest
 
 from tests.support import REPOSITORY
 from tests.ui.driver import choose, paste, result_of, settle, shown_text, write
+from tokviz.system.error_log import log_path
 from tokviz.system.paths import settings_dir
 from tokviz.ui.kit import jobs
-from tokviz.ui.startup.faults import FaultReporter, log_path
+from tokviz.ui.startup.faults import FaultReporter
 
 TEXT = "\ufeffmy 草稿\r\n\0"
 
@@ -23,7 +24,7 @@ def test_text_tokenizer_and_page_come_back(launch):
     window.close()
     window = launch()
     assert (result_of(window).text, result_of(window).tokenizer.about.source) == (TEXT, "gpt2")
-    assert window.page("vocabulary").isVisible()
+    assert window.tab.page("vocabulary").isVisible()
 
 
 def test_the_text_comes_back_after_a_kill(launch, qtbot):
@@ -55,7 +56,7 @@ def test_a_text_from_the_command_line_can_be_undone_to_the_kept_one(launch):
 def test_the_text_need_not_be_kept(launch):
     launch(text="secret").close()
     window = launch()
-    choose(window, "Keep my text between runs")
+    choose(window, "Keep my texts between runs")
     window.close()
     assert [path for path in settings_dir().rglob("*") if path.is_file() and b"secret" in path.read_bytes()] == []
     assert "secret" not in result_of(launch()).text
@@ -89,8 +90,8 @@ def test_a_full_disk_is_reported_and_the_last_draft_stays(launch, qtbot, monkeyp
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", full)
-    write(window.page("text").editor, "more ")
-    qtbot.waitUntil(lambda: "Free some space" in shown_text(window.workspace.banner))
+    write(window.tab.page("text").editor, "more ")
+    qtbot.waitUntil(lambda: "Free some space" in shown_text(window.banner))
     window.close()
     assert draft_file().read_bytes().endswith(b"\nsaved")
     assert list(settings_dir().rglob("*.part")) == []
@@ -98,8 +99,8 @@ def test_a_full_disk_is_reported_and_the_last_draft_stays(launch, qtbot, monkeyp
 
 def test_closing_in_the_middle_of_a_job_keeps_the_text(launch):
     window = launch(text="")
-    window.workspace.document.set_text("word " * 200_000)
-    window.show_details()
+    window.tab.state.set_text("word " * 200_000)
+    window.tab.show_details()
     assert jobs.any_running()
     window.close()
     settle()
@@ -109,7 +110,7 @@ def test_closing_in_the_middle_of_a_job_keeps_the_text(launch):
 def test_an_unexpected_error_is_shown_and_logged_without_the_text(window, page, monkeypatch):
     reporter = FaultReporter(window)
     monkeypatch.setattr(sys, "excepthook", reporter.handle)
-    tokenizer = window.workspace.document.tokenizer
+    tokenizer = window.tab.state.tokenizer
     with monkeypatch.context() as patch:
         patch.setattr(tokenizer, "tokenize", lambda text, *_options: {}[text])
         paste(page.editor, "confidential")

@@ -41,7 +41,7 @@ def test_a_bad_tokenizer_leaves_the_current_one(window, tmp_path):
         "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "utf-8"
     )
     pick(window.picker, str(tmp_path / "tokenizer.json"))
-    assert "lfs" in shown_text(window.workspace.banner).lower()
+    assert "lfs" in shown_text(window.banner).lower()
     assert result_of(window).tokenizer.about.source == "deepseek-v4"
 
 
@@ -49,10 +49,10 @@ def test_an_unknown_rank_file_asks_for_its_pattern(window, tmp_path):
     pieces = [*(bytes([byte]) for byte in range(256)), b"he"]
     path = tmp_path / "ranks.tiktoken"
     path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(piece), rank) for rank, piece in enumerate(pieces)))
-    window.workspace.document.set_text("hey")
+    window.tab.state.set_text("hey")
     drop(window, path)
-    assert "pattern" in shown_text(window.workspace.banner)
-    click(window.workspace.banner, "Choose a pattern")
+    assert "pattern" in shown_text(window.banner)
+    click(window.banner, "Choose a pattern")
     QApplication.activePopupWidget().actions()[0].trigger()
     QApplication.activePopupWidget().close()
     settle()
@@ -79,7 +79,7 @@ def test_a_guessed_encoding_is_shown_and_can_be_changed(window, tmp_path):
     (tmp_path / "poem.txt").write_bytes(POEM.encode("gb18030"))
     drop(window, tmp_path / "poem.txt")
     assert result_of(window).text == POEM
-    assert "GB18030, which is a guess" in shown_text(window.workspace.banner)
+    assert "GB18030, which is a guess" in shown_text(window.banner)
     click(window, "Choose another encoding")
     choose(window, "Windows-1252")
     QApplication.activePopupWidget().close()
@@ -90,7 +90,7 @@ def test_opening_a_file_can_be_undone_and_a_binary_one_is_named(window, page, tm
     paste(page.editor, "mine")
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9)
     drop(window, tmp_path / "a.png")
-    assert "binary file" in shown_text(window.workspace.banner)
+    assert "binary file" in shown_text(window.banner)
     (tmp_path / "a.txt").write_bytes(b"theirs")
     drop(window, tmp_path / "a.txt")
     assert result_of(window).text == "theirs"
@@ -110,19 +110,19 @@ def test_line_ends_are_shown_and_converted_on_request(window, page):
     [("ab 🦙", "1 unknown token", 3), ("a\u200bb\u200b", "2 characters normalized away", 1)],
 )
 def test_losses_are_counted_and_lead_to_their_place(launch, text, notice, place):
-    page = launch(text=text, tokenizer="google-bert/bert-base-uncased").page("text")
+    page = launch(text=text, tokenizer="google-bert/bert-base-uncased").tab.page("text")
     click(page, notice)
     assert page.editor.selected_points() == (place, place + 1)
 
 
 def test_dropped_text_is_counted(launch, tmp_path):
-    page = launch(text="he你好", tokenizer=str(write_tokenizer(tmp_path, pre_tokenizer=METASPACE))).page("text")
+    page = launch(text="he你好", tokenizer=str(write_tokenizer(tmp_path, pre_tokenizer=METASPACE))).tab.page("text")
     click(page, "2 characters dropped")
     assert page.editor.selected_points() == (2, 3)
 
 
 def test_says_where_the_deepseek_package_differs(launch, qtbot):
-    page = launch(text="a  b").page("text")
+    page = launch(text="a  b").tab.page("text")
     qtbot.waitUntil(lambda: page.notices.layout().count() == 1, timeout=60_000)
     link = page.notices.layout().itemAt(0).widget()
     assert "from token 2 on" in link.text()
@@ -137,8 +137,8 @@ def pick_encoding(window, button, encoding):
 
 def test_a_compared_file_keeps_the_encoding_that_is_chosen(window, tmp_path):
     (tmp_path / "poem.txt").write_bytes(POEM.encode("gb18030"))
-    window.show_page("compare", {"sources": ["deepseek-v4"], "view": "languages"})
-    view = window.page("compare").languages
+    window.tab.show_page("compare", {"sources": ["deepseek-v4"], "view": "languages"})
+    view = window.tab.page("compare").languages
     view.add_files([tmp_path / "poem.txt"])
     settle()
     view.table.selectRow(0)
@@ -155,9 +155,9 @@ def test_a_compared_file_keeps_the_encoding_that_is_chosen(window, tmp_path):
 def test_a_file_that_cannot_be_decoded_offers_the_encodings(window, tmp_path, monkeypatch, name):
     (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbfcaf\xe9")
     monkeypatch.setattr(files, "ask_file", lambda *_: tmp_path / "a.txt")
-    window.show_page(name)
-    drop(window, tmp_path / "a.txt") if name == "text" else click(window.page(name), "Open…")
-    assert "not valid UTF-8" in shown_text(window.workspace.banner)
+    window.tab.show_page(name)
+    drop(window, tmp_path / "a.txt") if name == "text" else click(window.tab.page(name), "Open…")
+    assert "not valid UTF-8" in shown_text(window.banner)
     pick_encoding(window, "Choose an encoding", "Windows-1252")
-    edits = [edit.buffer.draft.text() for edit in window.findChildren(ExactEdit)]
+    edits = [edit.buffer.snapshot.text() for edit in window.findChildren(ExactEdit)]
     assert "ï»¿café" in "".join(edits) + shown_text(window)

@@ -34,7 +34,7 @@ def test_a_failed_download_keeps_everything_and_offers_an_import(window, page, s
     pick(window.picker, "cl100k_base")
     assert "DeepSeek" in window.picker.text()
     assert result_of(window).text == "my text"
-    assert ADDRESS in shown_text(window.workspace.banner)
+    assert ADDRESS in shown_text(window.banner)
     monkeypatch.setattr(files, "ask_file", lambda *_: rank_files / "cl100k_base.tiktoken")
     click(window, "Import a file…")
     assert result_of(window).tokenizer.about.source == "cl100k_base"
@@ -48,7 +48,7 @@ def test_typing_goes_on_during_a_download_which_can_be_cancelled(window, page, s
     qtbot.waitUntil(lambda: result_of(window).text == "hi")
     click(window, "Cancel")
     assert result_of(window).tokenizer.about.source == "deepseek-v4"
-    assert not window.workspace.banner.isVisible()
+    assert not window.banner.isVisible()
 
 
 def test_arrow_keys_choose_from_the_matches(window):

@@ -42,7 +42,7 @@ KEYS = [
 
 class Walker:
     def __init__(self, window):
-        self.window, self.editor, self.random = window, window.page("text").editor, random.Random(SEED)
+        self.window, self.editor, self.random = window, window.tab.page("text").editor, random.Random(SEED)
 
     def act(self):
         weights = {
@@ -89,13 +89,13 @@ class Walker:
         self.editor.cut()
 
     def switch_tokenizer(self):
-        self.window.workspace.open_tokenizer(self.random.choice(TOKENIZERS))
+        self.window.tab.state.open_tokenizer(self.random.choice(TOKENIZERS))
 
     def switch_page(self):
-        self.window.show_page(self.random.choice(["text", "text", *self.window.page_names]))
+        self.window.tab.show_page(self.random.choice(["text", "text", *self.window.page_names]))
 
     def cancel(self):
-        self.window.workspace.loading.cancel()
+        self.window.tab.state.loading.cancel()
         for button in self.visible(QPushButton):
             if button.text() == "Cancel":
                 button.click()
@@ -107,7 +107,7 @@ class Walker:
             QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=point)
 
     def press_a_control(self):
-        page = self.window.page(self.window.page_name)
+        page = self.window.tab.page(self.window.tab.page_name)
         controls = [each for each in self.visible(QWidget) if page.isAncestorOf(each)]
         # A button with a menu would wait for a choice.
         buttons = [each for each in controls if isinstance(each, QAbstractButton) and not getattr(each, "menu", bool)()]
@@ -118,31 +118,31 @@ class Walker:
             control.click()
 
     def check(self, load):
-        self.window.show_page("text")
+        self.window.tab.show_page("text")
         self.window.activateWindow()
         settle()
         clipboard.copy("")
         self.editor.selectAll()
         press(self.editor, "C", CTRL)
-        text, document = copied(), self.window.workspace.document
+        text, document = copied(), self.window.tab.state
         assert stand_ins.from_document(document.buffer.toRawText()) == text
         expected = load(document.tokenizer.about.source).tokenize(text, document.add_special, document.parse_special)
         assert (result_of(self.window).text, result_of(self.window).ids.tolist()) == (text, expected.ids.tolist())
 
     def footprint(self):
         """With the same text and tokenizer on every page, so that only what was left behind differs."""
-        self.window.workspace.document.set_text("the same")
+        self.window.tab.state.set_text("the same")
         for source, name in product(reversed(TOKENIZERS), self.window.page_names):  # Each fills caches of its own.
-            self.window.workspace.open_tokenizer(source)
-            self.window.show_page(name, [{"role": "user", "content": "the same"}] if name == "chat" else None)
+            self.window.tab.state.open_tokenizer(source)
+            self.window.tab.show_page(name, [{"role": "user", "content": "the same"}] if name == "chat" else None)
             settle()
-            for tabs in self.window.page(name).findChildren(QTabBar):  # Some are built when they are first shown.
+            for tabs in self.window.tab.page(name).findChildren(QTabBar):  # Some are built when they are first shown.
                 for index in reversed(range(tabs.count())):
                     tabs.setCurrentIndex(index)
                     settle()
             if name == "vocabulary":
                 click(self.window, "Converter…")
-                self.window.page(name).converter.close()
+                self.window.tab.page(name).converter.close()
         gc.collect()
         workers = threading.active_count() + len(multiprocessing.active_children())
         return workers, len(QApplication.allWidgets()), sys.getallocatedblocks(), resident_megabytes()
@@ -160,7 +160,7 @@ def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, 
         monkeypatch.setattr(files, ask, lambda *_: None)
     monkeypatch.setattr(files, "ask_files", lambda *_: [])
     for name in TOKENIZERS:
-        window.workspace.library.keep(load(name))
+        window.services.library.keep(load(name))
     walker, footprints = Walker(window), []
     for _half in range(2):
         for done in range(1, ACTIONS // 2 + 1):

@@ -33,7 +33,7 @@ def test_opens_on_a_sample_with_the_apis_ids(launch, load):
     result = result_of(window)
     assert "你好" in result.text
     assert result.ids.tolist() == load("deepseek-v4").tokenize(result.text).ids.tolist()
-    assert window.page("text").counts.total.text() == f"{len(result)} tokens"
+    assert window.tab.page("text").counts.total.text() == f"{len(result)} tokens"
 
 
 def test_counts_the_whole_and_the_selection(page):
@@ -85,7 +85,7 @@ def test_hover_in_any_view_reaches_the_inspector(window, page, view):
     paste(page.editor, "你好 world")
     point = next(page.editor.boxes())[0].center() if view == "editor" else cell(getattr(page, view), 0)
     hover(getattr(page, view), point)
-    assert window.workspace.document.tokens.hover == range(1)
+    assert window.tab.state.tokens.hover == range(1)
     for expected in ("30594", "ä½łå¥½", "E4 BD A0 E5 A5 BD", "U+4F60  CJK UNIFIED IDEOGRAPH-4F60", "normal"):
         assert expected in shown_text(page.inspector)
 
@@ -121,7 +121,7 @@ def test_pasted_ids_decode_and_a_wrong_one_is_named(window, page):
     paste(page.ids, "[122294, 33]")
     assert result_of(window).text == "你是谁?"
     paste(page.ids, "30594 999999")
-    assert "ID 999999 does not exist" in shown_text(window.workspace.banner)
+    assert "ID 999999 does not exist" in shown_text(window.banner)
     assert result_of(window).text == "你是谁?"
 
 
@@ -130,7 +130,7 @@ def test_steps_through_the_merges_of_a_word(page):
     view = page.merges.view
     click(page, "First step (Home)")
     assert "6 bytes" in view.sentence.text()
-    assert view.queue.text().startswith("[\u2068E4\u2069] + [\u2068BD\u2069]   98")
+    assert view.queue.text().startswith("[E4] + [BD]   98")
     for number, rank in enumerate([98, 257, 545, 594, 30335], 1):
         press(view.tree, "Right")
         assert view.stepper.caption.text() == f"Step {number} of 5"
@@ -150,7 +150,7 @@ def test_play_runs_to_the_end(page, qtbot):
 
 
 def test_a_slow_older_result_never_overwrites_a_newer_one(window, page, monkeypatch):
-    document = window.workspace.document
+    document = window.tab.state
     release, real, shown = threading.Event(), document.tokenizer.tokenize, []
 
     def slow(text, *options, **named):
@@ -193,7 +193,7 @@ def test_no_wrapper_outlives_the_layout_that_qt_frees(page):
 
 def test_the_tokens_have_a_scroll_handle_only_when_they_overflow(window, page):
     for words, scrolls in ((1, False), (5_000, True), (1, False), (300, True)):
-        window.workspace.document.set_text("word " * words)
+        window.tab.state.set_text("word " * words)
         settle()
         page.chips.grab()
         assert page.chips.verticalScrollBar().isEnabled() == scrolls

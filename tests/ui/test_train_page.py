@@ -24,7 +24,7 @@ def window(launch):
 
 @pytest.fixture
 def panel(window):
-    return window.page("train").panel
+    return window.tab.page("train").panel
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def retrained(qtbot, panel):
 
 
 def set_up(window, request):
-    window.workspace.go("train", request)
+    window.tab.state.go("train", request)
     settle()
 
 
@@ -95,7 +95,7 @@ def test_a_request_can_name_the_round_to_stand_at(window, panel):
 
 
 def test_the_extender_is_built_when_its_tab_is_shown(window, panel):
-    page = window.page("train")
+    page = window.tab.page("train")
     assert page.extender is None
     page.tabs.setCurrentIndex(1)
     settle()
@@ -147,7 +147,7 @@ def test_an_edit_trains_again_and_an_empty_corpus_says_so(panel, retrained):
 
 
 def test_an_example_never_costs_the_user_their_corpus(window, panel):
-    page = window.page("train")
+    page = window.tab.page("train")
     assert page.draft() is None
     type_corpus(panel, "my own\r\n")
     set_up(window, LESSON)
@@ -162,9 +162,9 @@ def test_an_example_never_costs_the_user_their_corpus(window, panel):
 def test_drafts_and_options_come_back_and_junk_is_ignored(window, panel, qtbot):
     type_corpus(panel, "mine")
     panel.form.kind.setCurrentText("Bytes")
-    again = TrainPage(window.workspace)
+    again = TrainPage(window.tab.state)
     qtbot.addWidget(again)
-    for draft in (json.loads(json.dumps(window.page("train").draft())), 5, {"corpus": 5}):
+    for draft in (json.loads(json.dumps(window.tab.page("train").draft())), 5, {"corpus": 5}):
         again.restore(draft)
     assert (again.panel.corpus.snapshot()(), again.panel.form.recipe().kind) == ("mine", "bytes")
     again.panel.form.choose({"kind": "x", "merges": 10**30, "coverage": "y"})
@@ -182,7 +182,7 @@ def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, m
 
     panel.train()
     qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
-    panel.job.cancel()
+    panel.job.cancel_for_user()
     settle()
     assert (panel.outcome, multiprocessing.active_children()) == (None, [])
 
@@ -199,7 +199,7 @@ def test_a_dropped_file_that_cannot_be_read_changes_nothing(window, panel, tmp_p
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     panel.corpus.dropEvent(QDropEvent(QPointF(5, 5), Qt.DropAction.CopyAction, mime, *buttons))
     settle()
-    assert "Could not read" in window.workspace.banner.message.text()
+    assert "Could not read" in window.banner.message.text()
     assert panel.outcome is before
 
 
@@ -210,7 +210,7 @@ def test_the_next_merge_is_scrolled_into_view(window, panel):
 
 def test_a_lone_surrogate_in_a_corpus_is_named(window, panel, tmp_path):
     (tmp_path / "half.txt").write_bytes("hello \ud800 hello".encode("utf-16", "surrogatepass"))
-    panel.corpus.open_file(tmp_path / "half.txt")
+    panel.corpus.reader.open(tmp_path / "half.txt")
     settle()
-    assert "1 lone surrogate" in window.workspace.banner.message.text()
+    assert "1 lone surrogate" in window.banner.message.text()
     assert panel.corpus.snapshot()() == "hello \ufffd hello"

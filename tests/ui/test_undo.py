@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import CTRL, copied, paste, press, result_of, settle, write
 from tokviz.ui.editing import history
-from tokviz.ui.editing.text_runs import Draft, Edit
+from tokviz.ui.editing.text_runs import Edit, Snapshot
 
 
 def texts_back(window, editor):
@@ -91,14 +91,14 @@ def test_the_context_menu_undoes_redoes_cuts_and_deletes(window, page):
 def test_the_oldest_steps_go_when_they_hold_too_much(window, page, monkeypatch):
     monkeypatch.setattr(history, "_MOST_UNITS", 3_000)
     for letter in "abcde":
-        window.workspace.document.set_text(letter * 1_000)
+        window.tab.state.set_text(letter * 1_000)
     assert texts_back(window, page.editor) == ["d" * 1_000, "c" * 1_000]
 
 
 def test_narrowing_an_edit_loses_nothing_and_splits_no_character():
     chance = random.Random(0)
     for _ in range(2_000):
-        old, new = (Draft.of_text("".join(chance.choices("a😀😁🈀␍", k=chance.randrange(5)))) for _ in "ab")
+        old, new = (Snapshot.of_text("".join(chance.choices("a😀😁🈀␍", k=chance.randrange(5)))) for _ in "ab")
         start, old_end, new_end = history.narrowed(Edit(0, old.length, new.length), old, new)
         if old.text() == new.text():
             assert start == old_end == new_end

@@ -13,7 +13,7 @@ from tokviz.ui.pages.vocabulary.table import Column
 @pytest.fixture
 def browser(window):
     choose(window, "Vocabulary")
-    return window.page("vocabulary")
+    return window.tab.page("vocabulary")
 
 
 def cells(browser, row):
@@ -44,7 +44,7 @@ def test_the_table_keeps_qts_rules(browser, qtmodeltester):
 def test_the_inspector_links_to_the_entry(window, page):
     paste(page.editor, "你好")
     click(page, "Vocabulary entry")
-    browser = window.page("vocabulary")
+    browser = window.tab.page("vocabulary")
     assert browser.isVisible()
     assert cells(browser, browser.table.currentIndex().row())[0] == "30594"
 
@@ -63,12 +63,12 @@ def click_bar(browser, label):
 
 
 def use(window, tokenizer):
-    window.workspace.use_tokenizer(tokenizer)
+    window.tab.state.use_tokenizer(tokenizer)
     settle()
 
 
 def go(window, request):
-    window.workspace.go("vocabulary", request)
+    window.tab.state.go("vocabulary", request)
     settle()
 
 
@@ -103,7 +103,7 @@ def test_a_faulty_expression_is_explained_in_place(browser):
 def test_in_my_text_follows_the_text(window, browser):
     click(browser, "In my text")
     assert "Your text has no tokens" in shown_text(browser)
-    window.workspace.document.set_text("你好 world world")
+    window.tab.state.set_text("你好 world world")
     settle()
     assert [(cells(browser, row)[0], cells(browser, row)[Column.USES]) for row in range(2)] == [
         ("2058", "2"),
@@ -133,7 +133,7 @@ def test_walking_the_family_and_back(browser, load):
 
 def test_requests_from_other_pages(window):
     go(window, range(100, 110))
-    browser = window.page("vocabulary")
+    browser = window.tab.page("vocabulary")
     assert browser.model.ids.tolist() == list(range(100, 110))
     go(window, 105)
     assert (browser.table.current_id, browser.model.rowCount()) == (105, 10)
@@ -208,7 +208,7 @@ def test_the_converter_works_every_way(browser):
     def enter(field, text):
         field.selectAll()
         paste(field, text)
-        return [each.buffer.draft.text() for each in fields]
+        return [each.buffer.snapshot.text() for each in fields]
 
     assert converter.stored.toPlainText() == "ä½łå¥½"
     assert enter(converter.text, "a\r\n\xa0") == ["a\r\n\xa0", "61 0D 0A C2 A0", "ačĊÂł"]
@@ -231,6 +231,6 @@ def test_it_fits_a_small_window(window, browser):
 @pytest.mark.parametrize(("text", "stored"), [("你好 world", "ä½łå¥½"), ("", "Ġt")])
 def test_it_opens_on_an_entry_from_the_text_or_the_first_learned(launch, text, stored):
     window = launch(text=text)
-    window.show_page("vocabulary")
+    window.tab.show_page("vocabulary")
     settle()
-    assert window.page("vocabulary").inspector.entry.stored == stored
+    assert window.tab.page("vocabulary").inspector.entry.stored == stored

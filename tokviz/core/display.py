@@ -12,6 +12,12 @@ _INVISIBLE = regex.compile(
 )
 _UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]")
 
+_RIGHT_TO_LEFT = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]"
+# What is isolated already, or else right-to-left words with only spaces and marks between them.
+_RIGHT_TO_LEFT_RUN = regex.compile(
+    rf"(\u2068[^\u2069]*\u2069)|{_RIGHT_TO_LEFT}(?:[\p{{M}}\u200c\u200d ·]*+{_RIGHT_TO_LEFT})*\p{{M}}*"
+)
+
 
 def readable(data: bytes) -> str:
     r"""Text, with bytes that are no whole character as `\xe4`."""
@@ -47,3 +53,16 @@ def terminal_safe(text: str) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def isolated(text: str) -> str:
+    """A user's text for a place in one of our sentences, whose order Arabic or Hebrew in it then cannot change."""
+    return f"\u2068{text}\u2069" if _RIGHT_TO_LEFT_RUN.search(text) else text
+
+
+def left_to_right(message: str) -> str:
+    """Our sentences run from left to right, whatever words they quote, and even if they begin with one."""
+    if message.isascii() or not _RIGHT_TO_LEFT_RUN.search(message):
+        return message
+    guarded = _RIGHT_TO_LEFT_RUN.sub(lambda run: run[1] or isolated(run[0]), message)
+    return "\n".join(f"\u200e{line}" for line in guarded.split("\n"))

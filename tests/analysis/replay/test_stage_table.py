@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from tests.support import hard_text
-from tokviz.analysis.replay.stage_table import journey
+from tokviz.analysis.replay.stage_table import stage_table
 from tokviz.core.progress import Progress
 
 pytestmark = pytest.mark.engine
@@ -13,7 +13,7 @@ BERT, T5 = "google-bert/bert-base-uncased", "google-t5/t5-small"
 
 def follow(tokenizer, text, tokens=None):
     result = tokenizer.tokenize(text)
-    return journey(result, tokens or range(len(result)), Progress())
+    return stage_table(result, tokens or range(len(result)), Progress())
 
 
 def texts(shown):
@@ -57,7 +57,7 @@ def test_a_long_selection_is_cut_and_says_so(load):
 def test_cells_never_overlap_and_end_in_the_ids(load, name, text):
     tokenizer = load(name)
     result = tokenizer.tokenize(text, add_special=False)
-    shown = journey(result, range(len(result)), Progress())
+    shown = stage_table(result, range(len(result)), Progress())
     if shown is None:
         assert len(result) == 0
         return

@@ -3,7 +3,7 @@
 import regex
 
 from tokviz.analysis.replay.timeline import Timeline
-from tokviz.core.display import hex_bytes, shorten, visible
+from tokviz.core.display import hex_bytes, isolated, shorten, visible
 from tokviz.core.replay.bpe import Bpe, Ranking
 from tokviz.core.replay.model import Choice, Method, Word
 from tokviz.core.vocabulary import Kind, Vocabulary
@@ -38,8 +38,7 @@ def piece_label(data: bytes) -> str:
 
 
 def quoted(data: bytes) -> str:
-    # The isolate keeps a right-to-left piece from reordering the sentence around it.
-    return f"[\u2068{shorten(piece_label(data), 40)}\u2069]"
+    return f"[{isolated(shorten(piece_label(data), 40))}]"
 
 
 def _listed(items: list[str]) -> str:
@@ -101,7 +100,7 @@ def _choice(method: Method, choice: Choice, vocabulary: Vocabulary) -> str:
         return _("{piece} is ID {id}.").format(piece=piece, id=choice.token_id)
     if not choice.rejected:
         return _("{piece} is in the vocabulary, and is all that is left of the word.").format(piece=piece)
-    tried = _listed([visible(candidate) for candidate in choice.rejected])
+    tried = _listed([isolated(visible(candidate)) for candidate in choice.rejected])
     return _("{piece} is the longest entry that fits. Not in the vocabulary: {tried}").format(piece=piece, tried=tried)
 
 

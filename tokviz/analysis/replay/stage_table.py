@@ -42,13 +42,13 @@ class Row:
     changed: bool = True
 
 
-class Journey(NamedTuple):
+class StageTable(NamedTuple):
     rows: list[Row]
     columns: int
     remark: str
 
 
-def journey(result: Tokenization, tokens: range, progress: Progress) -> Journey | None:
+def stage_table(result: Tokenization, tokens: range, progress: Progress) -> StageTable | None:
     """The whole words that hold `tokens`, through every stage."""
     excerpt = replay_tokens(result, tokens[:_MOST_TOKENS], progress)
     if not excerpt.words:
@@ -70,7 +70,7 @@ def journey(result: Tokenization, tokens: range, progress: Progress) -> Journey 
         remark = _("This is the selection taken alone. Within the whole text, its edges are cut differently.")
     before = result.ids[tokens.start : result.body.start].tolist()
     after = [] if shortened else result.ids[result.body.stop : tokens.stop].tolist()
-    return Journey(*_rows(tokenizer, text, result.parse_special, excerpt.first_token, before, after), remark)
+    return StageTable(*_rows(tokenizer, text, result.parse_special, excerpt.first_token, before, after), remark)
 
 
 def _rows(

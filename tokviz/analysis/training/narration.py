@@ -1,7 +1,7 @@
 """Each round of a training in plain words."""
 
 from tokviz.analysis.training.rounds import Rounds, Stop
-from tokviz.core.display import readable, shorten, visible
+from tokviz.core.display import isolated, readable, shorten, visible
 from tokviz.i18n import _, ngettext
 
 
@@ -10,8 +10,7 @@ def piece_label(rounds: Rounds, token_id: int) -> str:
 
 
 def pair_label(rounds: Rounds, left: int, right: int) -> str:
-    # The left-to-right marks keep two Arabic or Hebrew pieces in the order of the chips.
-    return f"{piece_label(rounds, left)}\u200e + {piece_label(rounds, right)}\u200e"
+    return f"{isolated(piece_label(rounds, left))} + {isolated(piece_label(rounds, right))}"
 
 
 def describe_round(rounds: Rounds, done: int) -> str:
@@ -37,7 +36,5 @@ def describe_round(rounds: Rounds, done: int) -> str:
             "“{left}” + “{right}” is the most frequent pair, seen {count:,} times. It merges next: “{token}”, ID {id}.",
             merge.uses,
         )
-    left, right, token = (
-        f"\u200e{piece_label(rounds, each)}\u200e" for each in (merge.left, merge.right, merge.token_id)
-    )
+    left, right, token = (isolated(piece_label(rounds, each)) for each in (merge.left, merge.right, merge.token_id))
     return message.format(left=left, right=right, token=token, count=merge.uses, id=merge.token_id)

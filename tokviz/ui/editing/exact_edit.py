@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import (
     QAction,
     QContextMenuEvent,
@@ -15,12 +15,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from tokviz.core.errors import TokvizError
+from tokviz.core.offsets import surrogate_notice
 from tokviz.i18n import _
 from tokviz.system.text_file import WINDOW_LIMIT
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.editing.text_buffer import TextBuffer
-from tokviz.ui.editing.text_runs import Draft
+from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit import clipboard
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
 
@@ -31,13 +33,11 @@ _HARMLESS = {Qt.Key[f"Key_{name}"] for name in ("Shift", "Control", "Alt", "Meta
 
 
 class ExactEdit(QPlainTextEdit):
-    refused = Signal(object)  # A TokvizError.
-
     def __init__(self, buffer: TextBuffer, scale: float = 1.2, monospace: bool = False) -> None:
         super().__init__()
         self.buffer = buffer
         self._scale, self._monospace = scale, monospace
-        self._moving_forward = self._riding = False
+        self._moving_forward = self._follows_insertion = False
         self._paste: tuple[clipboard.Clipped, QTextCursor] | None = None  # A large one, while it is being converted.
         self._converting = Job(self)
         self.setDocument(buffer)
@@ -45,6 +45,7 @@ class ExactEdit(QPlainTextEdit):
         self.setProperty("role", ["editor"])
         self.cursorPositionChanged.connect(self._keep_pairs_whole)
         buffer.caught_up.connect(self._on_caught_up)
+        buffer.surrogates_replaced.connect(self._tell_surrogates)
         theme().changed.connect(self._restyle)
         self._restyle()
 
@@ -54,6 +55,10 @@ class ExactEdit(QPlainTextEdit):
         if self.buffer.defaultFont() != font:
             self.buffer.setDefaultFont(font)
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
+
+    def _tell_surrogates(self, count: int) -> None:
+        if self.isVisible():
+            banner_of(self).tell(surrogate_notice(count), level="warning")
 
     def undo(self) -> None:
         self._hurry_paste()
@@ -94,7 +99,7 @@ class ExactEdit(QPlainTextEdit):
     def createMimeDataFromSelection(self) -> QMimeData:
         self.buffer.catch_up()
         cursor = self.textCursor()
-        return clipboard.mime_of(self.buffer.draft.part(cursor.selectionStart(), cursor.selectionEnd()).text())
+        return clipboard.mime_of(self.buffer.snapshot.part(cursor.selectionStart(), cursor.selectionEnd()).text())
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasText() and not clipboard.has_files(source)
@@ -104,15 +109,15 @@ class ExactEdit(QPlainTextEdit):
         clipped = clipboard.fetch(source)
         if self.buffer.characterCount() - self._selected() + len(clipped.utf8) > WINDOW_LIMIT:
             message = _("The window holds up to {limit} MB of text. For more, save it and run “tokviz count FILE”.")
-            self.refused.emit(TokvizError(message.format(limit=WINDOW_LIMIT >> 20)))
+            banner_of(self).fail(TokvizError(message.format(limit=WINDOW_LIMIT >> 20)))
         elif self.buffer.is_large(2 * len(clipped.utf8)):  # With soft breaks, there can be more units than bytes.
             # It goes in a moment later, and so not inside a drop, whose changes Qt keeps from the buffer until its end.
             self._paste = clipped, self.textCursor()
-            self._converting.start(lambda _progress: Draft.of_text(clipped.text()), self._finish_paste)
+            self._converting.start(lambda _progress: Snapshot.of_text(clipped.text()), self._finish_paste)
         elif clipped.utf8:
             self._type(clipped.text(), alone=True)
 
-    def _finish_paste(self, text: Draft) -> None:
+    def _finish_paste(self, text: Snapshot) -> None:
         assert self._paste
         (_clipped, place), self._paste = self._paste, None
         self.buffer.catch_up()
@@ -122,7 +127,7 @@ class ExactEdit(QPlainTextEdit):
     def _hurry_paste(self) -> None:
         if self._paste:
             self._converting.cancel()
-            self._finish_paste(Draft.of_text(self._paste[0].text()))
+            self._finish_paste(Snapshot.of_text(self._paste[0].text()))
 
     def _catch_up(self) -> None:
         self._hurry_paste()
@@ -178,19 +183,19 @@ class ExactEdit(QPlainTextEdit):
         cursor = self.textCursor()
         return cursor.selectionEnd() - cursor.selectionStart()
 
-    def _type(self, text: str | Draft, alone: bool = False) -> None:
+    def _type(self, text: str | Snapshot, alone: bool = False) -> None:
         self._change(lambda cursor: self.buffer.insert(cursor, text, alone))
 
     def _change(self, make: Callable[[QTextCursor], None]) -> None:
         cursor = self.textCursor()
         make(cursor)
         self.setTextCursor(cursor)
-        self._riding = self.buffer.lag is not None
+        self._follows_insertion = self.buffer.lag is not None
 
     def _on_caught_up(self) -> None:
         self._keep_pairs_whole()
-        if self._riding:
-            self._riding = False
+        if self._follows_insertion:
+            self._follows_insertion = False
             self.ensureCursorVisible()
 
     def _line_end(self, cursor: QTextCursor) -> str:
@@ -225,7 +230,7 @@ class ExactEdit(QPlainTextEdit):
             self.setTextCursor(cursor)
 
     def _keep_pairs_whole(self) -> None:
-        if self.buffer.lag:  # The cursor may be riding on the end of a paste.
+        if self.buffer.lag:  # The cursor may be following the end of a paste.
             return
         cursor = self.textCursor()
         anchor, position = cursor.anchor(), cursor.position()

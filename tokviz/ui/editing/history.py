@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.ui.editing import stand_ins
-from tokviz.ui.editing.text_runs import Draft, Edit
+from tokviz.ui.editing.text_runs import Edit, Snapshot
 
 _MOST_UNITS = 128 << 20  # Four times what the window holds.
 _STEP_UNITS = 250  # What a step costs besides its text.
@@ -17,13 +17,13 @@ class Step(NamedTuple):
 
     start: int
     end: int
-    text: Draft
+    text: Snapshot
 
     @property
     def cost(self) -> int:
         return _STEP_UNITS + self.text.length
 
-    def reverse(self, before: Draft) -> "Step":
+    def reverse(self, before: Snapshot) -> "Step":
         return Step(self.start, self.start + self.text.length, before.part(self.start, self.end).bare())
 
 
@@ -48,7 +48,7 @@ class History:
     def end_step(self) -> None:
         self._open = False
 
-    def record(self, edit: Edit, before: Draft) -> None:
+    def record(self, edit: Edit, before: Snapshot) -> None:
         """A run of typing is one step, and so is a run of deleting."""
         if not (edit.removed or edit.added):
             return
@@ -59,12 +59,12 @@ class History:
         self._push(step)
         self._forward, self._open = [], True
 
-    def undo(self, now: Draft) -> Step:
+    def undo(self, now: Snapshot) -> Step:
         step, self._open = self._pop(), False
         self._forward.append(step.reverse(now))
         return step
 
-    def redo(self, now: Draft) -> Step:
+    def redo(self, now: Snapshot) -> Step:
         step = self._forward.pop()
         self._push(step.reverse(now))
         return step
@@ -93,7 +93,7 @@ def _joined(earlier: Step, later: Step) -> Step | None:
     return None
 
 
-def narrowed(edit: Edit, before: Draft, after: Draft) -> Edit:
+def narrowed(edit: Edit, before: Snapshot, after: Snapshot) -> Edit:
     """The edit less what it left alone at its two ends: an input method reports its whole line at each key."""
     if not (edit.removed and edit.added):
         return edit

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.editing.history import History, Step, narrowed
-from tokviz.ui.editing.text_runs import RUN, Draft, Edit
+from tokviz.ui.editing.text_runs import RUN, Edit, Snapshot
 from tokviz.ui.kit.jobs import hold, release
 
 _AT_ONCE = 2 * RUN  # The most units that Qt is asked to take in and out in one go.
@@ -19,7 +19,7 @@ _SLICE = 0.008  # Seconds of catching up between two turns of the event loop.
 
 
 class TextBuffer(QTextDocument):
-    """Qt takes half a second over 10 MB. So a large change is in `draft` and `length` at once, and reaches Qt's
+    """Qt takes half a second over 10 MB. So a large change is in `snapshot` and `length` at once, and reaches Qt's
     document between frames. Call `catch_up` before changing that document by any other way."""
 
     edited = Signal(object)  # An Edit.
@@ -31,9 +31,9 @@ class TextBuffer(QTextDocument):
         self.setDocumentLayout(QPlainTextDocumentLayout(self))
         self.setDocumentMargin(10)
         self.setUndoRedoEnabled(False)
-        self.draft = Draft()
+        self.snapshot = Snapshot()
         self.history = History()
-        self.lag: Edit | None = None  # From the draft to Qt's document, while that is behind.
+        self.lag: Edit | None = None  # From the snapshot to Qt's document, while that is behind.
         self._stepping = self._retracing = False
         self._timer = QTimer(self)
         self._timer.timeout.connect(lambda: self._advance(_SLICE))
@@ -41,18 +41,18 @@ class TextBuffer(QTextDocument):
 
     @property
     def length(self) -> int:
-        return self.draft.length
+        return self.snapshot.length
 
     def is_large(self, units: int) -> bool:
         """Whether a change of this size is too much for Qt to make in one go."""
         return units > _AT_ONCE
 
-    def insert(self, cursor: QTextCursor, text: str | Draft, alone: bool = False) -> None:
+    def insert(self, cursor: QTextCursor, text: str | Snapshot, alone: bool = False) -> None:
         """Put exactly `text` in place of the cursor's selection; if `alone`, as a step of undo by itself."""
         self.catch_up()
         self._put(cursor.selectionStart(), cursor.selectionEnd(), text, cursor, alone)
 
-    def replace_all(self, text: str | Draft) -> None:
+    def replace_all(self, text: str | Snapshot) -> None:
         """One step of undo."""
         self._put(0, self.length, text, QTextCursor(self), alone=True)
 
@@ -75,8 +75,8 @@ class TextBuffer(QTextDocument):
     def unit(self, position: int) -> str:
         return str(self.characterAt(position))
 
-    def _put(self, start: int, end: int, text: str | Draft, cursor: QTextCursor, alone: bool) -> None:
-        inserted = Draft.of_text(text) if isinstance(text, str) else text
+    def _put(self, start: int, end: int, text: str | Snapshot, cursor: QTextCursor, alone: bool) -> None:
+        inserted = Snapshot.of_text(text) if isinstance(text, str) else text
         if alone:
             self.history.end_step()
         self._take(Step(start, end, inserted), cursor)
@@ -85,19 +85,19 @@ class TextBuffer(QTextDocument):
         if inserted.surrogates:
             self.surrogates_replaced.emit(inserted.surrogates)
 
-    def _retrace(self, next_step: Callable[[Draft], Step], cursor: QTextCursor | None) -> None:
+    def _retrace(self, next_step: Callable[[Snapshot], Step], cursor: QTextCursor | None) -> None:
         self._retracing = True
-        self._take(next_step(self.draft), cursor or QTextCursor(self))
+        self._take(next_step(self.snapshot), cursor or QTextCursor(self))
 
     def _take(self, step: Step, cursor: QTextCursor) -> None:
-        """The cursor ends after the new text. If that is still to come, it rides on the end of what has."""
+        """The cursor ends after the new text. If that is still to come, it stays at the end of what has come."""
         edit = Edit(step.start, step.end, step.start + step.text.length)
         if not (self.lag or self.is_large(edit.removed + edit.added)):
             _write(cursor, step.start, step.end, step.text.raw())
             self._retracing = False
             return
-        self._remember(edit, self.draft)
-        self.draft = self.draft.replacing(*step)
+        self._remember(edit, self.snapshot)
+        self.snapshot = self.snapshot.replacing(*step)
         self.lag = edit.inverse().then(self.lag) if self.lag else edit.inverse()
         self._timer.start(_HEAD_START)
         hold(self)
@@ -115,7 +115,7 @@ class TextBuffer(QTextDocument):
         if self.is_large(self.lag.added) and not self.is_large(self.length - self.lag.removed):
             self.lag, self._stepping = Edit(at, new_end, at), True
             self.clear()
-            QTextCursor(self).insertText(self.draft.replacing(at, new_end, Draft()).raw())
+            QTextCursor(self).insertText(self.snapshot.replacing(at, new_end, Snapshot()).raw())
             self._stepping = False
 
     def _advance(self, seconds: float) -> None:
@@ -138,9 +138,9 @@ class TextBuffer(QTextDocument):
         (at, new_end, old_end), cursor = self.lag, QTextCursor(self)
         self._stepping = True
         if at < new_end and (first or at == old_end):
-            end = min(self.draft.run_end(at), new_end)
+            end = min(self.snapshot.run_end(at), new_end)
             self.lag = Edit(end, new_end, old_end + end - at)
-            _write(cursor, at, at, self.draft.part(at, end).raw())
+            _write(cursor, at, at, self.snapshot.part(at, end).raw())
         else:
             self.lag = Edit(at, new_end, max(at, old_end - RUN))
             _write(cursor, self.lag.new_end, old_end, "")
@@ -149,7 +149,7 @@ class TextBuffer(QTextDocument):
     def _record(self, start: int, _removed: int, added: int) -> None:
         if self._stepping:
             return
-        length, before = self.characterCount() - 1, self.draft
+        length, before = self.characterCount() - 1, self.snapshot
         if self.lag:  # Changed with no `catch_up`. The tokens must be those of what shows, so the rest is dropped.
             self.lag, start, added = Edit(0, 0, 0), 0, length
             self._advance(0)
@@ -160,14 +160,14 @@ class TextBuffer(QTextDocument):
             return
         cursor = QTextCursor(self)
         _select(cursor, start, new_end)
-        inserted = Draft.of_raw(cursor.selectedText())
+        inserted = Snapshot.of_raw(cursor.selectedText())
         if inserted.length != edit.added:  # PySide drops half a surrogate pair from a string, but not from a character.
-            inserted = Draft.of_raw("".join(map(self.unit, range(start, new_end))))
-        self.draft = before.replacing(start, edit.old_end, inserted)
-        self._remember(narrowed(edit, before, self.draft), before)
+            inserted = Snapshot.of_raw("".join(map(self.unit, range(start, new_end))))
+        self.snapshot = before.replacing(start, edit.old_end, inserted)
+        self._remember(narrowed(edit, before, self.snapshot), before)
         self.edited.emit(edit)
 
-    def _remember(self, edit: Edit, before: Draft) -> None:
+    def _remember(self, edit: Edit, before: Snapshot) -> None:
         if not self._retracing:
             self.history.record(edit, before)
         self._retracing = False  # What a listener goes on to do is an edit of its own.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Edit(NamedTuple):
 
 
 class _Run:
-    """A stretch of the document. Drafts share the runs that no edit has touched, with all that is known of them."""
+    """A stretch of the document. Snapshots share the runs that no edit has touched, with all that is known of them."""
 
     __slots__ = ("_extras", "_text", "utf16")
 
@@ -65,7 +65,7 @@ class _Run:
         return self._extras
 
 
-class Draft:
+class Snapshot:
     """A document, or a part of one, at one moment. It never changes, so any thread may read it."""
 
     __slots__ = ("_bounds", "_runs", "_text", "length", "surrogates")
@@ -78,7 +78,7 @@ class Draft:
         self.surrogates = surrogates  # How many lone ones `of_text` replaced.
 
     @classmethod
-    def of_text(cls, text: str) -> Draft:
+    def of_text(cls, text: str) -> Snapshot:
         try:
             return cls(list(_runs_of_text(text)), text)
         except UnicodeEncodeError:
@@ -86,7 +86,7 @@ class Draft:
             return cls(list(_runs_of_text(text)), text, replaced)
 
     @classmethod
-    def of_raw(cls, raw: str) -> Draft:
+    def of_raw(cls, raw: str) -> Snapshot:
         """`raw` is as Qt's document holds it."""
         return cls(list(_runs_of(raw.encode("utf-16-le", "surrogatepass"))))
 
@@ -106,11 +106,18 @@ class Draft:
             extra += len(parts[-1])
         return OffsetMap(np.concatenate(parts))
 
+    def same_as(self, other: Snapshot) -> bool:
+        """It stops at the first run that differs."""
+        if self.length != other.length:
+            return False
+        edges = sorted({*self._bounds, *other._bounds})
+        return self is other or all(self.part(*span).utf16() == other.part(*span).utf16() for span in pairwise(edges))
+
     def run_end(self, position: int) -> int:
         """The next place at which the text can be cut."""
         return self._bounds[bisect_right(self._bounds, position)]
 
-    def part(self, start: int, end: int) -> Draft:
+    def part(self, start: int, end: int) -> Snapshot:
         if start == 0 and end == self.length:
             return self
         bounds, runs = self._bounds, []
@@ -118,23 +125,23 @@ class Draft:
             run, first = self._runs[index], bounds[index]
             is_whole = start <= first and bounds[index + 1] <= end
             runs.append(run if is_whole else _Run(run.utf16[2 * max(start - first, 0) : 2 * (end - first)]))
-        return Draft(runs)
+        return Snapshot(runs)
 
-    def bare(self) -> Draft:
+    def bare(self) -> Snapshot:
         """The same, less all that can be worked out again."""
-        return Draft([_Run(run.utf16) for run in self._runs])
+        return Snapshot([_Run(run.utf16) for run in self._runs])
 
-    def replacing(self, start: int, end: int, inserted: Draft) -> Draft:
+    def replacing(self, start: int, end: int, inserted: Snapshot) -> Snapshot:
         if end - start == self.length:
             return inserted
         return self.part(0, start) + inserted + self.part(end, self.length)
 
-    def __add__(self, other: Draft) -> Draft:
+    def __add__(self, other: Snapshot) -> Snapshot:
         if not (self.length and other.length):
             return self if self.length else other
         # The two runs that meet are cut afresh, since the place where they meet may be no sound cut.
         seam = _runs_of(self._runs[-1].utf16 + other._runs[0].utf16)
-        return Draft([*self._runs[:-1], *seam, *other._runs[1:]])
+        return Snapshot([*self._runs[:-1], *seam, *other._runs[1:]])
 
 
 def _runs_of_text(text: str) -> Iterator[_Run]:

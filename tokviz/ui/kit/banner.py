@@ -1,19 +1,20 @@
-"""Strips that say what went wrong or what is going on, without blocking the window."""
+"""A strip that says what happened or what went wrong, without blocking the window."""
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFrame
 
 from tokviz.core.display import shorten
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import ElidedLabel, button, clear, label, row, set_role
-from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.basics import button, clear, label, row, set_role
 
 Actions = Mapping[str, Callable[[], object]]
 
 
 class Banner(QFrame):
+    failed = Signal(object)  # The error that it now shows.
+
     def __init__(self, closable: bool = True) -> None:
         super().__init__()
         self.message = label(wrap=True, selectable=True)
@@ -39,35 +40,14 @@ class Banner(QFrame):
 
     def fail(self, error: Exception, actions: Actions | None = None) -> None:
         self.tell(str(error), actions, "error")
+        self.failed.emit(error)
 
 
-class ProgressStrip(QFrame):
-    """A job's progress and its Cancel button. It appears only when the job takes a noticeable time."""
-
-    def __init__(self, job: Job, activity: str = "") -> None:
-        super().__init__()
-        self._job, self._default = job, activity
-        self._activity = ElidedLabel("muted")
-        self._bar = QProgressBar(textVisible=False, maximum=0)
-        self._bar.setMinimumSize(24, 6)
-        self._bar.setMaximumSize(160, 6)
-        self._bar.setAccessibleName(_("Progress"))
-        self.setLayout(row(self._activity, self._bar, button(_("Cancel"), job.cancel, "link")))
-        self._delay = QTimer(self, singleShot=True, interval=200)
-        self._delay.timeout.connect(self.show)
-        job.busy_changed.connect(self._on_busy)
-        job.progressed.connect(self._on_progress)
-        self.hide()
-
-    def _on_busy(self, busy: bool) -> None:
-        self._on_progress(self._default, -1)
-        if busy:
-            self._delay.start()
-        else:
-            self._delay.stop()
-            self.hide()
-
-    def _on_progress(self, activity: str, share: float) -> None:
-        self._activity.setText(activity)
-        self._bar.setMaximum(1000 if share >= 0 else 0)
-        self._bar.setValue(round(max(share, 0) * 1000))
+def banner_of(owner: QObject) -> Banner:
+    """Where `owner` speaks to the user: the `banner` of its nearest ancestor that has one."""
+    ancestor: QObject | None = owner
+    while ancestor is not None:
+        if isinstance(banner := getattr(ancestor, "banner", None), Banner):
+            return banner
+        ancestor = ancestor.parent()
+    raise LookupError(f"{type(owner).__name__} has no banner above it")

@@ -3,8 +3,8 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -19,16 +19,28 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tokviz.core.display import left_to_right
+
 #: In a row or a column, the space that is left over.
 STRETCH = None
 Item = QWidget | QLayout | None
 
 
+class Label(QLabel):
+    """It never reads its text as markup, and a user's word in it never turns the sentence round."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role.split())
+
+    def setText(self, text: str) -> None:
+        super().setText(left_to_right(text))
+
+
 def label(text: str = "", role: str = "", wrap: bool = False, selectable: bool = False) -> QLabel:
-    """A label that never reads its text as markup."""
-    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget = Label(role)
+    widget.setWordWrap(wrap)
     widget.setText(text)
-    widget.setProperty("role", role.split())
     if selectable:
         widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return widget
@@ -52,7 +64,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 def tooltip(text: str) -> str:
     """Tooltips are always read as markup, so text is escaped; the paragraph makes long ones wrap."""
-    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>"
+    return f"<p style='white-space:pre-wrap'>{html.escape(left_to_right(text))}</p>"
 
 
 def menu_text(text: str) -> str:
@@ -123,14 +135,14 @@ def card(title: str | QWidget, body: QWidget, *tools: QWidget) -> QFrame:
 
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
-    fill(area, content)
+    set_content(area, content)
     area.viewport().setAutoFillBackground(False)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return area
 
 
-def fill(area: QScrollArea, content: QWidget) -> None:
+def set_content(area: QScrollArea, content: QWidget) -> None:
     area.setWidget(content)
     content.setAutoFillBackground(False)
 
@@ -145,12 +157,17 @@ def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]
     return widget
 
 
-class ElidedLabel(QLabel):
-    """One line of plain text that gives way, instead of widening the window."""
+def state_text(state: QByteArray) -> str:
+    """A window's or a splitter's saved state, for the settings."""
+    return bytes(state.toBase64().data()).decode()
 
-    def __init__(self, role: str = "") -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", role.split())
+
+def state_from_text(text: str) -> QByteArray:
+    return QByteArray.fromBase64(text.encode(errors="replace"))
+
+
+class ElidedLabel(Label):
+    """One line of plain text that gives way, instead of widening the window."""
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
@@ -159,3 +176,22 @@ class ElidedLabel(QLabel):
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Lazy(QWidget):
+    """A view that computes only while it can be seen."""
+
+    _stale = False
+
+    def refresh(self) -> None:
+        """Bring the view up to date."""
+
+    def invalidate(self) -> None:
+        self._stale = not self.isVisible()
+        if not self._stale:
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()

@@ -1,23 +1,17 @@
 """Asking for files, and saving to them."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
 from tokviz.system.paths import saving, write_file
-from tokviz.system.text_file import ENCODINGS, TextFile
-from tokviz.ui.kit.banner import Actions, Banner
+from tokviz.ui.kit.banner import Actions, banner_of
 from tokviz.ui.kit.jobs import Job
-
-#: Reads the same file again, in the encoding that it is given.
-Reread = Callable[[str], object]
 
 
 def ask_file(parent: QWidget, title: str) -> Path | None:
@@ -42,30 +36,14 @@ def offer(parent: QWidget, choices: Actions) -> None:
     menu.popup(QCursor.pos())
 
 
-def ask_encoding(parent: QWidget, reread: Reread) -> None:
-    offer(parent, {encoding: partial(reread, encoding) for encoding in ENCODINGS})
-
-
-def tell_if_guessed(banner: Banner, path: Path, file: TextFile, reread: Reread) -> None:
-    if file.guessed:
-        message = _("{name} was read as {encoding}, which is a guess.").format(name=path.name, encoding=file.encoding)
-        banner.tell(message, {_("Choose another encoding"): partial(ask_encoding, banner.window(), reread)}, "warning")
-
-
-def tell_unread(banner: Banner, error: TokvizError, reread: Reread | None) -> None:
-    if reread and isinstance(error, EncodingError):
-        banner.fail(error, {_("Choose an encoding"): partial(ask_encoding, banner.window(), reread)})
-    else:
-        banner.fail(error)
-
-
 def ask_save(parent: QWidget, suggestion: str) -> Path | None:
     suffix = Path(suggestion).suffix
-    name, _filter = QFileDialog.getSaveFileName(parent, _("Save"), suggestion, f"{suffix[1:].upper()} (*{suffix})")
+    kinds = [f"{suffix[1:].upper()} (*{suffix})"] if suffix else []
+    name, _filter = QFileDialog.getSaveFileName(parent, _("Save"), suggestion, ";;".join([*kinds, _("All files (*)")]))
     return Path(name) if name else None
 
 
-def save(parent: QWidget, banner: Banner, suggestion: str, content: Callable[[], bytes]) -> None:
+def save(parent: QWidget, suggestion: str, content: Callable[[], bytes]) -> None:
     """Ask where to save, then make and write `content` off the UI thread."""
     path = ask_save(parent, suggestion)
     if path is None:
@@ -76,6 +54,5 @@ def save(parent: QWidget, banner: Banner, suggestion: str, content: Callable[[],
             write_file(path, content())
 
     job = Job(parent)  # One a file: a second save must not supersede the first.
-    job.failed.connect(banner.fail)
     job.busy_changed.connect(lambda busy: None if busy else job.deleteLater())
-    job.start(work, lambda _nothing: banner.tell(_("Saved {path}.").format(path=path)))
+    job.start(work, lambda _nothing: banner_of(parent).tell(_("Saved {path}.").format(path=path)))

@@ -28,5 +28,5 @@ def _card_of(widget: QWidget | None) -> QWidget | None:
 
 def _mark(card: QWidget, is_focused: bool) -> None:
     roles = [role for role in card.property("role") if role != "focused"]
-    set_role(card, " ".join(roles + ["focused"] * is_focused))
+    set_role(card, " ".join([*roles, "focused"] if is_focused else roles))
     card.update()

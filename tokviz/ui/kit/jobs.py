@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 from weakref import WeakSet
 
 import shiboken6
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QMetaMethod, QObject, Qt, Signal
 
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress, throttled
+from tokviz.ui.kit.banner import banner_of
 
 T = TypeVar("T")
 
@@ -80,7 +81,8 @@ class Job(QObject):
 
     progressed = Signal(str, float)  # The activity, and the share done: negative when unknown.
     busy_changed = Signal(bool)
-    failed = Signal(object)  # A TokvizError.
+    failed = Signal(object)  # A TokvizError. If nothing is connected, the nearest banner shows it.
+    cancelled = Signal()  # By the user. Work that the program drops or replaces says nothing.
 
     def __init__(self, parent: QObject, overlap: bool = False) -> None:
         super().__init__(parent)
@@ -108,6 +110,11 @@ class Job(QObject):
 
     def cancel(self) -> None:
         self._replace(None)
+
+    def cancel_for_user(self) -> None:
+        if self.busy:
+            self.cancel()
+            self.cancelled.emit()
 
     def _replace(self, request: _Request | None) -> None:
         previous, self._latest = self._latest, request
@@ -160,7 +167,9 @@ class Job(QObject):
         self._replace(None)
         if error is None:
             done(result)
-        elif isinstance(error, TokvizError):
+        elif isinstance(error, TokvizError) and self.isSignalConnected(QMetaMethod.fromSignal(self.failed)):
             self.failed.emit(error)
+        elif isinstance(error, TokvizError):
+            banner_of(self).fail(error)
         elif not isinstance(error, Cancelled):
             raise error

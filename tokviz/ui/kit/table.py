@@ -1,9 +1,9 @@
-"""The page's tables: cells are made only when they are shown, and may hold a bar or a tint."""
+"""The one table. Cells are made only when they are shown, so it takes any number of rows."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -17,12 +17,15 @@ WARNING_SIGN = "⚠\ufe0e"
 _MOST_TINT = 150  # Of 255: text keeps its contrast on the strongest tint.
 _ROOT = QModelIndex()
 _PADDING = 6
+_ROWS_MEASURED = 50
 
 
 class Heading(NamedTuple):
     title: str
     tip: str = ""
     figures: bool = False  # Its cells stand at the right.
+    stretches: bool = False
+    width: int = 0  # In pixels before zoom. With neither, the column is as wide as its content.
 
 
 class Cell(NamedTuple):
@@ -33,6 +36,9 @@ class Cell(NamedTuple):
     strong: bool = False
     bar: float | None = None  # From 0 to 1.
     heat: float = 0  # From -1, the coolest, to 1.
+    code: bool = False  # In a font of fixed width.
+    highlighted: bool = False
+    copied: str | None = None  # What Copy takes. By default it takes the whole row as it is shown.
 
 
 class Grid(QAbstractTableModel):
@@ -56,7 +62,7 @@ class Grid(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> object:
         if orientation is Qt.Orientation.Vertical or not 0 <= section < len(self.headings):
             return None
-        title, tip, figures = self.headings[section]
+        title, tip, figures, *_size = self.headings[section]
         if role == Role.TextAlignmentRole:
             return (Align.AlignRight if figures else Align.AlignLeft) | Align.AlignBottom
         if role == Role.ToolTipRole:
@@ -73,7 +79,9 @@ class Grid(QAbstractTableModel):
 
 
 class Table(QTableView):
-    def __init__(self, name: str, row_padding: int = 10) -> None:
+    row_entered = Signal(int)  # The row in which Enter was pressed.
+
+    def __init__(self, name: str, headings: Sequence[Heading] = (), row_padding: int = 10) -> None:
         super().__init__(showGrid=False)
         self._row_padding = row_padding
         self.setTabKeyNavigation(False)
@@ -86,30 +94,63 @@ class Table(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.horizontalHeader().setSectionsClickable(False)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        header = self.horizontalHeader()
+        header.setSectionsClickable(False)
+        header.setHighlightSections(False)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setResizeContentsPrecision(_ROWS_MEASURED)
         theme().changed.connect(self._restyle)
+        self.set_headings(headings)
+
+    @property
+    def current_row(self) -> int | None:
+        return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def set_headings(self, headings: Sequence[Heading]) -> None:
+        """This empties the table."""
+        self.grid.fill(headings, 0, self.grid.cell)
         self._restyle()
 
-    def show_rows(self, headings: Sequence[Heading], rows: Sequence[Sequence[Cell]]) -> None:
+    def show_cells(self, rows: int, cell: Callable[[int, int], Cell]) -> None:
+        """`cell` is asked for a row and a column whenever they come into view."""
+        self.grid.fill(self.grid.headings, rows, cell)
+
+    def show_rows(self, rows: Sequence[Sequence[Cell]], headings: Sequence[Heading] | None = None) -> None:
+        """The current cell stays current."""
         current = self.currentIndex()
-        self.grid.fill(headings, len(rows), lambda row, column: rows[row][column])
+        if headings not in (None, self.grid.headings):
+            self.set_headings(headings or ())
+        self.show_cells(len(rows), lambda row, column: rows[row][column])
         self.setCurrentIndex(self.grid.index(current.row(), current.column()))
 
     def _restyle(self) -> None:
         self.setFont(theme().font())
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + self._row_padding)
+        header, modes = self.horizontalHeader(), QHeaderView.ResizeMode
+        for column, heading in enumerate(self.grid.headings):
+            if heading.width:
+                header.setSectionResizeMode(column, modes.Interactive)
+                header.resizeSection(column, round(heading.width * theme().zoom))
+            else:
+                header.setSectionResizeMode(column, modes.Stretch if heading.stretches else modes.ResizeToContents)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current_row is not None:
+            self.row_entered.emit(self.current_row)
         else:
             super().keyPressEvent(event)
 
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would ask Python for the text of every row, on the UI thread."""
+
     def copy(self) -> None:
-        if (row := self.currentIndex().row()) >= 0:
-            clipboard.copy("\t".join(self.grid.index(row, at).data() for at in range(self.grid.columnCount())))
+        if (row := self.current_row) is not None:
+            own = self.grid.cell(row, self.currentIndex().column()).copied
+            shown = (self.grid.index(row, column).data() for column in range(self.grid.columnCount()))
+            clipboard.copy("\t".join(shown) if own is None else own)
 
 
 class _Painter(QStyledItemDelegate):
@@ -125,6 +166,8 @@ class _Painter(QStyledItemDelegate):
         cell, colours = self._grid.cell(index.row(), index.column()), theme().colours
         figures, area = self._grid.headings[index.column()].figures, QRectF(style.rect)
         painter.save()
+        if cell.highlighted:
+            painter.fillRect(area, QColor(colours.accent_soft))
         if cell.heat:
             painter.fillRect(area.adjusted(1, 1, -1, -1), QColor(colours.surface))  # Over the selection's colour.
             painter.fillRect(area.adjusted(1, 1, -1, -1), _heat_colour(cell.heat))
@@ -142,7 +185,7 @@ class _Painter(QStyledItemDelegate):
             painter.drawText(area, Align.AlignRight | Align.AlignVCenter, cell.detail)
             metrics = painter.fontMetrics()
             area.setRight(area.right() - max(map(metrics.horizontalAdvance, (cell.detail, "000,000"))) - _PADDING)
-        font = theme().font()
+        font = theme().font(0.95, monospace=True) if cell.code else theme().font()
         font.setBold(cell.strong)
         painter.setFont(font)
         painter.setPen(QColor(getattr(colours, cell.ink)))

@@ -11,40 +11,44 @@ from tokviz.analysis.vocabulary.overview import Overview, overview
 from tokviz.core.display import shorten, terminal_safe, visible
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import N_, _
+from tokviz.sources import catalog
 from tokviz.system.child import run_in_child
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import Banner, ProgressStrip
+from tokviz.ui.kit.banner import Banner
 from tokviz.ui.kit.basics import (
     STRETCH,
     button,
     card,
     column,
-    fill,
     holder,
     label,
     paragraph,
     row,
     scrolling,
+    set_content,
     set_role,
     splitter,
     tooltip,
 )
 from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.kit.progress_strip import ProgressStrip
+from tokviz.ui.shell.package_check import PackageCheck
+from tokviz.ui.state.tab import TabState
 
 _TOKENS_LISTED = 2_000
 _SEVERITIES = {Severity.ERROR: N_("Error"), Severity.WARNING: N_("Warning"), Severity.INFO: N_("Note")}
 
 
 class Details(QDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+    def __init__(self, parent: QWidget, tab: TabState) -> None:
         super().__init__(parent)
-        self._workspace = workspace
+        self._tab = tab
         self._shown: Tokenizer | None = None
         self._describing, self._checking = Job(self), Job(self)
         self.name = paragraph("", "figure")
         self.summary = paragraph("", "zoomed")
         self.banner = Banner()
+        self.package_check = PackageCheck(tab.tokens)
         self.findings = scrolling(QWidget())
         self.pipeline = scrolling(QWidget())
         self.tokens = QTreeWidget()
@@ -58,11 +62,9 @@ class Details(QDialog):
         self._lay_out()
         self.setWindowTitle(_("Tokenizer details"))
         self.resize(960, 660)
-        for job in (self._describing, self._checking):
-            job.failed.connect(self.banner.fail)
         self.finished.connect(self._stop)
         self.tokens.itemActivated.connect(self._show_entry)
-        workspace.document.tokenizer_changed.connect(self._refresh)
+        tab.tokenizer_changed.connect(self._refresh)
 
     def _lay_out(self) -> None:
         right = splitter(
@@ -75,7 +77,9 @@ class Details(QDialog):
             "details.body", Qt.Orientation.Horizontal, (card(_("Findings"), self.findings), 48), (right, 52)
         )
         foot = row(ProgressStrip(self._checking, _("Checking…")), STRETCH, button(_("Close"), self.reject))
-        self.setLayout(column(self.name, self.summary, self.banner, body, foot, margin=12, grow=body))
+        self.setLayout(
+            column(self.name, self.summary, self.banner, body, self.package_check, foot, margin=12, grow=body)
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -88,12 +92,13 @@ class Details(QDialog):
             self._shown = None
 
     def _refresh(self) -> None:
-        tokenizer = self._workspace.document.tokenizer
+        tokenizer = self._tab.tokenizer
         if tokenizer is None or tokenizer is self._shown or not self.isVisible():
             return
         self._shown = tokenizer
         self._checking.cancel()
         self.banner.hide()
+        self.package_check.setVisible(tokenizer.about.source == catalog.DEFAULT)
         self.name.setToolTip(tooltip(tokenizer.about.source))
         self.name.setText(shorten(tokenizer.about.name, 60))
         self.summary.setText(_("Checking…"))
@@ -118,7 +123,7 @@ class Details(QDialog):
                 )
                 pattern.setIndent(16)
                 pattern.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)  # It holds breaks of ours.
-        fill(self.pipeline, _stack(steps or [paragraph(_("This vocabulary can only be browsed."), "muted")]))
+        set_content(self.pipeline, _stack(steps or [paragraph(_("This vocabulary can only be browsed."), "muted")]))
         self.tokens.clear()
         self.tokens.addTopLevelItems(
             [
@@ -139,8 +144,8 @@ class Details(QDialog):
         items: list[QWidget] = [self._finding(tokenizer, finding) for finding in findings]
         if not any(finding.is_fault for finding in findings):
             items.insert(0, paragraph(_("No problems were found."), "strong zoomed"))
-        fill(self.findings, _stack(items))
-        self._workspace.note_findings(tokenizer, findings)
+        set_content(self.findings, _stack(items))
+        self._tab.note_findings(tokenizer, findings)
 
     def _finding(self, tokenizer: Tokenizer, finding: Finding) -> QWidget:
         title = row(
@@ -153,7 +158,7 @@ class Details(QDialog):
         )
         if finding.code == "class-mismatch":
             content = partial(corrected_config, tokenizer)
-            save = partial(files.save, self, self.banner, "tokenizer_config.corrected.json", content)
+            save = partial(files.save, self, "tokenizer_config.corrected.json", content)
             layout.addLayout(row(button(_("Save a corrected config…"), save), STRETCH))
         layout.setContentsMargins(10, 8, 10, 8)
         frame = QFrame()
@@ -162,7 +167,7 @@ class Details(QDialog):
         return frame
 
     def _show_entry(self, item: QTreeWidgetItem) -> None:
-        self._workspace.go("vocabulary", int(item.text(0)))
+        self._tab.go("vocabulary", int(item.text(0)))
         self.reject()
 
 

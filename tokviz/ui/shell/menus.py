@@ -1,11 +1,8 @@
 """The menu bar."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
@@ -16,10 +13,8 @@ from tokviz.ui.kit.basics import menu_text
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.shell.lessons import LESSONS
 from tokviz.ui.shell.shortcuts import Shortcuts
+from tokviz.ui.shell.window import Window
 from tokviz.ui.state.requests import Find, MoveByToken
-
-if TYPE_CHECKING:
-    from tokviz.ui.shell.window import Window
 
 Key = QKeySequence.StandardKey
 
@@ -50,41 +45,57 @@ def build_menus(window: Window) -> None:
 
 
 def _fill_file(menu: QMenu, window: Window) -> None:
+    tabs = window.tabs
+    _add(menu, _("&New tab"), tabs.add_empty, "Ctrl+N", "Ctrl+T")
     _add(menu, _("&Open a text or a tokenizer…"), window.opener.ask_any, Key.Open)
-    _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
     recent = menu.addMenu(_("&Recent texts"))
     recent.aboutToShow.connect(partial(_fill_recent, recent, window))
-    again = _add(menu, _("Open the text again in another &encoding…"), window.opener.ask_encoding)
-    menu.aboutToShow.connect(lambda: again.setEnabled(window.opener.text_path is not None))
-    menu.addSeparator()
-    _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
-    _add(menu, _("Tokenizer &details"), window.show_details, "Ctrl+I")
-    _add(menu, _("&Import an OpenAI vocabulary…"), window.opener.ask_import)
-    menu.addSeparator()
+    again = _add(menu, _("Open the text again in another &encoding…"), lambda: window.tab.file.ask_encoding())
+    menu.aboutToShow.connect(lambda: again.setEnabled(window.tab.state.file is not None))
+    _add(menu, _("&Save the text"), lambda: window.tab.file.save(), Key.Save)
+    _add(menu, _("Save the text &as…"), lambda: window.tab.file.save_as(), "Ctrl+Shift+S")
     _fill_export(menu.addMenu(_("E&xport")), window)
     menu.addSeparator()
-    keep = menu.addAction(_("&Keep my text between runs"))
+    _add(menu, _("Close the &tab"), lambda: tabs.close_tab(window.tab), "Ctrl+W")
+    _add(menu, _("Reo&pen the last closed tab"), tabs.reopen, "Ctrl+Shift+T")
+    closed = menu.addMenu(_("C&losed tabs"))
+    closed.aboutToShow.connect(partial(_fill_closed, closed, window))
+    keep = menu.addAction(_("&Keep my texts between runs"))
     keep.setCheckable(True)
-    keep.setChecked(window.drafts.enabled)
-    keep.toggled.connect(window.drafts.set_enabled)
+    keep.setChecked(window.settings.keep_text)
+    keep.toggled.connect(tabs.set_keeping)
+    menu.addSeparator()
+    _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
+    _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
+    _add(menu, _("Tokenizer &details"), lambda: window.tab.show_details(), "Ctrl+I")
+    _add(menu, _("&Import an OpenAI vocabulary…"), lambda: window.tab.ask_import())
     menu.addSeparator()
     _add(menu, _("&Quit"), window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
 
 def _fill_recent(menu: QMenu, window: Window) -> None:
     menu.clear()
-    settings = window.workspace.settings
-    for name in settings.strings("recent"):
-        _add(menu, menu_text(name), partial(window.opener.open_any, [Path(name)], "text"))
+    recent = window.settings.recent
+    for name in recent:
+        _add(menu, menu_text(name), partial(window.tabs.open_text, Path(name)))
     menu.addSeparator()
-    _add(menu, _("&Clear this list"), partial(settings.set, "recent", [])).setEnabled(bool(settings.strings("recent")))
+    _add(menu, _("&Clear this list"), recent.clear).setEnabled(bool(recent))
+
+
+def _fill_closed(menu: QMenu, window: Window) -> None:
+    menu.clear()
+    tabs = window.tabs
+    for draft in reversed(tabs.closed):
+        _add(menu, menu_text(draft.title), partial(tabs.reopen, draft))
+    menu.addSeparator()
+    _add(menu, _("&Delete the closed tabs for good"), tabs.forget_closed).setEnabled(bool(tabs.closed))
 
 
 def _fill_export(menu: QMenu, window: Window) -> None:
     def export(kind: str) -> None:
         from tokviz.ui.shell import text_export
 
-        text_export.export(window, window.workspace, kind)
+        text_export.export(window.tab, window.tab.state.tokens, kind)
 
     for kind in ("html", "svg", "png"):
         _add(menu, _("Coloured text as {format}…").format(format=kind.upper()), partial(export, kind))
@@ -94,12 +105,15 @@ def _fill_export(menu: QMenu, window: Window) -> None:
 
 
 def _fill_edit(menu: QMenu, window: Window) -> None:
+    def ask(request: object) -> None:
+        window.tab.show_page("text", request)
+
     def send(method: str) -> None:
         """To the control that has the focus; undo and redo fall back on the text."""
         if hasattr(focused := QApplication.focusWidget(), method):
             getattr(focused, method)()
         elif method in ("undo", "redo"):
-            getattr(window.workspace.document.buffer, method)()
+            getattr(window.tab.state.buffer, method)()
 
     _add(menu, _("&Undo"), lambda: send("undo"), Key.Undo)
     _add(menu, _("&Redo"), lambda: send("redo"), Key.Redo)
@@ -109,8 +123,7 @@ def _fill_edit(menu: QMenu, window: Window) -> None:
     _add(menu, _("&Paste"), lambda: send("paste"), Key.Paste)
     _add(menu, _("Select &all"), lambda: send("selectAll"), Key.SelectAll)
     menu.addSeparator()
-    ask = partial(window.workspace.go, "text")
-    _add(menu, _("&Find…"), lambda: window.page(window.page_name).start_search(), Key.Find)
+    _add(menu, _("&Find…"), lambda: window.tab.page(window.tab.page_name).start_search(), Key.Find)
     _add(menu, _("Find &next"), partial(ask, Find(1)), "F3", "Ctrl+G")
     _add(menu, _("Find pre&vious"), partial(ask, Find(-1)), "Shift+F3", "Ctrl+Shift+G")
     menu.addSeparator()
@@ -119,8 +132,16 @@ def _fill_edit(menu: QMenu, window: Window) -> None:
 
 
 def _fill_view(menu: QMenu, window: Window) -> None:
-    for number, name in enumerate(window.page_names):
-        _add(menu, window.tabs.tabText(number), partial(window.show_page, name), f"Ctrl+{number + 1}")
+    for number in range(window.page_bar.count()):
+        _add(
+            menu,
+            window.page_bar.tabText(number),
+            partial(window.page_bar.setCurrentIndex, number),
+            f"Ctrl+{number + 1}",
+        )
+    menu.addSeparator()
+    _add(menu, _("Next ta&b"), partial(window.tabs.select_next, 1), "Ctrl+PgDown")
+    _add(menu, _("Pre&vious tab"), partial(window.tabs.select_next, -1), "Ctrl+PgUp")
     menu.addSeparator()  # These also leave an editor, where Tab types a tab.
     _add(menu, _("&Next control"), partial(window.focusNextPrevChild, True), "F6", "Ctrl+Tab")
     _add(menu, _("&Previous control"), partial(window.focusNextPrevChild, False), "Shift+F6", "Ctrl+Shift+Tab")
@@ -131,7 +152,7 @@ def _fill_view(menu: QMenu, window: Window) -> None:
     menu.addSeparator()
     modes = {"system": _("As the system"), "light": _("Light"), "dark": _("Dark")}
     _add_choices(menu.addMenu(_("&Theme")), modes, theme().mode, lambda mode: window.set_look(mode, theme().zoom))
-    languages, chosen = {"system": _("As the system")} | LANGUAGES, window.workspace.settings.get("language", "system")
+    languages, chosen = {"system": _("As the system")} | LANGUAGES, window.settings.language
     _add_choices(menu.addMenu("&Language · 语言"), languages, chosen, window.choose_language)
 
 

@@ -1,7 +1,6 @@
 """Saving the selection, or else the whole text: in colour for slides, or as a table of its tokens."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QPainter, QPalette, QTextDocument
@@ -10,43 +9,35 @@ from PySide6.QtWidgets import QWidget
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenization import Tokenization
 from tokviz.export.coloured_html import coloured_html
-from tokviz.export.tables import Column, Row, table_bytes
+from tokviz.export.tokens import token_table
 from tokviz.i18n import _
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.kit import files, pictures
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.theme import LIGHT, theme
-from tokviz.ui.state.document import Placement
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.placement import Placement
+from tokviz.ui.state.token_state import TokenState
 from tokviz.ui.views.token_boxes import measure_line
 
 _PICTURE_WIDTH = 960
+# XML cannot hold these at all. Each becomes one sign, so every position stays where it is.
+_CONTROL_PICTURES = {point: 0x2400 + point for point in range(32) if chr(point) not in "\t\n"} | {0xFFFF: 0xFFFD}
 _MOST_CHARACTERS = {"svg": 20_000, "png": 20_000, "html": 1_000_000}
 
 
-def export(parent: QWidget, workspace: Workspace, kind: str) -> None:
-    result, selection = workspace.document.tokens.result, workspace.document.tokens.selection
+def export(parent: QWidget, state: TokenState, kind: str) -> None:
+    result, selection = state.result, state.selection
     try:
         if not result:
             raise TokvizError(_("There is nothing to export yet. Type or paste a text first."))
         tokens = selection if len(selection) > 1 else range(len(result))
-        content = _coloured(kind, result, tokens) if kind in _MOST_CHARACTERS else partial(_table, kind, result, tokens)
+        content = (
+            _coloured(kind, result, tokens) if kind in _MOST_CHARACTERS else partial(token_table, kind, result, tokens)
+        )
     except TokvizError as error:
-        workspace.banner.fail(error)
+        banner_of(parent).fail(error)
     else:
-        files.save(parent, workspace.banner, f"tokens.{kind}", content)
-
-
-def _table(kind: str, result: Tokenization, tokens: range) -> bytes:
-    @cache
-    def described(token_id: int) -> tuple[int, str, str]:
-        entry = result.tokenizer.vocabulary[token_id]
-        return token_id, entry.text, entry.stored
-
-    def rows() -> Iterator[Row]:
-        return ((*described(result.ids.item(at)), result.starts.item(at), result.ends.item(at)) for at in tokens)
-
-    titles = {"id": _("ID"), "text": _("Text"), "stored": _("Stored as"), "start": _("Starts at"), "end": _("Ends at")}
-    return table_bytes(kind, [Column(*each) for each in titles.items()], rows())
+        files.save(parent, f"tokens.{kind}", content)
 
 
 def _coloured(kind: str, result: Tokenization, tokens: range) -> partial[bytes]:
@@ -64,7 +55,7 @@ def _picture(kind: str, result: Tokenization, first_colour: int) -> bytes:
     document = QTextDocument()
     document.setDefaultFont(theme().font(1.6))
     document.setDocumentMargin(16)
-    document.setPlainText(stand_ins.to_document(result.text))
+    document.setPlainText(stand_ins.to_document(result.text).translate(_CONTROL_PICTURES))
     document.setTextWidth(_PICTURE_WIDTH)
     document.setTextWidth(min(document.idealWidth() + 20, _PICTURE_WIDTH))
     placement = Placement(result, stand_ins.offset_map(document.toRawText().encode("utf-16-le")))

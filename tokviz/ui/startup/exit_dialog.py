@@ -10,7 +10,7 @@ from tokviz.ui.startup.display_check import require_display
 _LONGEST = 2000  # A taller dialog would push its button off the screen.
 
 
-def show_last_words(message: str, failed: bool) -> None:
+def show_exit_message(message: str, failed: bool) -> None:
     message = message.strip()[-_LONGEST:]
     if os.environ.get("QT_QPA_PLATFORM") == "offscreen":  # As under --screenshot. Nobody could close the dialog.
         return

@@ -9,7 +9,7 @@ from tokviz.core.offsets import code_points
 from tokviz.i18n import _
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.shell.tabs import Tabs
 
 _SAMPLE = 200_000
 _EMOJI = "emoji"
@@ -23,7 +23,7 @@ def commonest_by_script(text: str) -> dict[str, str]:
     """One character stands for its script, so that a rare one which few fonts have raises no alarm."""
     from tokviz.core.scripts import NEUTRAL, script_of
 
-    points, counts = np.unique(code_points(text[:_SAMPLE]), return_counts=True)
+    points, counts = np.unique(code_points(text), return_counts=True)
     found: dict[str, str] = {}
     for character in filter(_DRAWN.match, map(chr, points[np.argsort(counts, kind="stable")].tolist())):
         if (script := script_of(character) if character.isalpha() else _EMOJI) not in NEUTRAL:
@@ -32,21 +32,23 @@ def commonest_by_script(text: str) -> dict[str, str]:
 
 
 class FontCheck(QObject):
-    def __init__(self, parent: QObject, workspace: Workspace) -> None:
-        super().__init__(parent)
-        self._workspace = workspace
+    def __init__(self, tabs: Tabs) -> None:
+        super().__init__(tabs)
+        self._tabs = tabs
         self._checked: set[str] = set()
         self._job = Job(self)
         self._pause = QTimer(self, singleShot=True, interval=400)
         self._pause.timeout.connect(self._sample)
-        workspace.document.tokens.ready.connect(self._pause.start)
+        tabs.changed.connect(self._pause.start)
+        self._pause.start()
 
     def _sample(self) -> None:
-        if (result := self._workspace.document.tokens.result) is not None and not result.text.isascii():
-            self._job.start(lambda _progress: commonest_by_script(result.text), self._check)
+        text = self._tabs.current.state.buffer.snapshot
+        sample = text.part(0, min(text.length, _SAMPLE))
+        self._job.start(lambda _progress: commonest_by_script(sample.text()), self._check)
 
     def _check(self, characters: dict[str, str]) -> None:
-        metrics, banner = QFontMetrics(theme().font()), self._workspace.banner
+        metrics, banner = QFontMetrics(theme().font()), self._tabs.current.banner
         if banner.isVisible():  # It has something more pressing to say.
             return
         new = {script: each for script, each in characters.items() if script not in self._checked}

@@ -6,9 +6,7 @@ import gc
 import os
 import sys
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
     QBuffer,
@@ -21,21 +19,19 @@ from PySide6.QtCore import (
     QSize,
     QTimer,
     QTranslator,
+    SignalInstance,
 )
 from PySide6.QtWidgets import QApplication
 
 from tokviz.core.errors import TokvizError
-from tokviz.i18n import language
-from tokviz.sources import catalog
+from tokviz.i18n import _, language
 from tokviz.system.paths import resource, write_file
 from tokviz.ui.kit import jobs
 from tokviz.ui.shell.window import Window
 from tokviz.ui.startup.memory import manage_memory
 from tokviz.ui.startup.override_guard import guard_overrides
-from tokviz.ui.state.settings import Settings
-
-if TYPE_CHECKING:
-    from tokviz.ui.state.drafts import Kept
+from tokviz.ui.state.requests import OpenFile, Pasted, UseTokenizer
+from tokviz.ui.state.settings import Settings, SettingsFile
 
 _SCREENSHOT_SIZE = QSize(1280, 820)
 
@@ -51,17 +47,37 @@ class Start:
     encoding: str | None = None
 
 
-def open_window(start: Start, settings: Settings) -> Window:
-    window = Window(settings)
+def open_window(start: Start, is_kept: bool = True) -> Window:
+    """Unless `is_kept`, it is a new user's window: settings and drafts are neither read nor written."""
+    stored = SettingsFile() if is_kept else None
+    window = Window(stored.settings if stored else Settings())
     window.show()
-    waiting = QEventLoop()
-    _AfterFirstPaint(window).timeout.connect(waiting.quit)
-    waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)  # Keys wait for the page.
-    window.furnish(start.page or ("text" if start.file or start.text else settings.get("page", "text")))
-    window.drafts.restore(partial(_show_first_text, window, start))
-    source = start.tokenizer or settings.get("tokenizer", catalog.DEFAULT)
-    _AfterFirstPaint(window).timeout.connect(partial(_open_first_tokenizer, window, source))
+    _wait_for(_AfterFirstPaint(window).timeout)
+    window.build_contents(is_kept)
+    window.tabs.restore()
+    _wait_for(window.tabs.reading.busy_changed)
+    _show_start(window, start)
+    _finish_building(window)
+    if stored:
+        stored.setParent(window)
+        stored.failed.connect(lambda error: window.banner.fail(error))
+        window.closing.connect(stored.close)
     return window
+
+
+def _finish_building(window: Window) -> None:
+    from tokviz.ui.shell.menus import build_menus
+    from tokviz.ui.startup.fonts import FontCheck
+
+    build_menus(window)
+    window.show_contents()
+    FontCheck(window.tabs)
+
+
+def _wait_for(signal: SignalInstance) -> None:
+    waiting = QEventLoop()
+    signal.connect(waiting.quit)
+    waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)  # Keys wait for the page.
 
 
 class _AfterFirstPaint(QTimer):
@@ -85,35 +101,37 @@ class _AfterFirstPaint(QTimer):
         jobs.release(self)
 
 
-def _open_first_tokenizer(window: Window, source: str) -> None:
-    workspace = window.workspace
-    if window.isVisible() and not (workspace.document.tokenizer or workspace.loading.busy):
-        workspace.open_tokenizer(source)
+def _show_start(window: Window, start: Start) -> None:
+    """What the command line names gets a tab of its own, beside those that were kept."""
+    from tokviz.ui.shell.opening import PAGES_WITH_INPUT
 
-
-def _show_first_text(window: Window, start: Start, kept: Kept | None) -> None:
-    """What the command line names goes over the kept text, to which Undo leads back."""
-    document = window.workspace.document
-    if kept:
-        window.restore_pages(kept.pages)
-        first = kept.text
+    tabs, page = window.tabs, start.page or "text"
+    if start.file and page not in PAGES_WITH_INPUT:
+        tabs.open_text(start.file, start.encoding, page)
     elif start.file or start.text is not None:
-        first = start.text or ""
-    else:
-        first = resource("samples", "welcome.txt").read_text(encoding="utf-8")
-    untouched = not document.buffer.length
-    document.set_text(first)
-    if untouched:
-        document.buffer.history.clear()
-    if start.file:
-        window.opener.open_text(start.file, start.encoding)
-    elif start.text not in (None, first):
-        document.set_text(start.text or "")
+        tab = tabs.vacant(page)
+        tab.wake()
+        if page in PAGES_WITH_INPUT and (start.file or start.text):
+            tab.show_page(page, OpenFile(start.file, start.encoding) if start.file else Pasted(start.text or ""))
+        else:
+            tab.state.set_text(start.text or "")
+            tab.state.buffer.history.clear()
+    elif not tabs.open:
+        tabs.show_apart(window.settings.page, None, resource("samples", "welcome.txt").read_text(encoding="utf-8"))
+        tabs.current.state.name = _("Welcome")
+        tabs.current.changed.emit()
+        tabs.current.state.buffer.history.clear()
+    if start.page:
+        tabs.current.show_page(start.page)
+    if start.tokenizer:
+        tabs.current.state.open_tokenizer(start.tokenizer)
+        if start.page == "chat":
+            tabs.current.show_page("chat", UseTokenizer())
 
 
 def run(start: Start) -> int:
     application = prepare_application()
-    window = open_window(start, Settings())
+    window = open_window(start)
     from tokviz.ui.startup.faults import FaultReporter
 
     FaultReporter(window).install()
@@ -128,14 +146,12 @@ def run(start: Start) -> int:
 
 
 def take_screenshot(start: Start, path: Path) -> int:
-    """The window as a new user would see it. Settings are neither read nor written."""
     prepare_application()
     QLoggingCategory.setFilterRules("*=false")  # The offscreen platform lists what it cannot do for a window.
-    window = open_window(start, Settings(persistent=False))
+    window = open_window(start, is_kept=False)
     window.resize(_SCREENSHOT_SIZE)
     errors: list[TokvizError] = []
-    for job in (window.workspace.loading, window.opener.reading, window.workspace.document.job):
-        job.failed.connect(errors.append)
+    window.banner.failed.connect(errors.append)
     settle()
     if errors:
         raise errors[0]

@@ -1,4 +1,4 @@
-"""What the budget rows share: the price list, and the user's own choices and figures."""
+"""What one tab's budget rows share: the price list, and the user's own choices and figures."""
 
 import contextlib
 
@@ -9,27 +9,26 @@ from tokviz.analysis.budget.terms import FIELDS, parse
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About
 from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.workspace import Workspace
-
-_MODELS, _OVERRIDES = "budget_models", "budget_overrides"
+from tokviz.ui.state.settings import Settings
 
 
 class BudgetBook(QObject):
     changed = Signal()
     chosen = Signal(object)  # The Offer that the user picked, on any page.
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._workspace, self._settings = workspace, workspace.settings
+    def __init__(self, parent: QObject, settings: Settings) -> None:
+        super().__init__(parent)
+        self._settings = settings
+        self._named = ""  # A model that waits for the prices.
         self.prices: PriceList | None = None
         self.problem = ""
         self._job = Job(self)
         self._job.failed.connect(self._do_without)
-        workspace.model_named.connect(self._take_named_model)
 
-    @classmethod
-    def of(cls, workspace: Workspace) -> "BudgetBook":
-        return workspace.findChild(cls) or cls(workspace)
+    def choose_by_name(self, name: str) -> None:
+        """For a tokenizer that was asked for by a model's name, such as gpt-4o."""
+        self._named = name
+        self._take_named_model()
 
     def load(self) -> None:
         if self.prices is None and not self._job.busy:
@@ -39,15 +38,15 @@ class BudgetBook(QObject):
         """The model last chosen for this tokenizer, or else the best known."""
         if self.prices is None:
             return None
-        key, own = self._table(_MODELS).get(about.source), own_offer(about)
+        key, own = self._settings.budget_models.get(about.source), own_offer(about)
         return own if key == own.key else self.prices.by_key.get(str(key)) or self.prices.default_for(about)
 
     def remember(self, source: str, offer: Offer) -> None:
         if source:
-            self._settings.set(_MODELS, self._table(_MODELS) | {source: offer.key})
+            self._settings.budget_models[source] = offer.key
 
     def overrides(self, offer: Offer) -> dict[str, str]:
-        stored, valid = self._table(_OVERRIDES).get(offer.key), {}
+        stored, valid = self._settings.budget_overrides.get(offer.key), {}
         for name in FIELDS:
             if isinstance(stored, dict) and isinstance(text := stored.get(name), str):
                 with contextlib.suppress(TokvizError):
@@ -56,12 +55,9 @@ class BudgetBook(QObject):
         return valid
 
     def override(self, offer: Offer, figures: dict[str, str]) -> None:
-        table = self._table(_OVERRIDES) | {offer.key: figures}
-        self._settings.set(_OVERRIDES, {key: value for key, value in table.items() if value})
+        table = self._settings.budget_overrides | {offer.key: figures}
+        self._settings.budget_overrides = {key: value for key, value in table.items() if value}
         self.changed.emit()
-
-    def _table(self, key: str) -> dict[str, object]:
-        return self._settings.get(key, {})
 
     def _accept(self, prices: PriceList) -> None:
         self.prices = prices
@@ -69,8 +65,8 @@ class BudgetBook(QObject):
         self.changed.emit()
 
     def _take_named_model(self) -> None:
-        if self.prices and (name := self._workspace.named_model):
-            self._workspace.named_model = ""
+        if self.prices and (name := self._named):
+            self._named = ""
             if (offer := self.prices.find(name)).key in self.prices.by_key:
                 self.remember(offer.tokenizer, offer)
                 self.chosen.emit(offer)

@@ -1,48 +1,19 @@
-"""What all pages share: the text, the tokenizer, the options and their result."""
+"""A text, a tokenizer and the options, with a result that follows all three."""
 
-from dataclasses import dataclass
-
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from tokviz.core.offsets import Ints, OffsetMap
+from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui.editing.text_buffer import TextBuffer
-from tokviz.ui.editing.text_runs import Draft, Edit
+from tokviz.ui.editing.text_runs import Edit, Snapshot
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.state.placement import Placement
 from tokviz.ui.state.token_state import TokenState
 
 # Up to this many characters, the tokens are usually ready within this many seconds, and the key's frame waits.
 _SHORT, _BRIEFLY = 20_000, 0.004
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where a result's text lies in the buffer, which may have been edited since."""
-
-    result: Tokenization
-    offsets: OffsetMap
-    edit: Edit | None = None
-
-    def after(self, edit: Edit) -> "Placement":
-        return Placement(self.result, self.offsets, self.edit.then(edit) if self.edit else edit)
-
-    def to_point(self, position: int) -> int:
-        if self.edit and position > self.edit.start:
-            position = max(position - self.edit.new_end + self.edit.old_end, self.edit.start)
-        return min(max(self.offsets.to_point(position), 0), len(self.result.text))
-
-    def to_position(self, point: int) -> int:
-        return int(self.to_positions(np.array([point], np.int32))[0])
-
-    def to_positions(self, points: Ints) -> Ints:
-        positions = self.offsets.all_to_units(points)
-        if self.edit is None:
-            return positions
-        start, old_end, new_end = self.edit
-        return np.where(positions <= start, positions, np.maximum(positions + (new_end - old_end), start))
 
 
 class Document(QObject):
@@ -59,7 +30,7 @@ class Document(QObject):
         self.parse_special = True
         self._placement: Placement | None = None
         self.job = Job(self)
-        self.job.failed.connect(self._clear)
+        self.job.failed.connect(self._fail)
         self.buffer.edited.connect(self._on_edit)
 
     @property
@@ -67,7 +38,7 @@ class Document(QObject):
         placement, lag = self._placement, self.buffer.lag
         return placement.after(lag) if placement and lag else placement
 
-    def set_text(self, text: str | Draft) -> None:
+    def set_text(self, text: str | Snapshot) -> None:
         """Replace the text, as one step that can be undone."""
         self.buffer.replace_all(text)
         self.text_replaced.emit()
@@ -88,16 +59,16 @@ class Document(QObject):
         self._tokenize()
 
     def _tokenize(self) -> None:
-        tokenizer, draft, options = self.tokenizer, self.buffer.draft, (self.add_special, self.parse_special)
+        tokenizer, snapshot, options = self.tokenizer, self.buffer.snapshot, (self.add_special, self.parse_special)
         if tokenizer is None:
             return
 
         def work(progress: Progress) -> Placement:
-            text = draft.text()
+            text = snapshot.text()
             progress.check()
             result = tokenizer.tokenize(text, *options)
             progress.check()
-            return Placement(result, draft.offsets())
+            return Placement(result, snapshot.offsets())
 
         is_short = self.buffer.length <= _SHORT
         self.job.start(work, self._accept, after_paint=not is_short and not self.buffer.lag)
@@ -108,6 +79,7 @@ class Document(QObject):
         self._placement = placement
         self.tokens.set_result(placement.result)
 
-    def _clear(self) -> None:
+    def _fail(self, error: TokvizError) -> None:
         self._placement = None
         self.tokens.set_result(None)
+        banner_of(self).fail(error)

@@ -1,134 +1,167 @@
-"""Keeps what the user wrote over a restart or a kill.
+"""Keeps every tab over a restart or a kill.
 
-A draft file is one line of JSON, {"version": 1, "pages": {…}}, and then the text in UTF-8. Each running window
-holds the lock on a file of its own, so two never write over each other.
+A draft is one tab: a line of JSON, and then its text in UTF-8. An open tab's is `KEY.draft`, and the window that
+shows it holds `KEY.lock`, so two windows never write over each other. A closed tab's is `KEY.closed`.
+Version 1 has only `pages` in its line, so it reads as a tab with the last-used choices.
 """
 
 import contextlib
 import json
+import time
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any
 
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtCore import QLockFile
 
-from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text
-from tokviz.core.progress import Progress
-from tokviz.system.paths import finish_saving, set_aside, settings_dir, write_file
-from tokviz.ui.editing.text_runs import Draft
-from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.settings import Settings
+from tokviz.system.paths import rename_damaged, settings_dir, write_file
+from tokviz.ui.editing.text_runs import Snapshot
+from tokviz.ui.state.saved_file import SavedFile
 
-FORMAT_VERSION = 1
-_DELAY = 1_000  # Milliseconds: the most typing that a kill can lose.
+FORMAT_VERSION = 2
+_PLAIN_FIELDS = ("name", "title", "modified", "tokenizer", "add_special", "parse_special", "page", "pages")
 
 
-class Kept(NamedTuple):
-    text: str
-    pages: dict[str, object]
+def new_key() -> str:
+    return str(next(_keys))
 
 
-class Drafts(QObject):
-    failed = Signal(object)  # A TokvizError.
+_keys = count(time.time_ns())
 
-    def __init__(
-        self, parent: QObject, settings: Settings, gather: Callable[[], tuple[Draft, dict[str, object]]]
-    ) -> None:
-        super().__init__(parent)
-        self._settings, self._gather = settings, gather
-        self._lock: QLockFile | None = None
-        self._path = self._claim() if settings.persistent else None
-        self._restored = False  # Until then, saving would write over the draft.
-        self._complained = False
-        self._turns, self._written, self._writing = count(1), 0, Lock()
-        self._job = Job(self)
-        self._job.failed.connect(self._complain)
-        self._timer = QTimer(self, singleShot=True, interval=_DELAY)
-        self._timer.timeout.connect(lambda: self._job.start(self._saver(), lambda _nothing: None))
 
-    @property
-    def enabled(self) -> bool:
-        return self._settings.get("keep_text", True)
+@dataclass(frozen=True)
+class Draft:
+    """All that a tab needs to come back."""
 
-    def set_enabled(self, enabled: bool) -> None:
-        self._settings.set("keep_text", enabled)
-        self.changed()
+    tokenizer: str
+    add_special: bool = True
+    parse_special: bool = True
+    page: str = "text"
+    key: str = field(default_factory=new_key)
+    text: Snapshot | None = field(default_factory=Snapshot)  # None while a closed tab's is on disk alone.
+    name: str = ""  # Of a lesson, or of a file that was opened as something other than the text.
+    title: str = ""
+    file: SavedFile | None = None
+    modified: bool = False  # Whether the text exists nowhere else.
+    pages: dict[str, object] = field(default_factory=dict)  # What the user wrote on the other pages.
 
-    def restore(self, done: Callable[[Kept | None], object]) -> None:
-        def finish(kept: Kept | None) -> None:
-            done(kept)
-            self._restored = True
-            self.changed()
 
-        path = self._path if self.enabled else None
-        self._job.start(lambda _progress: _read(path) if path else None, finish)
+class DraftFolder:
+    """It touches the disk, so all but `saver` is for a job's thread."""
 
-    def changed(self) -> None:
-        if self._path and self._restored and not self._timer.isActive():
-            self._timer.start()
+    def __init__(self, blank: Draft) -> None:
+        """`blank` supplies what a file leaves out."""
+        self._folder, self._blank = settings_dir() / "drafts", blank
+        self._locks: dict[str, QLockFile] = {}
+        self._written: dict[Path, Draft] = {}
+        self._turns, self._last_turn, self._busy = count(1), 0, Lock()
 
-    def close(self) -> None:
-        """No save, of the draft or of any other file, can be left to a thread that the exit would cut short."""
-        self._timer.stop()
-        if self._path and self._restored:
-            with contextlib.suppress(TokvizError):
-                self._saver()(Progress())
-        finish_saving()
-        self._path = None
-        if self._lock:
-            self._lock.unlock()
+    def claim(self) -> tuple[list[Draft], list[Draft]]:
+        """The open tabs that no running window has, the oldest first, and the closed ones, the latest last."""
+        with self._busy:
+            paths = sorted(self._folder.glob("*.draft"), key=lambda path: (len(path.stem), path.stem))
+            opened = [self._read(path) for path in paths if self._lock(path.stem)]
+            closed = [self._read(path, with_text=False) for path in sorted(self._folder.glob("*.closed"), key=_age)]
+            return list(filter(None, opened)), list(filter(None, closed))
 
-    def _claim(self) -> Path:
-        folder = settings_dir() / "drafts"
-        with contextlib.suppress(OSError):  # Saving will say what is wrong with the folder.
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for slot in count(1):
-            self._lock = QLockFile(str(folder / f"{slot}.lock"))
-            self._lock.setStaleLockTime(0)  # A lock is stale only when its process has ended.
-            if self._lock.tryLock(0) or self._lock.error() != QLockFile.LockError.LockFailedError:
-                break
-        return folder / f"{slot}.draft"
+    def with_text(self, closed: Draft) -> Draft | None:
+        """None if another window has reopened it."""
+        with self._busy:
+            return closed if closed.text is not None else self._read(self._folder / f"{closed.key}.closed")
 
-    def _saver(self) -> Callable[[Progress], None]:
-        path, turn, content = self._path, next(self._turns), self._gather() if self.enabled else None
-        assert path
+    def saver(self, opened: list[Draft] | None, closed: list[Draft]) -> Callable[[], None]:
+        """What brings the folder to this state, on any thread. An earlier one that runs late does nothing.
 
-        def save(_progress: Progress) -> None:
-            with self._writing:
-                if turn < self._written:
-                    return
-                self._written = turn
-                if content:
-                    header = json.dumps({"version": FORMAT_VERSION, "pages": content[1]})
-                    write_file(path, header.encode() + b"\n" + encode_text(content[0].text())[1])
-                else:
-                    for each in [*path.parent.glob("*.draft*"), *path.parent.glob("*.part")]:  # A kill leaves parts.
-                        with contextlib.suppress(OSError):
-                            each.unlink()
+        With None for `opened`, it deletes all that was kept.
+        """
+        turn = next(self._turns)
+        wanted = {self._folder / f"{draft.key}.draft": draft for draft in opened or []}
+        wanted |= {self._folder / f"{draft.key}.closed": draft for draft in closed}
+
+        def save() -> None:
+            with self._busy:
+                if turn > self._last_turn:
+                    self._last_turn = turn
+                    self._erase() if opened is None else self._save(wanted)
 
         return save
 
-    def _complain(self, error: TokvizError) -> None:
-        if not self._complained:  # It would come back at every key.
-            self._complained = True
-            self.failed.emit(error)
+    def _erase(self) -> None:
+        self._written.clear()
+        for pattern in ("*.draft*", "*.closed*", "*.part"):  # A kill leaves parts.
+            for path in self._folder.glob(pattern):
+                _remove(path)
+
+    def release(self) -> None:
+        with self._busy:
+            while self._locks:
+                self._locks.popitem()[1].unlock()
+
+    def _save(self, wanted: dict[Path, Draft]) -> None:
+        for path, draft in wanted.items():
+            if draft.text is not None and draft != self._written.get(path):
+                if path.suffix == ".draft":
+                    self._lock(draft.key)
+                write_file(path, json.dumps(_header(draft)).encode() + b"\n" + encode_text(draft.text.text())[1])
+                self._written[path] = draft
+        # Last, so that a tab that was closed or reopened is never without a file.
+        for path in self._written.keys() - wanted.keys():
+            del self._written[path]
+            _remove(path)
+            if path.suffix == ".draft" and (lock := self._locks.pop(path.stem, None)):
+                lock.unlock()
+
+    def _lock(self, key: str) -> bool:
+        if key not in self._locks:
+            with contextlib.suppress(OSError):  # Saving will say what is wrong with the folder.
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = QLockFile(str(self._folder / f"{key}.lock"))
+            lock.setStaleLockTime(0)  # A lock is stale only when its process has ended.
+            if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
+                return False
+            self._locks[key] = lock
+        return True
+
+    def _read(self, path: Path, with_text: bool = True) -> Draft | None:
+        try:
+            with path.open("rb") as file:
+                header = json.loads(file.readline())
+                text = Snapshot.of_text(file.read().decode()) if with_text else None
+            draft = _from_header(header, replace(self._blank, key=path.stem, text=text, modified=True))
+        except OSError:
+            return None
+        except (ValueError, RecursionError):
+            rename_damaged(path)
+            return None
+        self._written[path] = draft
+        return draft
 
 
-def _read(path: Path) -> Kept | None:
-    try:
-        line, _newline, text = path.read_bytes().partition(b"\n")
-    except OSError:
-        return None
-    with contextlib.suppress(ValueError, RecursionError):
-        header = json.loads(line)
-        if (
-            isinstance(header, dict)
-            and header.get("version") == FORMAT_VERSION
-            and isinstance(header.get("pages"), dict)
-        ):
-            return Kept(text.decode(), header["pages"])
-    set_aside(path)
-    return None
+def _header(draft: Draft) -> dict[str, object]:
+    file = draft.file and vars(draft.file) | {"path": str(draft.file.path)}
+    return {"version": FORMAT_VERSION, "file": file} | {name: getattr(draft, name) for name in _PLAIN_FIELDS}
+
+
+def _from_header(header: Any, blank: Draft) -> Draft:
+    if not (isinstance(header, dict) and header.get("version") in (1, 2) and isinstance(header.get("pages"), dict)):
+        raise ValueError
+    values = {name: header[name] for name in _PLAIN_FIELDS if type(header.get(name)) is type(getattr(blank, name))}
+    match header.get("file"):
+        case {"path": str(path), "encoding": str(encoding), "marked": bool(marked), "stamp": str(stamp)}:
+            values["file"] = SavedFile(Path(path), encoding, marked, stamp)
+    return replace(blank, **values)
+
+
+def _age(path: Path) -> float:
+    with contextlib.suppress(OSError):
+        return path.stat().st_mtime
+    return 0
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()

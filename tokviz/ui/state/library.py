@@ -44,7 +44,7 @@ class Library:
     @property
     def opened(self) -> list[Opened]:
         """Tokenizers from outside the catalog, the latest first."""
-        rows: list[object] = self._settings.get("opened", [])
+        rows = self._settings.opened
         return [Opened(*row) for row in rows if isinstance(row, list) and list(map(type, row)) == [str, str, int, int]]
 
     def remember(self, tokenizer: Tokenizer) -> None:
@@ -60,4 +60,4 @@ class Library:
         self._store([row for row in self.opened if row.source != source])
 
     def _store(self, rows: list[Opened]) -> None:
-        self._settings.set("opened", [list(row) for row in rows[:_REMEMBERED]])
+        self._settings.opened = [list(row) for row in rows[:_REMEMBERED]]

@@ -1,5 +1,6 @@
-"""What one part of the window may ask of a page, through `Workspace.go`."""
+"""What one part of the window may ask of a page, through `TabState.go`."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -21,3 +22,20 @@ class MoveByToken(NamedTuple):
     """For the Text page."""
 
     direction: int
+
+
+class OpenFile(NamedTuple):
+    """For the Chat page, a request; for the Train page, a corpus."""
+
+    path: Path
+    encoding: str | None = None
+
+
+class Pasted(NamedTuple):
+    """For the Chat page, a request; for the Train page, a corpus."""
+
+    text: str
+
+
+class UseTokenizer:
+    """For the Chat page: count with the tab's tokenizer, whichever model a request names."""

@@ -1,55 +1,112 @@
-"""The window's settings: one JSON object, written by rename."""
+"""The window's settings, and their file: one JSON object, written by rename."""
 
 import json
-from typing import Any, TypeVar
+from copy import deepcopy
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tokviz.core.errors import TokvizError
-from tokviz.system.paths import set_aside, settings_file, write_file
+from tokviz.sources import catalog
+from tokviz.system.paths import rename_damaged, settings_file, write_file
 
-T = TypeVar("T")
 FORMAT_VERSION = 1
 
 
-class Settings(QObject):
+@dataclass
+class Settings:
+    """Change a field, even in place, and `SettingsFile` saves it.
+
+    Its name is its key in the file, unless it has another. A key that ends in a dot gathers all that begin with it.
+    """
+
+    language: str = "system"
+    theme: str = "system"
+    zoom: float = 1.0
+    geometry: str = ""
+    splitters: dict[str, str] = field(default_factory=dict, metadata={"key": "splitter."})
+    speed: str = "normal"
+    white_space: bool = False
+    keep_text: bool = True
+    tab_order: list[str] = field(default_factory=list)
+    current_tab: str = ""
+    recent: list[str] = field(default_factory=list)  # The paths of texts.
+    opened: list[Any] = field(default_factory=list)  # Rows of `library.Opened`.
+    # The choices made last, with which a new window begins.
+    page: str = "text"
+    tokenizer: str = catalog.DEFAULT
+    add_special: bool = True
+    parse_special: bool = True
+    budget_models: dict[str, Any] = field(default_factory=dict)  # An offer's key, by tokenizer.
+    budget_overrides: dict[str, Any] = field(default_factory=dict)  # The user's own figures, by an offer's key.
+    compare_sources: list[str] = field(default_factory=list, metadata={"key": "compare.sources"})
+    compare_baseline: str = field(default="", metadata={"key": "compare.baseline"})
+    compare_view: str = field(default="text", metadata={"key": "compare.view"})
+    train: dict[str, Any] = field(default_factory=dict)
+    extend_trim: bool = field(default=True, metadata={"key": "extend.trim"})
+    extend_drop_blank: bool = field(default=True, metadata={"key": "extend.drop_blank"})
+    extend_pattern: str = field(default="", metadata={"key": "extend.pattern"})
+    extend_hold_out: int = field(default=10, metadata={"key": "extend.hold_out"})
+    extend_sizes: dict[str, int] = field(default_factory=dict, metadata={"key": "extend.size."})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Settings":
+        """A value of the wrong type gives way to the default."""
+        settings = cls()
+        for each in fields(cls):
+            key, kinds = each.metadata.get("key", each.name), getattr(each.type, "__args__", [Any])
+            value, item_type = stored.get(key), object if kinds[-1] is Any else kinds[-1]
+            if key.endswith("."):
+                group = {name.removeprefix(key): item for name, item in stored.items() if name.startswith(key)}
+                value = {name: item for name, item in group.items() if isinstance(item, item_type)}
+            elif isinstance(value, list):
+                value = [item for item in value if isinstance(item, item_type)]
+            if isinstance(value, type(getattr(settings, each.name))):
+                setattr(settings, each.name, value)
+        return settings
+
+    def to_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = {}
+        for each in fields(self):
+            key, value = each.metadata.get("key", each.name), deepcopy(getattr(self, each.name))
+            stored |= {key + name: item for name, item in value.items()} if key.endswith(".") else {key: value}
+        return stored
+
+
+class SettingsFile(QObject):
     """Keys that this release does not know are kept. Only changed keys are written over the file's own,
     so that two windows do not undo each other's settings."""
 
     failed = Signal(object)  # A TokvizError.
 
-    def __init__(self, persistent: bool = True) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.persistent = persistent
         self._path = settings_file()
-        self._values = self._read() if persistent else {}
-        self._changed: dict[str, Any] = {}
-        self._timer = QTimer(self, singleShot=True, interval=500)
+        self.settings = Settings.from_json(self._read())
+        self._seen = self.settings.to_json()
+        self._unsaved: dict[str, Any] = {}
+        self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self.save)
-
-    def get(self, key: str, default: T) -> T:
-        value = self._values.get(key)
-        return value if isinstance(value, type(default)) else default
-
-    def strings(self, key: str) -> list[str]:
-        values: list[object] = self.get(key, [])
-        return [value for value in values if isinstance(value, str)]
-
-    def set(self, key: str, value: object) -> None:
-        if self._values.get(key) != value:
-            self._values[key] = self._changed[key] = value
-            self._timer.start()
+        self._timer.start()
 
     def save(self) -> None:
-        if not (self.persistent and self._changed):
+        before, self._seen = self._seen, self.settings.to_json()
+        changed = {key: value for key, value in self._seen.items() if value != before.get(key)}
+        if not changed:
             return
-        values = {"version": FORMAT_VERSION} | self._read() | self._changed
+        self._unsaved |= changed
+        values = {"version": FORMAT_VERSION} | self._read() | self._unsaved
         try:
             write_file(self._path, json.dumps(values, indent=1).encode())
         except TokvizError as error:
             self.failed.emit(error)
         else:
-            self._changed = {}
+            self._unsaved = {}
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.save()
 
     def _read(self) -> dict[str, Any]:
         try:
@@ -60,5 +117,5 @@ class Settings(QObject):
             values = None
         if isinstance(values, dict):
             return values
-        set_aside(self._path)
+        rename_damaged(self._path)
         return {}

@@ -83,16 +83,16 @@ class Inspector(QWidget):
     def _show(self, entry: Entry, vocabulary: Vocabulary, characters: str, note: str) -> None:
         self.entry = entry
         title = shorten(token_label(entry, vocabulary), 60)
-        self.title.setText("\u200e" + title)
+        self.title.setText(title)
         set_role(self.title, "huge" if len(title) <= _LONG_TITLE else "large strong")
         self.fields["id"].setText(str(entry.id))
         self.fields["kind"].setText(_(entry.kind.value))
-        self.fields["stored"].setText("\u200e" + shorten(visible(entry.stored), 120))
-        self.fields["bytes"].setText(hex_bytes(entry.bytes[:_MOST_BYTES]) + " …" * (len(entry.bytes) > _MOST_BYTES))
+        self.fields["stored"].setText(shorten(visible(entry.stored), 120))
+        self.fields["bytes"].setText(shorten(hex_bytes(entry.bytes[: _MOST_BYTES + 1]), 3 * _MOST_BYTES + 1))
         self.fields["score"].setText("" if entry.score is None else f"{entry.score:g}")
         self._form.setRowVisible(self.fields["score"], entry.score is not None)
         lines = [_describe(character) for character in characters[:_MOST_CHARACTERS]]
-        self.characters.setText("\n".join(lines + ["…"] * (len(characters) > _MOST_CHARACTERS)))
+        self.characters.setText("\n".join([*lines, "…"] if len(characters) > _MOST_CHARACTERS else lines))
         self.note.setText(note)
         self.note.setVisible(bool(note))
         self._empty.hide()

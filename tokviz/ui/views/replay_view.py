@@ -8,8 +8,9 @@ from tokviz.analysis.replay.timeline import Timeline
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 from tokviz.ui.kit import files, pictures
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, button, column, holder, label, row, scrolling
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.settings import Settings
 from tokviz.ui.views.stepper import Stepper
 from tokviz.ui.views.tree_view import TreeView
 
@@ -19,12 +20,11 @@ _QUEUE_SHOWN = 8
 class ReplayView(QWidget):
     """Its owner places `stepper`, which may stand in a title bar."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._workspace = workspace
         self.timeline: Timeline | None = None
         self._remark = ""
-        self.stepper = Stepper(workspace.settings)
+        self.stepper = Stepper(settings)
         self.tree = TreeView()
         self.sentence = label(role="large", wrap=True, selectable=True)
         self._queue_heading = label(_("Pairs that can merge next, by rank"), "heading zoomed", wrap=True)
@@ -41,7 +41,6 @@ class ReplayView(QWidget):
         layout.setStretch(1, 3)
         self.setLayout(layout)
         self.stepper.moved.connect(self._show_frame)
-        self.tree.entry_clicked.connect(lambda token_id: workspace.go("vocabulary", token_id))
 
     def show_timeline(self, timeline: Timeline, remark: str = "") -> None:
         """Start at the last step, so that the whole tree can be seen at a glance."""
@@ -72,7 +71,7 @@ class ReplayView(QWidget):
         lines = [f"{quoted(pair.left.data)} + {quoted(pair.right.data)}   {pair.rank}" for pair in queue[:_QUEUE_SHOWN]]
         if lines:
             lines[0] += "   " + _("← wins")
-        self._show_queue(lines + ["…"] * (len(queue) > _QUEUE_SHOWN))
+        self._show_queue([*lines, "…"] if len(queue) > _QUEUE_SHOWN else lines)
 
     def _show_queue(self, lines: list[str]) -> None:
         self.queue.setText("\n".join(lines))
@@ -80,10 +79,10 @@ class ReplayView(QWidget):
 
     def _export(self, kind: str) -> None:
         if drawing := self.tree.drawing:
-            frame, banner = self.tree.frame, self._workspace.banner
+            frame = self.tree.frame
             try:
                 picture = pictures.render(kind, drawing.size, lambda painter, area: drawing.paint(painter, area, frame))
             except TokvizError as error:
-                banner.fail(error)
+                banner_of(self).fail(error)
             else:
-                files.save(self, banner, f"merges.{kind}", lambda: picture)
+                files.save(self, f"merges.{kind}", lambda: picture)

@@ -45,7 +45,7 @@ class Stepper(QWidget):
         self.speed.setAccessibleName(_("Speed"))
         for key, (text, _pause, _animation) in _SPEEDS.items():
             self.speed.addItem(_(text), key)
-        self.speed.setCurrentIndex(max(0, self.speed.findData(settings.get("speed", "normal"))))
+        self.speed.setCurrentIndex(max(0, self.speed.findData(settings.speed)))
         controls = row(*self.buttons.values(), spacing=3)
         self.setLayout(row(controls, self.slider, self.caption, self.speed, spacing=10, grow=self.slider))
         self._timer = QTimer(self)
@@ -129,7 +129,7 @@ class Stepper(QWidget):
         self.moved.emit(position)
 
     def _on_speed(self) -> None:
-        self._settings.set("speed", self.speed.currentData())
+        self._settings.speed = self.speed.currentData()
         self._timer.setInterval(_SPEEDS[self.speed.currentData()][1])
 
     def _draw_icons(self) -> None:

@@ -15,7 +15,7 @@ from PySide6.QtGui import QTextBlock, QTextLine
 
 from tokviz.core.offsets import Ints, count_before
 from tokviz.ui.editing import stand_ins
-from tokviz.ui.state.document import Placement
+from tokviz.ui.state.placement import Placement
 
 _CONTROLS = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"  # Each sets the direction of what follows.
 _RIGHT_TO_LEFT = regex.compile(rf"[\p{{Bidi_Class=R}}\p{{Bidi_Class=AL}}{_CONTROLS}]")

@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QWidget
 from tokviz.analysis.requests.counting import Share
 from tokviz.analysis.requests.request import Json
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import STRETCH, button, clear, column, holder, label, row, scrolling
+from tokviz.ui.kit.basics import STRETCH, Lazy, button, clear, column, holder, label, row, scrolling
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.chat.message_row import MessageRow
-from tokviz.ui.state.workspace import Lazy
 
 PAGE_SIZE = 20
 
@@ -17,7 +16,6 @@ PAGE_SIZE = 20
 class MessageList(Lazy):
     edited = Signal(object)  # A new list of messages.
     removed = Signal(int, object)  # An index, and the messages as they were. It follows `edited`.
-    refused = Signal(object)  # A TokvizError.
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,7 +85,6 @@ class MessageList(Lazy):
             each.edited.connect(self._on_edit)
             each.moved.connect(self._move)
             each.removed.connect(self._remove)
-            each.refused.connect(self.refused)
         self._chain_tabs()
         self._pager.setVisible(count > PAGE_SIZE)
         self._earlier.setEnabled(self._first > 0)

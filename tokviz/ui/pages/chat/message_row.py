@@ -55,7 +55,6 @@ class MessageRow(QWidget):
     edited = Signal(int, object)  # The index, and a new message; the old one is never changed.
     moved = Signal(int, int)
     removed = Signal(int)
-    refused = Signal(object)  # A TokvizError.
 
     def __init__(self, index: int, message: Json, count: int) -> None:
         super().__init__()
@@ -122,12 +121,11 @@ class MessageRow(QWidget):
         editor.setAccessibleName(_("Content of message {number}").format(number=self.index + 1))
         editor.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         editor.buffer.edited.connect(partial(self._on_text, editor.buffer, part))
-        editor.refused.connect(self.refused)
         self.editors.append(editor)
         return editor
 
     def _on_text(self, buffer: TextBuffer, part: int | None, _edit: object) -> None:
-        text = buffer.draft.text()
+        text = buffer.snapshot.text()
         if part is None:
             self._set("content", text)
             return

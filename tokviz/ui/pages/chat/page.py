@@ -1,11 +1,9 @@
 import contextlib
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from tokviz.analysis.requests.counting import ChatCount, NoChatFormatError, count_chat
@@ -14,21 +12,27 @@ from tokviz.analysis.requests.thinking import Mode, thinking_modes
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.i18n import _, ngettext
-from tokviz.sources import catalog
-from tokviz.ui.kit.banner import Actions, Banner, ProgressStrip
+from tokviz.sources import catalog, hub
+from tokviz.ui.kit.banner import Actions, Banner
 from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.chat.breakdown import Breakdown
 from tokviz.ui.pages.chat.prompt_view import PromptView, Swatch
 from tokviz.ui.pages.chat.request_editor import RequestEditor
+from tokviz.ui.pages.page import Page
+from tokviz.ui.state.library import Library
+from tokviz.ui.state.requests import OpenFile, Pasted, UseTokenizer
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
 from tokviz.ui.state.token_state import NOTHING, TokenState, only
-from tokviz.ui.state.workspace import Page, Workspace
 from tokviz.ui.views.budget.bar import BudgetBar
 from tokviz.ui.views.inspector import Inspector
 
 DRAFT_VERSION = 1
+_ANY_MODEL = "*"
 _EXAMPLE = {
     "messages": [
         {"role": "system", "content": "Answer in one short sentence."},
@@ -39,27 +43,39 @@ _EXAMPLE = {
 
 
 class _Outcome(NamedTuple):
+    tokenizer: Tokenizer
     modes: list[Mode]
     result: ChatCount | TokvizError
 
 
-def _work(request: Request, tokenizer: Tokenizer, progress: Progress) -> _Outcome:
-    modes = thinking_modes(request, tokenizer)
+def _work(request: Request, own: Tokenizer, library: Library | None, progress: Progress) -> _Outcome:
+    """With a `library`, the model that the request names counts, if tokviz knows it or has its files."""
+    tokenizer, modes, model = own, [], model_of(request)
     try:
-        return _Outcome(modes, count_chat(request, tokenizer, progress))
+        if library and (catalog.resolve(model) or _is_cached_on_hub(model)):
+            tokenizer = library.load(model, progress)
+        modes = thinking_modes(request, tokenizer)
+        return _Outcome(tokenizer, modes, count_chat(request, tokenizer, progress))
     except TokvizError as error:
-        return _Outcome(modes, error)
+        return _Outcome(tokenizer, modes, error)
+
+
+def _is_cached_on_hub(model: str) -> bool:
+    """A name that is being typed is never sent anywhere, and never taken for a path."""
+    found = hub.parse(model)
+    return found is not None and hub.is_cached(found)
 
 
 class ChatPage(Page):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__(services, tab)
         self.count: ChatCount | None = None
         self._modes: list[Mode] = []
         self._counting = Job(self)
-        self._asked: tuple[Request, Tokenizer] | None = None
-        self._is_waiting = False
-        self._compared: tuple[str, str] | None = None  # The model and tokenizer that `mismatch` is about.
+        self._asked: tuple[Request, Tokenizer, bool] | None = None
+        self._overruled: str | None = None  # The request's model, once the user has chosen the tab's instead.
+        self._had_tokenizer = tab.tokenizer is not None
+        self._compared: tuple[str, ...] = ()  # What `mismatch` is about.
         self.tokens = TokenState(self)
         self.total = label(_("… tokens"), "figure", selectable=True)
         self.sum, self.verdict = ElidedLabel(), ElidedLabel("muted")
@@ -67,28 +83,31 @@ class ChatPage(Page):
         self.thinking.setAccessibleName(_("Thinking"))
         self._thinking = holder(row(label(_("Thinking"), "muted"), self.thinking))
         self.mismatch, self.failure = Banner(), Banner(closable=False)
-        self.editor = RequestEditor(_EXAMPLE, workspace.banner)
+        self.editor = RequestEditor(_EXAMPLE)
         self.prompt = PromptView(self.tokens)
         self.notes = paragraph(role="muted")
         self.breakdown = Breakdown()
         self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
         self.inspector.merges_link.hide()
-        self.budget = BudgetBar(workspace)
+        self.budget = BudgetBar(tab.budget)
         self._to_limit = button(_("Go to the limit"), self._go_to_limit, "link")
         self._lay_out()
         self.setFocusProxy(self.editor)
 
         self.editor.changed.connect(self.invalidate)
         self.editor.changed.connect(self.draft_changed)
-        self.document.tokenizer_changed.connect(self.invalidate)
-        self._counting.busy_changed.connect(lambda: QTimer.singleShot(0, self, self._notice_cancel))
+        self.editor.opened.connect(self._name_tab)
+        self.editor.displaced.connect(partial(tab.go_in_new_tab, "chat"))
+        tab.tokenizer_changed.connect(self._on_tokenizer)
+        self._counting.cancelled.connect(self._on_cancelled)
         self.thinking.activated.connect(self._choose_mode)
         self.tokens.ready.connect(self._inspect)
         self.tokens.hover_changed.connect(self._inspect)
         self.tokens.selection_changed.connect(self._on_selection)
         self.breakdown.chosen.connect(self._select_owner)
         self.budget.limit_changed.connect(self._mark_limit)
-        self.inspector.entry_requested.connect(lambda token_id: workspace.go("vocabulary", token_id))
+        self.budget.tokenizer_requested.connect(tab.open_tokenizer)
+        self.inspector.entry_requested.connect(self._show_entry)
         self.invalidate()
 
     def _lay_out(self) -> None:
@@ -127,13 +146,13 @@ class ChatPage(Page):
             widget.hide()
 
     def receive(self, request: object) -> None:
-        if isinstance(request, Path):
-            self.editor.open_file(request)
+        """A file or a pasted text; a lesson's example; or `UseTokenizer`."""
+        if isinstance(request, OpenFile | Pasted):
+            self.editor.bring_in(request)
         elif isinstance(request, dict | list):
-            self.editor.replace(checked_request(request), is_own=False)
-
-    def set_aside(self) -> Callable[[], None]:
-        return self.editor.set_aside()
+            self.editor.show_request(checked_request(request), is_own=False)
+        elif isinstance(request, UseTokenizer):
+            self._overruled = _ANY_MODEL
 
     def draft(self) -> object:
         own, broken = self.editor.own, self.editor.broken_text
@@ -142,62 +161,97 @@ class ChatPage(Page):
     def restore(self, draft: object) -> None:
         if isinstance(draft, dict) and draft.get("version") == DRAFT_VERSION:
             with contextlib.suppress(TokvizError):
-                self.editor.restore(checked_request(draft.get("request")))
+                self.editor.show_request(checked_request(draft.get("request")))
             if isinstance(broken := draft.get("broken"), str):
                 self.editor.show_json(broken)
 
     def refresh(self) -> None:
-        request, tokenizer = self.editor.request, self.document.tokenizer
-        if tokenizer is None or (self._asked and self._asked[0] is request and self._asked[1] is tokenizer):
-            return
-        self._asked, self._is_waiting = (request, tokenizer), True
-        self._counting.start(partial(_work, request, tokenizer), self._show)
-        self._compare_models(model_of(request), tokenizer)
+        request, own = self.editor.request, self.tab.tokenizer
+        follows = self._overruled not in (_ANY_MODEL, model_of(request))
+        if self.editor.is_broken:
+            self._asked = None
+            self._counting.cancel()
+            self._show_no_count(_("The request cannot be read, so nothing is counted."))
+        elif own and not (self._asked and self._asked[0] is request and self._asked[1:] == (own, follows)):
+            self._asked = request, own, follows
+            self._counting.start(partial(_work, request, own, self.services.library if follows else None), self._show)
 
-    def _compare_models(self, model: str, tokenizer: Tokenizer) -> None:
-        about, entry = tokenizer.about, catalog.resolve(model)
-        if self._compared == (model, about.source):
+    def _name_tab(self, name: str) -> None:
+        self.tab.name = name
+        self.draft_changed.emit()
+
+    def _on_tokenizer(self) -> None:
+        """One that is picked while this page shows is meant to count this request."""
+        picked, self._had_tokenizer = self._had_tokenizer, True
+        if picked and self.isVisible():
+            self._overrule()
+        self.invalidate()
+
+    def _overrule(self, overruled: bool = True) -> None:
+        self._overruled = model_of(self.editor.request) if overruled else None
+        self.invalidate()
+
+    def _show_entry(self, token_id: int) -> None:
+        if self.count and (counted := self.count.prompt.result.tokenizer) is not self.tab.tokenizer:
+            self.tab.use_tokenizer(counted)
+        self.tab.go("vocabulary", token_id)
+
+    def _compare_models(self, counted: About) -> None:
+        """Say so whenever the request's model, the picker and the count are not all one."""
+        assert self.tab.tokenizer
+        model, own = model_of(self.editor.request), self.tab.tokenizer.about
+        if self._compared == (model, counted.source, own.source):
             return
-        self._compared = model, about.source
+        self._compared, entry = (model, counted.source, own.source), catalog.resolve(model)
         self.budget.suggest_model(model)
         self.mismatch.hide()
-        names = {"model": terminal_safe(shorten(model, 60)), "tokenizer": about.name}
-        if entry and entry.name != about.source:
+        names = {"model": terminal_safe(shorten(model, 60)), "tokenizer": own.name}
+        if counted.source != own.source:
+            message = _("Counted for {model}, which the request names.")
+            self.mismatch.tell(message.format(**names), {_("Count with {tokenizer}").format(**names): self._overrule})
+        elif entry and entry.name != own.source:
             message = _("The request is for {model}, but it is counted here with {tokenizer}.")
-            switch = {_("Use {tokenizer}").format(tokenizer=entry.title): partial(self.workspace.open_tokenizer, model)}
-            self.mismatch.tell(message.format(**names), switch, "warning")
-        elif model and not entry and catalog.resolve(about.source):
+            back = {_("Count for {model}").format(**names): partial(self._overrule, False)}
+            self.mismatch.tell(message.format(**names), back, "warning")
+        elif model and not entry and catalog.resolve(own.source):
             message = _("The request is for {model}, but it is counted here with {tokenizer}. Open that model's own.")
             self.mismatch.tell(message.format(**names), level="warning")
 
-    def _notice_cancel(self) -> None:
-        if self._is_waiting and not self._counting.busy:
-            self._asked = None
-            self._show(_Outcome(self._modes, TokvizError(_("Counting was cancelled."))), {_("Count"): self.refresh})
+    def _on_cancelled(self) -> None:
+        self._asked = None
+        self._show_no_count(_("Counting was cancelled."), {_("Count"): self.refresh})
 
-    def _show(self, outcome: _Outcome, actions: Actions | None = None) -> None:
-        self._is_waiting, self._modes = False, outcome.modes
-        self.count = count = outcome.result if isinstance(outcome.result, ChatCount) else None
+    def _show(self, outcome: _Outcome) -> None:
+        self._modes = outcome.modes
         self._show_modes()
+        self._compare_models(outcome.tokenizer.about)
+        if isinstance(outcome.result, NoChatFormatError):
+            title = _("Use {tokenizer}").format(tokenizer=catalog.ENTRIES[0].title)
+            self._show_no_count(str(outcome.result), {title: partial(self.tab.open_tokenizer, catalog.DEFAULT)}, "info")
+        elif isinstance(outcome.result, TokvizError):
+            self._show_no_count(str(outcome.result))
+        else:
+            count = outcome.result
+            self._show_parts(count)
+            self.failure.hide()
+            self._show_total(count)
+            self.budget.show_count(count.total, not count.is_exact, count.prompt.result)
+
+    def _show_no_count(self, reason: str, actions: Actions | None = None, level: str = "error") -> None:
+        self._show_parts(None)
+        self.total.setText(_("No count"))
+        self.sum.clear()
+        self.verdict.clear()
+        self.budget.show_count(None)
+        self.failure.tell(reason, actions, level)
+
+    def _show_parts(self, count: ChatCount | None) -> None:
+        self.count = count
         self.prompt.show_prompt(count.prompt if count else None)
         self.breakdown.show_shares(count.shares if count else [])
         self.editor.messages.show_shares(count.shares if count else [])
         self.notes.setText(shorten("\n".join(map(terminal_safe, count.notes)), 600) if count else "")
         self.notes.setVisible(bool(self.notes.text()))
-        if count:
-            self.failure.hide()
-            self._show_total(count)
-            self.budget.show_count(count.total, not count.is_exact, count.prompt.result)
-            return
-        self.total.setText(_("No count"))
-        self.sum.clear()
-        self.verdict.clear()
-        self.budget.show_count(None)
-        if isinstance(outcome.result, NoChatFormatError):
-            title = _("Use {tokenizer}").format(tokenizer=catalog.ENTRIES[0].title)
-            self.failure.tell(str(outcome.result), {title: partial(self.workspace.open_tokenizer, catalog.DEFAULT)})
-        else:
-            self.failure.tell(str(outcome.result), actions, "error")
 
     def _show_total(self, count: ChatCount) -> None:
         if count.is_exact:

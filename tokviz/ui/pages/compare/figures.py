@@ -22,7 +22,7 @@ def headings() -> list[Heading]:
         Heading(_("Tokens\na word"), words, True),
         Heading(_("Byte\nfragments"), _("The share of tokens that hold only part of a character."), True),
         Heading(_("Unknown\ntokens"), _("The share of tokens that stand for text the vocabulary cannot spell."), True),
-        Heading(_("Verdict"), _("A tokenizer that loses some of the text cannot win.")),
+        Heading(_("Verdict"), _("A tokenizer that loses some of the text cannot win."), stretches=True),
     ]
 
 

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHeaderView
 
 from tokviz.analysis.compare.difference import difference_text
 from tokviz.analysis.compare.measures import (
@@ -20,7 +19,7 @@ from tokviz.analysis.compare.measures import (
     token_ratio,
 )
 from tokviz.analysis.compare.sample import parallel_sample
-from tokviz.core.display import shorten, visible
+from tokviz.core.display import isolated, shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -30,14 +29,14 @@ from tokviz.ui.kit import files
 from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, paragraph, row
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading, Table
+from tokviz.ui.kit.text_reader import ask_encoding
 from tokviz.ui.pages.compare.figures import loss_tip
 from tokviz.ui.pages.compare.lineup import Lineup, Member
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.tab import TabState
 
 _HOTTEST = 8  # The premium that gets the strongest tint.
 _EXCERPT = 300
-_LONGEST_DRAFT = 100_000
 Options = tuple[bool, bool]
 
 
@@ -84,10 +83,11 @@ class LanguagesView(View):
     draft_changed = Signal()
     text_requested = Signal(str)
 
-    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
-        super().__init__(workspace, lineup)
+    def __init__(self, tab: TabState, lineup: Lineup) -> None:
+        super().__init__(tab, lineup)
         self._sample = [Passage(name, text) for name, text in parallel_sample().items()]
         self._own: list[Passage] = []
+        self._shows_own = False
         self._shown: list[Passage] = []
         self._base: Passage | None = None
         self._records: list[dict[str, object]] = []
@@ -96,15 +96,15 @@ class LanguagesView(View):
         self.baseline = Choice(_("Baseline"), _("Baseline text"))
         self.title, self.note, self.excerpt = ElidedLabel("heading"), paragraph(role="muted"), paragraph(role="zoomed")
         self._remove = button(_("Remove"), self._remove_current, "link")
-        self._open = button(_("See its tokens"), self._open_current, "link", _("Put it in place of the current text"))
+        self._open = button(_("See its tokens"), self._open_current, "link", _("Open it in a tab of its own"))
         self._encoding = button(_("Choose another encoding"), self._ask_encoding, "link")
-        self._back = button(_("Back to the sample"), lambda: self._set_own([]), "link")
+        self._back = button("", self._swap_texts, "link")
         self._lay_out()
         self.baseline.activated.connect(self._set_baseline)
         self.table.selectionModel().currentRowChanged.connect(self._show_current)
-        self.table.activated.connect(self._open_current)
-        self.document.options_changed.connect(self.invalidate)
-        self._reading.failed.connect(workspace.banner.fail)
+        self.table.doubleClicked.connect(self._open_current)
+        self.table.row_entered.connect(self._open_current)
+        self.tab.options_changed.connect(self.invalidate)
 
     def _lay_out(self) -> None:
         self.tools = self.baseline.captioned()
@@ -129,7 +129,6 @@ class LanguagesView(View):
             if isinstance(source, Path)
             else {"text": source}
             for source, encoding in ((passage.source, passage.encoding) for passage in self._own)
-            if isinstance(source, Path) or len(source) <= _LONGEST_DRAFT
         ]
 
     def restore(self, draft: object) -> None:
@@ -142,11 +141,12 @@ class LanguagesView(View):
                     self._own.append(Passage(Path(path).name, Path(path)))
                 case {"text": str(text)}:
                     self._own.append(_typed(text.encode(errors="replace").decode()))
+        self._shows_own = bool(self._own)
         self.invalidate()
 
     def refresh(self) -> None:
-        passages, members = self._own or self._sample, list(self.lineup.members)
-        options = self.document.add_special, self.document.parse_special
+        passages, members = self._own if self._shows_own else self._sample, list(self.lineup.members)
+        options = self.tab.add_special, self.tab.parse_special
         tokenizers = [member.tokenizer for member in members if member.tokenizer]
 
         def work(progress: Progress) -> None:
@@ -170,7 +170,7 @@ class LanguagesView(View):
             for passage in passages
         ]
         measures = [[each if isinstance(each, Measure) else None for each in line] for line in found]
-        headings = [Heading(_("Text")), *(Heading(member.name, figures=True) for member in members)]
+        headings = [Heading(_("Text")), *(Heading(member.name, figures=True, stretches=True) for member in members)]
         cells = [
             [
                 _name_cell(name, passage),
@@ -178,11 +178,8 @@ class LanguagesView(View):
             ]
             for name, passage, line in zip(names, passages, found, strict=True)
         ]
-        self.table.show_rows(headings, cells)
-        header = self.table.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        header.setMinimumSectionSize(7 * self.table.fontMetrics().height())
+        self.table.show_rows(cells, headings)
+        self.table.horizontalHeader().setMinimumSectionSize(7 * self.table.fontMetrics().height())
         self.baseline.offer(names, base)
         tokenizers = [member.name for member in members]
         chosen = members.index(self.lineup.baseline) if self.lineup.baseline in members else 0
@@ -196,13 +193,18 @@ class LanguagesView(View):
 
     def _describe(self, baseline: str, lossy: bool) -> None:
         self._back.setVisible(bool(self._own))
-        self.title.setText(_("Your texts") if self._own else _("One text in twelve languages (model-written)"))
+        self._back.setText(_("Back to the sample") if self._shows_own else _("Back to your texts"))
+        self.title.setText(_("Your texts") if self._shows_own else _("One text in twelve languages (model-written)"))
         meaning = _("2× means twice the tokens of “{name}”, and so twice the price. The small figure is the count.")
         fairness = _("This is fair only if the texts say the same thing.")
         sample = _("The sample is short, so take its figures as a rough guide.")
         loss = _("{sign} marks a tokenizer that loses some of the text.").format(sign=WARNING_SIGN)
-        sentences = [meaning.format(name=shorten(baseline, 40)), fairness if self._own else sample, *[loss] * lossy]
-        self.note.setText(" ".join(sentences))
+        sentences = [
+            meaning.format(name=shorten(baseline, 40)),
+            fairness if self._shows_own else sample,
+            loss if lossy else "",
+        ]
+        self.note.setText(" ".join(filter(None, sentences)))
 
     def _current(self) -> Passage | None:
         at = self.table.currentIndex().row()
@@ -214,7 +216,7 @@ class LanguagesView(View):
         self._encoding.setVisible(bool(passage and isinstance(passage.source, Path)))
         self._remove.setVisible(passage in self._own)
         if passage:
-            self.excerpt.setText(_problem(passage) or " ".join(passage.excerpt.split()))
+            self.excerpt.setText(_problem(passage) or isolated(" ".join(passage.excerpt.split())))
         else:
             self.excerpt.setText(_("Select a row to read its text."))
 
@@ -223,17 +225,21 @@ class LanguagesView(View):
         self.invalidate()
 
     def _set_own(self, passages: list[Passage]) -> None:
-        self._own = passages
+        self._own, self._shows_own = passages, bool(passages)
         self.draft_changed.emit()
         self.invalidate()
 
+    def _swap_texts(self) -> None:
+        self._shows_own = not self._shows_own
+        self.invalidate()
+
     def _add_current(self) -> None:
-        draft = self.document.buffer.draft
-        self._reading.start(lambda _progress: draft.text(), lambda text: self._set_own([*self._own, _typed(text)]))
+        text = self.tab.buffer.snapshot
+        self._reading.start(lambda _progress: _typed(text.text()), lambda added: self._set_own([*self._own, added]))
 
     def _ask_encoding(self) -> None:
         if passage := self._current():
-            files.ask_encoding(self, partial(self._reread, passage))
+            ask_encoding(self, partial(self._reread, passage))
 
     def _reread(self, old: Passage, encoding: str) -> None:
         new = Passage(old.name, old.source, encoding)

@@ -14,11 +14,11 @@ from tokviz.i18n import _
 from tokviz.sources import catalog
 from tokviz.sources.loading import needs_download
 from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.document import Document
+from tokviz.ui.state.services import Services
 
 MOST = 6
-_PARTNERS = ("o200k_base", catalog.DEFAULT, "cl100k_base", "r50k_base", "p50k_base")
-_SOURCES, _BASELINE = "compare.sources", "compare.baseline"
+_PARTNERS = (catalog.DEFAULT, "o200k_base", "cl100k_base", "r50k_base", "p50k_base")
 
 
 @dataclass(eq=False)
@@ -39,15 +39,15 @@ class Member:
 
 
 class Lineup(QObject):
-    """Until the user chooses, it is the window's tokenizer and another that is ready offline."""
+    """Until the user chooses, it is the tab's tokenizer and another that is ready offline."""
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+    def __init__(self, parent: QObject, services: Services, document: Document) -> None:
         super().__init__(parent)
-        self._workspace, self._settings, self._document = workspace, workspace.settings, workspace.document
+        self._library, self._settings, self._document = services.library, services.settings, document
         self.members: list[Member] = []
-        self._baseline = self._settings.get(_BASELINE, "")
+        self._baseline = self._settings.compare_baseline
 
     @property
     def baseline(self) -> Member | None:
@@ -61,16 +61,18 @@ class Lineup(QObject):
 
     @property
     def is_chosen(self) -> bool:
-        return bool(self._settings.strings(_SOURCES))
+        return bool(self._settings.compare_sources)
 
     def wake(self) -> None:
         """Load what can be had without a download. Nothing loads until the page is shown."""
         current = self._document.tokenizer
         if self.is_chosen:
-            self._arrange(self._settings.strings(_SOURCES))
+            self._arrange(self._settings.compare_sources)
         elif current:
             partners = (entry for entry in map(catalog.resolve, _PARTNERS) if entry and catalog.is_ready(entry))
-            self._arrange(list(dict.fromkeys([current.about.source, *(entry.name for entry in partners)]))[:2])
+            shown = [member.source for member in self.members]
+            first_two = list(dict.fromkeys([current.about.source, *(entry.name for entry in partners)]))[:2]
+            self._arrange([*shown, current.about.source] if len(shown) > 1 else first_two)
 
     def replace(self, sources: list[str]) -> None:
         """The first is the baseline. Files are read again, in case they have changed."""
@@ -82,7 +84,7 @@ class Lineup(QObject):
 
     def add(self, source: str) -> None:
         """The user picked it, so it may be downloaded."""
-        self._arrange([*(self._settings.strings(_SOURCES) or [member.source for member in self.members]), source])
+        self._arrange([*(self._settings.compare_sources or [member.source for member in self.members]), source])
         self._save()
         for member in self.members:
             if member.source == _canonical(source) and not self._is_current(member):
@@ -101,7 +103,7 @@ class Lineup(QObject):
         self._start(member, asked=True, afresh=True)
 
     def _start(self, member: Member, asked: bool, afresh: bool = False) -> None:
-        library, source = self._workspace.library, member.source
+        library, source = self._library, member.source
 
         def work(progress: Progress) -> Tokenizer | None:
             if not asked and needs_download(source):
@@ -138,7 +140,7 @@ class Lineup(QObject):
         if tokenizer is None:
             self._announce()
             return
-        self._workspace.library.remember(tokenizer)
+        self._library.remember(tokenizer)
         member.tokenizer, source = tokenizer, tokenizer.about.source
         if source != member.source:  # Such as a relative path, which may be another member's file.
             self._baseline = source if self._baseline == member.source else self._baseline
@@ -159,8 +161,8 @@ class Lineup(QObject):
         self.changed.emit()
 
     def _save(self) -> None:
-        self._settings.set(_SOURCES, [member.source for member in self.members])
-        self._settings.set(_BASELINE, self._baseline)
+        self._settings.compare_sources = [member.source for member in self.members]
+        self._settings.compare_baseline = self._baseline
 
     def _is_current(self, member: Member) -> bool:
         return self._document.tokenizer is not None and self._document.tokenizer.about.source == member.source

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -9,15 +8,18 @@ from tokviz.core.display import shorten
 from tokviz.export.tables import table_bytes
 from tokviz.i18n import N_, _
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import ProgressStrip
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, button, clear, column, menu_text, row, tooltip
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.kit.table import WARNING_SIGN
 from tokviz.ui.pages.compare.languages import LanguagesView
 from tokviz.ui.pages.compare.lineup import MOST, Lineup, Member
 from tokviz.ui.pages.compare.text_view import TextView
 from tokviz.ui.pages.compare.view import View
 from tokviz.ui.pages.compare.vocabularies import VocabulariesView
-from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.pages.page import Page
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
 from tokviz.ui.views.picker import Picker
 
 _TITLES = {"text": N_("This text"), "languages": N_("Languages"), "vocabularies": N_("Vocabularies")}
@@ -25,15 +27,15 @@ _FORMATS = {"csv": "CSV…", "json": "JSON…", "md": "Markdown…"}
 
 
 class ComparePage(Page):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.lineup = lineup = Lineup(self, workspace)
-        self._had_tokenizer = self.document.tokenizer is not None
-        self.text = TextView(workspace, lineup)
-        self.languages = LanguagesView(workspace, lineup)
-        self.vocabularies = VocabulariesView(workspace, lineup)
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__(services, tab)
+        self.lineup = lineup = Lineup(self, services, tab)
+        self._had_tokenizer = self.tab.tokenizer is not None
+        self.text = TextView(tab, lineup)
+        self.languages = LanguagesView(tab, lineup)
+        self.vocabularies = VocabulariesView(tab, lineup)
         self._views: list[View] = [self.text, self.languages, self.vocabularies]
-        self.picker = Picker(workspace.library, _("Add a tokenizer"))
+        self.picker = Picker(services.library, _("Add a tokenizer"))
         self.picker.setAccessibleName(_("Add a tokenizer"))
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(_("Comparisons"))
@@ -46,10 +48,10 @@ class ComparePage(Page):
         lineup.changed.connect(self._show_members)
         self.tabs.currentChanged.connect(self._show_view)
         self.languages.draft_changed.connect(self.draft_changed)
-        self.languages.text_requested.connect(lambda text: self.receive({"text": text, "view": "text"}))
-        self.document.tokenizer_changed.connect(self._on_tokenizer)
-        workspace.loading.busy_changed.connect(self._wake, Qt.ConnectionType.QueuedConnection)
-        self._choose_view(workspace.settings.get("compare.view", "text"))
+        self.languages.text_requested.connect(lambda text: tab.go_in_new_tab("compare", {"view": "text"}, text))
+        self.tab.tokenizer_changed.connect(self._on_tokenizer)
+        tab.loading.busy_changed.connect(self._wake, Qt.ConnectionType.QueuedConnection)
+        self._choose_view(services.settings.compare_view)
         self._show_view()
 
     def _lay_out(self) -> None:
@@ -67,17 +69,12 @@ class ComparePage(Page):
         self.setLayout(column(members, bar, self._stack, spacing=4, grow=self._stack))
 
     def receive(self, request: object) -> None:
-        """A dict that may hold "sources" (the first is the baseline), "text" and "view"."""
+        """A dict that may hold "sources" (the first is the baseline) and "view"."""
         if not isinstance(request, dict):
             return
-        if (text := request.get("text")) is not None:
-            self.document.set_text(text)
         if sources := request.get("sources"):
             self.lineup.replace([str(source) for source in sources])
         self._choose_view(request.get("view"))
-
-    def set_aside(self) -> Callable[[], None]:
-        return partial(self.tabs.setCurrentIndex, self.tabs.currentIndex())
 
     def start_search(self) -> None:
         if self.vocabularies.search.isVisible():
@@ -93,24 +90,21 @@ class ComparePage(Page):
         self.languages.restore(draft)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.document.tokenizer:  # Or else the window is about to load one, which must not be loaded twice.
+        if self.tab.tokenizer:  # Or else the window is about to load one, which must not be loaded twice.
             self.lineup.wake()
 
     def _wake(self) -> None:
-        if self.isVisible() and not self.workspace.loading.busy:
+        if self.isVisible() and not self.tab.loading.busy:
             self.lineup.wake()
 
     def _on_tokenizer(self) -> None:
-        """One that is picked for the window while this page shows is meant for this page too."""
+        """One that is picked for the tab while this page shows is meant for this page too."""
         picked, self._had_tokenizer = self._had_tokenizer, True
-        if (
-            picked
-            and not self.workspace.in_lesson
-            and self.isVisible()
-            and self.lineup.is_chosen
-            and self.document.tokenizer
-        ):
-            self.lineup.add(self.document.tokenizer.about.source)
+        if picked and self.isVisible() and self.tab.tokenizer:
+            source = self.tab.tokenizer.about.source
+            self.lineup.add(source)
+            if source not in [member.source for member in self.lineup.members]:
+                banner_of(self).tell(_("Six is the most. Remove one to add another."))
         self._wake()
 
     def _choose_view(self, name: object) -> None:
@@ -122,7 +116,7 @@ class ComparePage(Page):
         self._stack.setCurrentIndex(shown)
         for index, view in enumerate(self._views):
             view.tools.setVisible(index == shown)
-        self.workspace.remember("compare.view", list(_TITLES)[shown])
+        self.services.settings.compare_view = list(_TITLES)[shown]
 
     def _show_members(self) -> None:
         members = self.lineup.members
@@ -151,8 +145,8 @@ class ComparePage(Page):
         self.picker.setFocus()
 
     def _export(self, kind: str) -> None:
-        view, banner = self._views[self.tabs.currentIndex()], self.workspace.banner
+        view, banner = self._views[self.tabs.currentIndex()], banner_of(self)
         if view.job.busy or (table := view.export()) is None:
             banner.tell(_("There is no table to save yet. Try again once it shows."))
         else:
-            files.save(self, banner, f"{table.name}.{kind}", lambda: table_bytes(kind, table.columns, table.rows))
+            files.save(self, f"{table.name}.{kind}", lambda: table_bytes(kind, table.columns, table.rows))

@@ -11,7 +11,6 @@ from tokviz.analysis.compare.measures import Measure
 from tokviz.core.offsets import Mask
 from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _, ngettext
-from tokviz.ui.kit.banner import ProgressStrip
 from tokviz.ui.kit.basics import (
     STRETCH,
     ElidedLabel,
@@ -23,6 +22,7 @@ from tokviz.ui.kit.basics import (
     set_role,
     tooltip,
 )
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.kit.table import WARNING_SIGN
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.compare.lineup import Member

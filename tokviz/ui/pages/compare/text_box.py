@@ -8,7 +8,7 @@ from tokviz.ui.editing.exact_edit import ExactEdit
 from tokviz.ui.editing.text_buffer import TextBuffer
 from tokviz.ui.kit.basics import button, label, row
 from tokviz.ui.kit.theme import theme
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.document import Document
 
 _LONGEST = 20_000
 _FEWEST_LINES, _MOST_LINES = 2, 3
@@ -18,9 +18,9 @@ class TextBox(QFrame):
     """It edits a copy: Qt wraps a document to one width, so a second view of it would spoil the Text page's.
     A long text is not copied."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document = workspace.document
+        self._document = document
         self._copying = False
         self._buffer = TextBuffer(self)
         self._buffer.setDocumentMargin(5)
@@ -30,11 +30,10 @@ class TextBox(QFrame):
         self.editor.setTabChangesFocus(True)
         self._too_long = label(_("This text is too long to edit here."), "muted")
         self._too_long.setContentsMargins(6, 0, 0, 0)
-        self._link = button(_("Edit it on the Text page"), lambda: workspace.go("text"), "link")
+        self.link = button(_("Edit it on the Text page"), role="link")
         self.setProperty("role", ["card"])
-        self.setLayout(row(self.editor, self._too_long, self._link, margin=3, grow=self._too_long))
+        self.setLayout(row(self.editor, self._too_long, self.link, margin=3, grow=self._too_long))
         self._buffer.edited.connect(self._pass_on)
-        self.editor.refused.connect(workspace.banner.fail)
         theme().changed.connect(self._fit_lines)
         self._buffer.edited.connect(self._fit_lines)
         self._fit_lines()
@@ -61,11 +60,11 @@ class TextBox(QFrame):
 
     def catch_up(self) -> None:
         editable = self.fits
-        text = self._document.buffer.draft.text() if editable else ""
+        text = self._document.buffer.snapshot.text() if editable else ""
         self.editor.setVisible(editable)
-        for widget in (self._too_long, self._link):
+        for widget in (self._too_long, self.link):
             widget.setVisible(not editable)
-        if editable and text == self._buffer.draft.text():
+        if editable and text == self._buffer.snapshot.text():
             return
         undoable = editable and self._buffer.length > 0
         self._copying = True
@@ -83,5 +82,5 @@ class TextBox(QFrame):
     def _pass_on(self) -> None:
         if not self._copying:
             self._copying = True
-            self._document.set_text(self._buffer.draft)
+            self._document.set_text(self._buffer.snapshot)
             self._copying = False

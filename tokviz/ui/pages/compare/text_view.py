@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHeaderView
+from PySide6.QtWidgets import QFrame
 
 from tokviz.analysis.compare.boundaries import differing_tokens, next_run
 from tokviz.analysis.compare.measures import Measure, Profile, measure, records
@@ -13,7 +13,7 @@ from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
-from tokviz.ui.editing.text_runs import Draft
+from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, row, scrolling, splitter
 from tokviz.ui.kit.table import Cell, Table
 from tokviz.ui.pages.compare import figures
@@ -21,15 +21,15 @@ from tokviz.ui.pages.compare.lineup import Lineup
 from tokviz.ui.pages.compare.rows import Rows, TokenizerRow
 from tokviz.ui.pages.compare.text_box import TextBox
 from tokviz.ui.pages.compare.view import Choice, Export, View, export_of
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.tab import TabState
 from tokviz.ui.views.inspector import Inspector
 
 
 @dataclass
 class _Cuts:
-    """All that is known of one draft under one pair of options, so that a new baseline tokenizes nothing."""
+    """All that is known of one snapshot under one pair of options, so that a new baseline tokenizes nothing."""
 
-    draft: Draft
+    snapshot: Snapshot
     options: tuple[bool, bool]
     text: str = ""
     profile: Profile | None = None
@@ -39,7 +39,7 @@ class _Cuts:
     def complete(self, tokenizers: list[Tokenizer], known: Tokenization | None, progress: Progress) -> None:
         """For the job's thread. `known` is the document's own result, whose text and arrays are shared."""
         if self.profile is None:
-            self.text = self.draft.text() if known is None else known.text
+            self.text = self.snapshot.text() if known is None else known.text
             self.profile = Profile.of(self.text)
         self.results = {tokenizer: cut for tokenizer, cut in self.results.items() if tokenizer in tokenizers}
         for done, tokenizer in enumerate(tokenizers):
@@ -64,14 +64,14 @@ class _Cuts:
 
 
 class TextView(View):
-    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
-        super().__init__(workspace, lineup)
+    def __init__(self, tab: TabState, lineup: Lineup) -> None:
+        super().__init__(tab, lineup)
         self._cuts: _Cuts | None = None
         self._records: list[dict[str, object]] = []
         self._fitted = 0  # The number of rows for which the table's height was last set.
-        self.box = TextBox(workspace)
+        self.box = TextBox(tab)
         self.rows = Rows(lineup.load)
-        self.table = Table(_("What the text costs"), row_padding=4)
+        self.table = Table(_("What the text costs"), figures.headings(), row_padding=4)
         self.inspector = Inspector(_("Point at a token to find the same text in every row."), links=False)
         self.baseline = Choice(_("Baseline"), _("Baseline tokenizer"))
         self.legend = ElidedLabel("muted")
@@ -80,15 +80,15 @@ class TextView(View):
             button(_("Next difference"), lambda: self._step(backwards=False), "link"),
         )
         self._lay_out()
+        self.box.link.clicked.connect(lambda: tab.go("text"))
         self.baseline.activated.connect(lambda index: lineup.set_baseline(lineup.loaded[index]))
         self.rows.pointed.connect(self._inspect)
-        self.document.buffer.edited.connect(self._on_edit)
-        self.document.text_replaced.connect(self._on_replaced)
-        self.document.tokens.ready.connect(self.invalidate)
+        self.tab.buffer.edited.connect(self._on_edit)
+        self.tab.text_replaced.connect(self._on_replaced)
+        self.tab.tokens.ready.connect(self.invalidate)
 
     def _lay_out(self) -> None:
         self.tools = self.baseline.captioned()
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         frame = QFrame()
         frame.setProperty("role", ["card"])
@@ -106,8 +106,7 @@ class TextView(View):
     def _show_figures(self, rows: list[list[Cell]]) -> None:
         """As tokenizers come and go, the table takes the height that it needs and leaves the rest to the tokens."""
         table, header = self.table, self.table.horizontalHeader()
-        table.show_rows(figures.headings(), rows)
-        header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.Stretch)
+        table.show_rows(rows)
         if len(rows) not in (0, self._fitted):
             self._fitted = len(rows)
             total, line = sum(self._split.sizes()), table.verticalHeader().defaultSectionSize()
@@ -119,7 +118,7 @@ class TextView(View):
 
     def _on_edit(self) -> None:
         self._cuts, self._records = None, []
-        self.job.drop()
+        self.job.cancel()
         # Old figures may stay only for the instant that a short text takes; hidden ones would just hold memory.
         if self.table.grid.rowCount() and not (self.isVisible() and self.box.fits):
             self.clear()
@@ -130,7 +129,7 @@ class TextView(View):
             self.rows.scroll_to(0)
 
     def refresh(self) -> None:
-        lineup, document = self.lineup, self.document
+        lineup, document = self.lineup, self.tab
         if not self.box.is_typing:
             self.box.catch_up()
         self.rows.arrange(lineup.members)
@@ -139,11 +138,11 @@ class TextView(View):
         loaded, baseline = lineup.loaded, lineup.baseline
         self.baseline.offer((member.name for member in loaded), loaded.index(baseline) if baseline else -1)
         if document.job.busy:  # Its result brings another refresh.
-            self.job.drop()
+            self.job.cancel()
             return
-        draft, options = document.buffer.draft, (document.add_special, document.parse_special)
-        if self._cuts is None or (self._cuts.draft, self._cuts.options) != (draft, options):
-            self._cuts = _Cuts(draft, options)
+        snapshot, options = document.buffer.snapshot, (document.add_special, document.parse_special)
+        if self._cuts is None or (self._cuts.snapshot, self._cuts.options) != (snapshot, options):
+            self._cuts = _Cuts(snapshot, options)
         cuts, known = self._cuts, document.tokens.result
         tokenizers = [member.tokenizer for member in loaded if member.tokenizer]
         base = baseline.tokenizer if baseline else None
@@ -190,7 +189,9 @@ class TextView(View):
         elif differences:
             self.legend.setText(_("All cut this text in the same places.") if cuts.text else "")
         else:
-            self.legend.setText(_("To compare, choose another with “Add a tokenizer” above.") * (len(members) == 1))
+            self.legend.setText(
+                _("To compare, choose another with “Add a tokenizer” above.") if len(members) == 1 else ""
+            )
 
     def _step(self, backwards: bool) -> None:
         for each in self.rows.rows:

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from tokviz.analysis.compare.measures import FIELDS
 from tokviz.core.display import shorten
 from tokviz.export.tables import Column, Row
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import holder, label, row
+from tokviz.ui.kit.banner import banner_of
+from tokviz.ui.kit.basics import Lazy, holder, label, row
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.compare.lineup import Lineup
-from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.state.tab import TabState
 
 
 class Export(NamedTuple):
@@ -22,27 +22,12 @@ class Export(NamedTuple):
     rows: Iterable[Row]  # Read on another thread.
 
 
-class _Counting(Job):
-    """Tells the user's Cancel from the view's own `drop`."""
-
-    cancelled = Signal()
-
-    def cancel(self) -> None:
-        if self.busy:
-            self.drop()
-            self.cancelled.emit()
-
-    def drop(self) -> None:
-        super().cancel()
-
-
 class View(Lazy):
-    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
+    def __init__(self, tab: TabState, lineup: Lineup) -> None:
         super().__init__()
-        self.workspace, self.document, self.lineup = workspace, workspace.document, lineup
-        self.job = _Counting(self)
+        self.tab, self.lineup = tab, lineup
+        self.job = Job(self)
         self.job.cancelled.connect(self._on_cancelled)
-        self.job.failed.connect(workspace.banner.fail)
         self.tools = QWidget()  # Shown beside the page's tabs.
         lineup.changed.connect(self.invalidate)
         self.invalidate()
@@ -57,7 +42,7 @@ class View(Lazy):
 
     def _on_cancelled(self) -> None:
         self.clear()
-        self.workspace.banner.tell(_("The comparison was cancelled."), {_("Compare again"): self.invalidate})
+        banner_of(self).tell(_("The comparison was cancelled."), {_("Compare again"): self.invalidate})
 
 
 def export_of(name: str, records: Sequence[dict[str, object]]) -> Export | None:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QButtonGroup, QHeaderView, QLineEdit
+from PySide6.QtWidgets import QButtonGroup, QLineEdit
 
 from tokviz.analysis.compare.measures import ratio, share_text
 from tokviz.analysis.compare.vocabularies import Overlap, entry_fields, entry_row, overlap, part_titles
@@ -19,7 +19,7 @@ from tokviz.ui.kit.basics import button, card, column, holder, menu_text, paragr
 from tokviz.ui.kit.table import Cell, Heading, Table
 from tokviz.ui.pages.compare.lineup import Lineup, Member
 from tokviz.ui.pages.compare.view import Choice, Export, View
-from tokviz.ui.state.workspace import Workspace
+from tokviz.ui.state.tab import TabState
 
 Pair = tuple[Vocabulary, Vocabulary]
 
@@ -33,8 +33,8 @@ class _Listing(NamedTuple):
 
 
 class VocabulariesView(View):
-    def __init__(self, workspace: Workspace, lineup: Lineup) -> None:
-        super().__init__(workspace, lineup)
+    def __init__(self, tab: TabState, lineup: Lineup) -> None:
+        super().__init__(tab, lineup)
         self._other: Member | None = None
         self._listing: _Listing | None = None
         self.first = Choice(_("Baseline"), _("Baseline tokenizer"))
@@ -43,7 +43,6 @@ class VocabulariesView(View):
         self.search = QLineEdit(placeholderText=_("Search by text, ID or bytes"), clearButtonEnabled=True)
         self.search.setAccessibleName(_("Search the entries"))
         self.table = Table(_("Entries"))
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.parts = [button("") for _part in Overlap._fields]
         self._group = QButtonGroup(self)
         for index, part in enumerate(self.parts):
@@ -78,7 +77,7 @@ class VocabulariesView(View):
         self.first.offer((member.name for member in loaded), loaded.index(first) if first else -1)
         self.second.offer((member.name for member in others), others.index(second) if second else -1)
         if not (first and first.tokenizer and second and second.tokenizer):
-            self.job.drop()
+            self.job.cancel()
             self.clear()
             waiting = [f"{member.name}: {member.status}" for member in self.lineup.members if not member.tokenizer]
             self.summary.setText("\n".join(waiting) or _("To compare, choose another with “Add a tokenizer” above."))
@@ -99,7 +98,7 @@ class VocabulariesView(View):
         self._listing = None
         self._entries.hide()
         self.summary.clear()
-        self.table.show_rows([], [])
+        self.table.show_rows([])
 
     def _others(self) -> list[Member]:
         return [member for member in self.lineup.loaded if member is not self.lineup.baseline]
@@ -136,9 +135,10 @@ class VocabulariesView(View):
             return Cell("–" if value is None else shorten(str(value), 120), ink="muted" if field == 1 else "text")
 
         fields = entry_fields(*listing.names)
-        self.table.grid.fill(
-            [Heading(title, figures=key.endswith("id")) for key, title in fields.items()], len(pairs), cell
+        self.table.set_headings(
+            [Heading(title, "", key.endswith("id"), stretches=True) for key, title in fields.items()]
         )
+        self.table.show_cells(len(pairs), cell)
         self.empty.setText(
             _("No entry here matches. Try another group, or another search.") if self.search.text() else ""
         )

@@ -79,7 +79,7 @@ class FindBar(QWidget):
 
     def _show(self, span: tuple[int, int] | None, count: int) -> None:
         counted = ngettext("{count:,} match", "{count:,} matches", count).format(count=min(count, _MOST_COUNTED))
-        self.count.setText("> " * (count > _MOST_COUNTED) + counted)
+        self.count.setText(f"> {counted}" if count > _MOST_COUNTED else counted)
         if span:
             self.found.emit(*span)
 

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from tokviz.i18n import _
-from tokviz.ui.editing.text_runs import Draft
+from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit.basics import set_role, tooltip
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.state.document import Document
@@ -52,10 +52,10 @@ class LineEnds(QPushButton):
             self.setVisible(bool(counts))
 
     def _convert(self, ending: str) -> None:
-        draft = self._document.buffer.draft
+        snapshot = self._document.buffer.snapshot
         self._converting.start(
-            lambda _progress: Draft.of_text(
-                draft.text().replace("\r\n", "\n").replace("\r", "\n").replace("\n", ending)
+            lambda _progress: Snapshot.of_text(
+                snapshot.text().replace("\r\n", "\n").replace("\r", "\n").replace("\n", ending)
             ),
             self._document.set_text,
         )

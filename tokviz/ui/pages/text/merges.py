@@ -4,17 +4,18 @@ from tokviz.analysis.replay.excerpt import MOST_TOKENS, replay_tokens
 from tokviz.analysis.replay.timeline import Timeline
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import column
+from tokviz.ui.kit.basics import Lazy, column
 from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.state.settings import Settings
+from tokviz.ui.state.token_state import TokenState
 from tokviz.ui.views.replay_view import ReplayView
 
 
 class MergesPanel(Lazy):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, tokens: TokenState, settings: Settings) -> None:
         super().__init__()
-        self._tokens = workspace.document.tokens
-        self.view = ReplayView(workspace)
+        self._tokens = tokens
+        self.view = ReplayView(settings)
         self.setLayout(column(self.view))
         self._job = Job(self)
         self._job.failed.connect(lambda error: self.view.show_message(str(error)))

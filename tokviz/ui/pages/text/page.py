@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
@@ -8,9 +8,11 @@ from tokviz.core.display import is_whole_text, readable
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
 from tokviz.ui.kit import clipboard
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import button, card, column, holder, row, splitter, tooltip
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
+from tokviz.ui.pages.page import Page
 from tokviz.ui.pages.text.counts import Counts
 from tokviz.ui.pages.text.find import FindBar
 from tokviz.ui.pages.text.line_ends import LineEnds
@@ -18,8 +20,9 @@ from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.stages import StagesPanel
 from tokviz.ui.state.requests import Find, Look, MoveByToken
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
 from tokviz.ui.state.token_state import only
-from tokviz.ui.state.workspace import Page, Workspace
 from tokviz.ui.views.budget.bar import BudgetBar
 from tokviz.ui.views.chips import Chips
 from tokviz.ui.views.editor import Editor
@@ -30,20 +33,20 @@ _ROOMY = 640  # The least height, before zoom, at which an explanation fits unde
 
 
 class TextPage(Page):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        document, tokens = self.document, self.document.tokens
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__(services, tab)
+        tokens, settings = tab.tokens, services.settings
         self.counts = Counts()
-        self.editor = Editor(document)
+        self.editor = Editor(tab)
         self.chips = Chips(tokens, _("Tokens appear here as you type."))
         self.ids = IdGrid(tokens)
         self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
-        self.merges = MergesPanel(workspace)
-        self.stages = StagesPanel(workspace)
+        self.merges = MergesPanel(tokens, settings)
+        self.stages = StagesPanel(tokens)
         self.notices = Notices(tokens, lambda: self.editor.selected_points()[1])
         self.find_bar = FindBar(tokens, self.editor.selected_points)
-        self.line_ends = LineEnds(document)
-        self.budget = BudgetBar(workspace)
+        self.line_ends = LineEnds(tab)
+        self.budget = BudgetBar(tab.budget)
         self._limit: int | None = None
         self._to_limit = button(_("Go to the limit"), self._go_to_limit, "link")
         self._look: Look | None = None
@@ -61,16 +64,16 @@ class TextPage(Page):
         self.add_special.clicked.connect(self._set_options)
         self.parse_special.clicked.connect(self._set_options)
         self.white_space.toggled.connect(self.editor.show_white_space)
-        self.white_space.setChecked(workspace.settings.get("white_space", False))
-        self.white_space.toggled.connect(lambda shown: workspace.settings.set("white_space", shown))
-        document.options_changed.connect(self._show_options)
+        self.white_space.setChecked(settings.white_space)
+        self.white_space.toggled.connect(self._remember_white_space)
+        tab.options_changed.connect(self._show_options)
         tokens.ready.connect(self._show_result)
         tokens.hover_changed.connect(self._inspect)
         tokens.selection_changed.connect(self._show_selection)
         self.ids.pasted.connect(self._decode)
-        self.editor.refused.connect(workspace.banner.fail)
-        self._decoding.failed.connect(workspace.banner.fail)
-        self.inspector.entry_requested.connect(lambda token_id: workspace.go("vocabulary", token_id))
+        for asked in (self.inspector.entry_requested, self.merges.view.tree.entry_clicked):
+            asked.connect(partial(tab.go, "vocabulary"))
+        self.budget.tokenizer_requested.connect(tab.open_tokenizer)
         self.inspector.merges_requested.connect(self._play_merges)
         self.notices.place_requested.connect(self._show_place)
         self.find_bar.found.connect(self.editor.select_points)
@@ -83,34 +86,19 @@ class TextPage(Page):
     def receive(self, request: object) -> None:
         if isinstance(request, Look):
             self._look = request
-            if not self.document.job.busy:
+            if self.tab.tokens.result is not None and not self.tab.job.busy:
                 self._show_result()
         elif isinstance(request, Find):
             self.find_bar.open()
             self.find_bar.step(request.direction)
-        elif isinstance(request, MoveByToken) and (result := self.document.tokens.result):
-            selection = self.document.tokens.selection
+        elif isinstance(request, MoveByToken) and (result := self.tab.tokens.result):
+            selection = self.tab.tokens.selection
             index = (selection[-1] + 1 if request.direction > 0 else selection.start - 1) if selection else 0
-            self.document.tokens.select(only(min(max(index, 0), len(result) - 1)))
-
-    def set_aside(self) -> Callable[[], None]:
-        tab, states = (
-            self.tabs.currentIndex(),
-            {each: each.saveState() for each in (self._body, self._views, self._lists)},
-        )
-
-        def bring_back() -> None:
-            self._look = None
-            self.tabs.setCurrentIndex(tab)
-            self._inspector_card.show()
-            for each, state in states.items():
-                each.restoreState(state)
-
-        return bring_back
+            self.tab.tokens.select(only(min(max(index, 0), len(result) - 1)))
 
     def _make_room(self) -> None:
         """For an explanation. On a projector, the text, its tokens and their IDs shrink to one low row."""
-        is_tight = self.height() < _ROOMY * theme().zoom and self.workspace.in_lesson
+        is_tight = self.height() < _ROOMY * theme().zoom and self.tab.is_scratch
         self._inspector_card.setVisible(not is_tight)
         self._lists.setOrientation(Qt.Orientation.Horizontal if is_tight else Qt.Orientation.Vertical)
         self._lists.setSizes([6_000, 4_000])
@@ -164,21 +152,24 @@ class TextPage(Page):
             self.tabs.currentChanged.connect(lambda index, tool=tool: tool.setVisible(index == 0))
         return card(self.tabs, panels, *tools)
 
+    def _remember_white_space(self, shown: bool) -> None:
+        self.services.settings.white_space = shown
+
     def _set_options(self) -> None:
-        self.document.set_options(self.add_special.isChecked(), self.parse_special.isChecked())
+        self.tab.set_options(self.add_special.isChecked(), self.parse_special.isChecked())
 
     def _show_options(self) -> None:
-        self.add_special.setChecked(self.document.add_special)
-        self.parse_special.setChecked(self.document.parse_special)
+        self.add_special.setChecked(self.tab.add_special)
+        self.parse_special.setChecked(self.tab.parse_special)
 
     def _show_result(self) -> None:
-        result = self.document.tokens.result
+        result = self.tab.tokens.result
         self.counts.show_result(result)
         if result is None:
             self.budget.show_count(None)
         else:
             self.budget.show_count(len(result), bool(result.tokenizer.about.approximate), result)
-        if look := self._look:
+        if result is not None and (look := self._look):
             self._look = None
             self._make_room()
             self.stages.show_end()
@@ -202,12 +193,12 @@ class TextPage(Page):
         self.editor.setFocus()
 
     def _show_selection(self) -> None:
-        if (result := self.document.tokens.result) is not None:
-            self.counts.show_selection(result, self.document.tokens.selection, *self.editor.selected_points())
+        if (result := self.tab.tokens.result) is not None:
+            self.counts.show_selection(result, self.tab.tokens.selection, *self.editor.selected_points())
         self._inspect()
 
     def _inspect(self) -> None:
-        tokens = self.document.tokens
+        tokens = self.tab.tokens
         if tokens.result and (shown := tokens.hover or tokens.selection):
             self.inspector.show_token(tokens.result, shown.start)
         else:
@@ -219,7 +210,7 @@ class TextPage(Page):
         self.merges.view.tree.setFocus()
 
     def _decode(self, pasted: str) -> None:
-        tokenizer = self.document.tokenizer
+        tokenizer = self.tab.tokenizer
         if tokenizer is None:
             return
 
@@ -231,8 +222,8 @@ class TextPage(Page):
 
     def _show_decoded(self, decoded: tuple[str, bool]) -> None:
         text, is_whole = decoded
-        self.document.set_text(text)
-        self.workspace.banner.hide()
+        banner_of(self).hide()
+        self.tab.go_in_new_tab("text", text=text)
         if not is_whole:
             message = _("Some of these IDs hold only part of a character. Those bytes are written out, as in \\xe4.")
-            self.workspace.banner.tell(message, level="warning")
+            banner_of(self.window()).tell(message, level="warning")

@@ -7,12 +7,12 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from tokviz.analysis.replay.stage_table import Cell, Journey, Row, journey
+from tokviz.analysis.replay.stage_table import Cell, Row, StageTable, stage_table
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import column, paragraph, tooltip
+from tokviz.ui.kit.basics import Lazy, column, paragraph, tooltip
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
-from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.state.token_state import TokenState
 
 _MARGIN = 10
 _GAP = 3
@@ -21,9 +21,9 @@ _LEFT_TO_RIGHT = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextForceLeftToRight
 
 
 class StagesPanel(Lazy):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, tokens: TokenState) -> None:
         super().__init__()
-        self._tokens = workspace.document.tokens
+        self._tokens = tokens
         self._shows_end = False
         self.view = StagesView()
         self.remark = paragraph(role="muted zoomed")
@@ -43,14 +43,14 @@ class StagesPanel(Lazy):
             return
         if len(tokens) == 1:
             tokens = range(max(0, tokens.start - _CONTEXT), min(len(result), tokens.stop + _CONTEXT))
-        self._job.start(lambda progress: journey(result, tokens, progress), self._show)
+        self._job.start(lambda progress: stage_table(result, tokens, progress), self._show)
 
     def show_end(self) -> None:
         """If the next rows do not all fit, show the last, which have the bytes and the IDs."""
         self._shows_end = True
 
-    def _show(self, shown: Journey | None, message: str = "") -> None:
-        self.view.show_journey(shown)
+    def _show(self, shown: StageTable | None, message: str = "") -> None:
+        self.view.show_table(shown)
         if shown and self._shows_end:
             self._shows_end = False
             self.view.verticalScrollBar().setValue(self.view.verticalScrollBar().maximum())
@@ -73,7 +73,7 @@ class StagesView(QAbstractScrollArea):
         theme().changed.connect(self._measure)
         self._measure()
 
-    def show_journey(self, shown: Journey | None) -> None:
+    def show_table(self, shown: StageTable | None) -> None:
         self.rows, self._columns = (shown.rows, shown.columns) if shown else ([], 0)
         lines = (f"{row.rule}: {' | '.join(cell.text for cell in row.cells)}" for row in self.rows)
         self.setAccessibleDescription("\n".join(lines))

@@ -2,26 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from tokviz.core.display import shorten, visible
-from tokviz.core.errors import TokvizError
+from tokviz.core.display import isolated, shorten, visible
 from tokviz.core.offsets import encode_text, surrogate_notice
-from tokviz.core.progress import Progress
 from tokviz.i18n import _, ngettext
-from tokviz.system.text_file import ENCODINGS, TextFile, read_text
+from tokviz.system.text_file import ENCODINGS, TextFile
 from tokviz.ui.editing.exact_edit import ExactEdit
 from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import Banner
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, card, column, holder, paragraph, row, scrolling
-from tokviz.ui.kit.clipboard import has_files
-from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.text_reader import TextReader
 
 FIRST_CORPUS = "the cat sat on the mat\nthe rat sat on the hat\nthat cat ate that rat"
 _PREVIEW = 300
@@ -31,9 +27,8 @@ _LIMIT = 64 << 20  # Bytes. No editor has to hold a corpus, but training takes m
 class CorpusCard(QWidget):
     changed = Signal()
 
-    def __init__(self, banner: Banner) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._banner = banner
         self._path: Path | None = None
         self._file: TextFile | None = None
         self.buffer = TextBuffer(self)
@@ -54,18 +49,13 @@ class CorpusCard(QWidget):
         self._close = button(_("Close file"), self.close_file, "link", _("Go back to the typed corpus"))
         self.setLayout(column(card(_("Corpus"), self._views, self._close, button(_("Open…"), self._ask, "link"))))
         self._close.hide()
-        self.setAcceptDrops(True)
-        self._reading = Job(self)
-        self._reread: files.Reread | None = None
-        self.restore(FIRST_CORPUS)
-        self._example = self.buffer.draft  # While this is the buffer's, the text is not the user's own.
-        self._replaced: str | None = None  # The user's own, which an example replaced.
-        self._returning: str | None = None  # The user's own, which the end of a lesson will bring back.
-        self._reading.failed.connect(self._on_failed)
+        self.reader = TextReader(self, lambda file: encode_text(file.text), self._show_file, _LIMIT)
+        self._example: Snapshot | None = None  # While this is the buffer's, the text is not the user's own.
+        self._file_draft: dict[str, str] = {}  # It outlasts a failed reading, as of a disk that is not plugged in.
+        self.show_text(FIRST_CORPUS, is_own=False)
+        self.reader.failed.connect(lambda: self.encoding.setCurrentText(self._file.encoding if self._file else ""))
         self.buffer.edited.connect(self.changed)
-        self.buffer.surrogates_replaced.connect(self._tell_surrogates)
-        self.editor.refused.connect(banner.fail)
-        self.encoding.textActivated.connect(lambda name: self.open_file(self._path, name) if self._path else None)
+        self.encoding.textActivated.connect(lambda name: self.reader.open(self._path, name) if self._path else None)
 
     @property
     def length(self) -> int:
@@ -78,96 +68,54 @@ class CorpusCard(QWidget):
     def snapshot(self) -> Callable[[], str]:
         """The corpus as it is now, for any thread to ask for."""
         file = self._file
-        return (lambda: file.text) if file else self.buffer.draft.text
+        return (lambda: file.text) if file else self.buffer.snapshot.text
 
-    def own_text(self) -> str | None:
-        return self._replaced if self.buffer.draft is self._example else self.buffer.draft.text()
+    @property
+    def own_text(self) -> str:
+        return "" if self.buffer.snapshot is self._example else self.buffer.snapshot.text()
 
-    def restore(self, text: str) -> None:
+    def draft(self) -> dict[str, str]:
+        return self._file_draft | ({"corpus": own} if (own := self.own_text) else {})
+
+    def restore(self, draft: dict[str, object]) -> None:
+        if isinstance(corpus := draft.get("corpus"), str):
+            self.show_text(corpus)
+        match draft:
+            case {"file": str(path), "encoding": str(encoding)}:
+                self._file_draft = {"file": path, "encoding": encoding}
+                self.reader.open(Path(path), encoding)
+
+    def show_text(self, text: str, is_own: bool = True) -> None:
+        self.close_file()
         self.buffer.replace_all(text)
         self.buffer.history.clear()
-
-    def replace(self, text: str) -> None:
-        """Put an example in the box. Undo brings the user's text back."""
-        self.close_file()
-        if text == self.buffer.draft.text():
-            return
-        self._replaced = own = self.own_text()
-        self.buffer.replace_all(text)
-        self._example = self.buffer.draft
-        if own and own != self._returning:
-            self._offer(own)
-
-    def set_aside(self) -> Callable[[], None]:
-        text, own, path, file = self.buffer.draft.text(), self.own_text(), self._path, self._file
-        self._returning = own
-
-        def bring_back() -> None:
-            """A corpus that the user wrote during the lesson is theirs too, and stays."""
-            self._returning = None
-            if self.own_text() != own:
-                if own:
-                    self._offer(own)
-                return
-            self.buffer.replace_all(text)
-            if text != own:
-                self._example = self.buffer.draft
-            if path and file and not self._file:
-                self._show_file(path, file)
-
-        return bring_back
-
-    def _offer(self, own: str) -> None:
-        self._banner.tell(_("Your corpus was replaced."), {_("Undo"): lambda: self.buffer.replace_all(own)})
-
-    def open_file(self, path: Path, encoding: str | None = None) -> None:
-        def read(_progress: Progress) -> tuple[TextFile, int]:
-            file = read_text(path, encoding, _LIMIT)
-            text, _data, replaced = encode_text(file.text)
-            return replace(file, text=text), replaced
-
-        self._reread = partial(self.open_file, path)
-        self._reading.start(read, lambda outcome: self._show_file(path, *outcome))
+        self._example = None if is_own else self.buffer.snapshot
 
     def close_file(self) -> None:
-        self._reading.cancel()
+        self.reader.cancel()
+        self._file_draft = {}
         if self._file:
             self._path = self._file = None
             self._close.hide()
             self._views.setCurrentIndex(0)
             self.changed.emit()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(has_files(event.mimeData()))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
-        self.open_file(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
-
     def _ask(self) -> None:
         if path := files.ask_file(self, _("Open a corpus")):
-            self.open_file(path)
+            self.reader.open(path)
 
-    def _show_file(self, path: Path, file: TextFile, surrogates: int = 0) -> None:
-        self._path, self._file = path, file
-        self._tell_surrogates(surrogates)
+    def _show_file(self, path: Path, file: TextFile, encoded: tuple[str, bytes, int]) -> None:
+        text, _data, surrogates = encoded
+        self._path, self._file = path, replace(file, text=text)
+        self._file_draft = {"file": str(path.absolute()), "encoding": file.encoding}
+        if surrogates:
+            banner_of(self).tell(surrogate_notice(surrogates), level="warning")
         self._name.setText(path.name)
         length = ngettext("{count:,} character", "{count:,} characters", len(file.text)).format(count=len(file.text))
-        guess = _("The encoding is a guess. If the text looks wrong, choose another.")
-        self._length.setText(f"{length}\n{guess}" if file.guessed else length)
+        self._length.setText(length)
         lines = filter(str.strip, shorten(file.text, _PREVIEW).split("\n"))
-        self._preview.setText("\n".join(" ".join(map(visible, line.split())) for line in lines))
+        self._preview.setText("\n".join(isolated(" ".join(map(visible, line.split()))) for line in lines))
         self.encoding.setCurrentText(file.encoding)
         self._close.show()
         self._views.setCurrentIndex(1)
         self.changed.emit()
-
-    def _tell_surrogates(self, count: int) -> None:
-        if count:
-            self._banner.tell(surrogate_notice(count), level="warning")
-
-    def _on_failed(self, error: TokvizError) -> None:
-        files.tell_unread(self._banner, error, self._reread)
-        if self._file:
-            self.encoding.setCurrentText(self._file.encoding)

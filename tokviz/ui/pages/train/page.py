@@ -1,18 +1,29 @@
-from collections.abc import Callable
+from __future__ import annotations
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from tokviz.i18n import _
+from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, column, row
+from tokviz.ui.pages.page import Page
 from tokviz.ui.pages.train.panel import TrainPanel
-from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.state.requests import OpenFile, Pasted
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
+
+if TYPE_CHECKING:
+    from tokviz.ui.pages.train.extend.panel import ExtendPanel
 
 
 class TrainPage(Page):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.panel = TrainPanel(workspace)
-        self.extender: QWidget | None = None
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__(services, tab)
+        self.panel = TrainPanel(services.settings)
+        self.extender: ExtendPanel | None = None
+        self._extend_draft: object = None  # Until `extender` is built.
         self.tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setAccessibleName(_("Ways to train"))
         self.tabs.addTab(_("Train a new one"))
@@ -23,29 +34,42 @@ class TrainPage(Page):
         self.setFocusProxy(self.panel)
         self.tabs.currentChanged.connect(self._show_tab)
         self.panel.corpus.changed.connect(self.draft_changed)
+        self.panel.kept.connect(self._use_trained)
 
     def receive(self, request: object) -> None:
-        """A dict with a `corpus`, any of the form's choices, and the `round` to stand at after training (0)."""
-        if isinstance(request, dict):
+        """A corpus; or a dict with an example `corpus`, any of the form's choices, and the `round` to stand at."""
+        if isinstance(request, OpenFile) and self.extender and self.extender.isVisible():
+            self.extender.corpus.open([request.path])
+        elif isinstance(request, OpenFile):
+            self.tab.name = request.path.name
+            self.panel.corpus.reader.open(*request)
+        elif isinstance(request, Pasted):
+            self.panel.corpus.show_text(request.text)
+        elif isinstance(request, dict):
             self.tabs.setCurrentIndex(0)
             self.panel.set_up(request)
 
-    def set_aside(self) -> Callable[[], None]:
-        return self.panel.set_aside()
-
     def draft(self) -> object:
-        corpus = self.panel.corpus.own_text()
-        return None if corpus is None else {"corpus": corpus}
+        extending = self.extender.corpus.draft() if self.extender else self._extend_draft
+        return self.panel.corpus.draft() | ({"extend": extending} if extending else {})
 
     def restore(self, draft: object) -> None:
-        if isinstance(draft, dict) and isinstance(corpus := draft.get("corpus"), str):
-            self.panel.corpus.restore(corpus)
+        if isinstance(draft, dict):
+            self.panel.corpus.restore(draft)
+            self._extend_draft = draft.get("extend")
+
+    def _use_trained(self, path: Path) -> None:
+        self.tab.open_tokenizer(str(path))
+        message = _("This tab now uses the trained tokenizer. It stays in the list of tokenizers.")
+        banner_of(self).tell(message, {_("Try it on a text"): lambda: self.tab.go("text")})
 
     def _show_tab(self, index: int) -> None:
         if index and self.extender is None:
             from tokviz.ui.pages.train.extend.panel import ExtendPanel
 
-            self.extender = ExtendPanel(self.workspace)
+            self.extender = ExtendPanel(self.services, self.tab)
+            self.extender.corpus.restore(self._extend_draft)
+            self.extender.corpus.changed.connect(self.draft_changed)
             self._stack.addWidget(self.extender)
         self._stack.setCurrentIndex(index)
         self.panel.result_bar.setVisible(index == 0)

@@ -1,10 +1,9 @@
 """Training a new tokenizer: the corpus and the choices at the left, and the result at the right."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
@@ -14,28 +13,30 @@ from tokviz.core.progress import Progress
 from tokviz.i18n import _
 from tokviz.system.child import run_in_child
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import ProgressStrip
-from tokviz.ui.kit.basics import STRETCH, button, column, holder, paragraph, row, set_role, splitter
+from tokviz.ui.kit.basics import STRETCH, Lazy, button, column, holder, paragraph, row, set_role, splitter
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.train.corpus import CorpusCard
 from tokviz.ui.pages.train.form import RecipeForm
 from tokviz.ui.pages.train.result import Outcome, ResultView, outcome_of
-from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.state.settings import Settings
 
 # In characters. Up to the first, our BPE is done sooner than a process starts; up to the second, nobody need ask.
 _IN_THREAD, _UNASKED = 2_000, 50_000
 
 
 class TrainPanel(Lazy):
-    def __init__(self, workspace: Workspace) -> None:
+    kept = Signal(object)  # The path of a trained tokenizer that the user wants to use.
+
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._settings = settings
         self._round: int | None = None  # Where the next result is to stand, if a request has said so.
         self.outcome: Outcome | None = None
         self.job, self._keeping = Job(self), Job(self)
-        self.corpus = CorpusCard(workspace.banner)
-        self.form = RecipeForm(workspace.settings.get("train", {}))
-        self.view = ResultView(workspace.settings)
+        self.corpus = CorpusCard()
+        self.form = RecipeForm(settings.train)
+        self.view = ResultView(settings)
         self._train = button(_("Train"), self.train, "primary")
         self._note = paragraph(role="muted")
         self._message = paragraph()
@@ -49,10 +50,9 @@ class TrainPanel(Lazy):
         self._pause.timeout.connect(self.invalidate)
         self.corpus.changed.connect(self._on_changed)
         self.form.changed.connect(self._on_changed)
-        self.form.changed.connect(lambda: workspace.remember("train", self.form.options()))
+        self.form.changed.connect(self._remember_options)
         self.job.busy_changed.connect(self._on_busy)
         self.job.failed.connect(lambda error: self._show_message(str(error), "error"))
-        self._keeping.failed.connect(workspace.banner.fail)
         self._show_message("")
         self.invalidate()
 
@@ -74,20 +74,11 @@ class TrainPanel(Lazy):
 
     def set_up(self, request: Mapping[str, object]) -> None:
         if isinstance(corpus := request.get("corpus"), str):
-            self.corpus.replace(corpus)
+            self.corpus.show_text(corpus, is_own=False)
         self.form.choose(request)
         wanted = request.get("round")
         self._round = wanted if isinstance(wanted, int) else 0
         self.train()
-
-    def set_aside(self) -> Callable[[], None]:
-        options, corpus_back = self.form.options(), self.corpus.set_aside()
-
-        def bring_back() -> None:
-            self.form.choose(options)
-            corpus_back()
-
-        return bring_back
 
     def refresh(self) -> None:
         if self.corpus.length <= _UNASKED and not self.job.busy:
@@ -157,14 +148,12 @@ class TrainPanel(Lazy):
     def _use_now(self) -> None:
         if outcome := self.outcome:
             label = outcome.corpus_name or outcome.trained.opening
-            self._keeping.start(lambda _progress: outcome.trained.keep(label), self._open)
+            self._keeping.start(lambda _progress: outcome.trained.keep(label), self.kept.emit)
 
-    def _open(self, path: Path) -> None:
-        self._workspace.open_tokenizer(str(path))
-        message = _("Every page now uses the trained tokenizer. It stays in the list of tokenizers.")
-        self._workspace.banner.tell(message, {_("Try it on a text"): lambda: self._workspace.go("text")})
+    def _remember_options(self) -> None:
+        self._settings.train = self.form.options()
 
     def _save_as(self) -> None:
         if outcome := self.outcome:
             trained = outcome.trained
-            files.save(self, self._workspace.banner, f"tokenizer{trained.suffix}", lambda: trained.content)
+            files.save(self, f"tokenizer{trained.suffix}", lambda: trained.content)

@@ -12,6 +12,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
 from tokviz.ui.editing.exact_edit import ExactEdit
 from tokviz.ui.editing.text_buffer import TextBuffer
+from tokviz.ui.kit.banner import Banner
 from tokviz.ui.kit.basics import card, column, holder, paragraph, row, set_role, tooltip
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.vocabulary.filter_bar import Options
@@ -91,11 +92,11 @@ class Converter(QDialog):
         self.text = self._make_field(_("Text"), "你好 world")
         self.bytes = self._make_field(_("Bytes"), "E4 BD A0")
         self.stored = self._make_field(_("Stored as"), "ä½łå¥½")
-        self.table = ByteTable()
+        self.table, self.banner = ByteTable(), Banner()
         hint = paragraph(_("Shaded bytes have no visible character, so they borrow one. Click to add a byte."), "muted")
         hint.setContentsMargins(10, 0, 10, 4)
         cards = [card(field.accessibleName(), field) for field in (self.text, self.bytes, self.stored)]
-        fields = column(self.notation, self.rule, *cards, self.note)
+        fields = column(self.notation, self.rule, *cards, self.note, self.banner)
         table = card(_("The 256 bytes of byte-level BPE"), holder(column(hint, self.table, spacing=0, grow=self.table)))
         layout = row(fields, table, spacing=12, margin=12)
         layout.setStretch(0, 2)
@@ -122,14 +123,13 @@ class Converter(QDialog):
         field.setAccessibleName(name)
         field.setPlaceholderText(example)
         field.setTabChangesFocus(True)
-        field.refused.connect(lambda error: self._say(str(error), "error"))
         field.buffer.edited.connect(lambda _edit: self._convert(field))
         return field
 
     def _convert(self, field: ExactEdit) -> None:
         if self._writing:
             return
-        typed = field.buffer.draft.text()
+        typed = field.buffer.snapshot.text()
         try:
             if field is self.stored:
                 data = read_stored(typed[: 6 * _MOST_BYTES + 1], self.notation.value)

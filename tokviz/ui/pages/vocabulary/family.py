@@ -1,8 +1,8 @@
 """One entry in depth: what it is, the merges that make it, and the entries made of it."""
 
-from PySide6.QtCore import QModelIndex, QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QHeaderView, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tokviz.analysis.replay.narration import piece_label
 from tokviz.analysis.replay.timeline import Node, Timeline
@@ -14,7 +14,7 @@ from tokviz.i18n import _
 from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, paragraph, splitter
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
-from tokviz.ui.pages.vocabulary.table import Column, EntryView
+from tokviz.ui.pages.vocabulary.table import Column, EntryTable
 from tokviz.ui.views.inspector import Inspector
 from tokviz.ui.views.tree_view import TreeView
 
@@ -94,7 +94,7 @@ class Family(QWidget):
         self._job.cancel()
         self.tree.show_tree(None)
         self.note.setText(_("The merges that make an entry appear here.") if token_id is None else "")
-        self.built.entries.show_ids(vocabulary, NO_INTS)
+        self.built.show_ids(vocabulary, NO_INTS)
         self.built_title.setText(_("Built from it"))
         self.built_note.setText(_("Longer entries that are made of it appear here."))
         self.built_note.setVisible(token_id is None)
@@ -108,19 +108,18 @@ class Family(QWidget):
                 lambda found: self._show_ancestry(tokenizer, token_id, found),
             )
 
-    def _make_list(self) -> EntryView:
-        view = EntryView(_("Entries built from it"))
+    def _make_list(self) -> EntryTable:
+        view = EntryTable(_("Entries built from it"))
         view.horizontalHeader().hide()
         for section in Column:
             view.setColumnHidden(section, section not in (Column.ID, Column.TEXT))
-        view.horizontalHeader().setSectionResizeMode(Column.TEXT, QHeaderView.ResizeMode.Stretch)
         view.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        view.clicked.connect(self._follow)
-        view.entered_by_key.connect(self._follow)
+        view.clicked.connect(lambda index: self._follow(index.row()))
+        view.row_entered.connect(self._follow)
         return view
 
-    def _follow(self, index: QModelIndex) -> None:
-        self.entry_clicked.emit(int(self.built.entries.ids[index.row()]))
+    def _follow(self, row: int) -> None:
+        self.entry_clicked.emit(int(self.built.ids[row]))
 
     def _show_ancestry(self, tokenizer: Tokenizer, token_id: int, found: Ancestry) -> None:
         self.note.setText(found.note)
@@ -143,4 +142,4 @@ class Family(QWidget):
         self.built_title.setText(title.format(count=len(ids)))
         self.built_note.setText(nothing)
         self.built_note.setVisible(not len(ids))
-        self.built.entries.show_ids(tokenizer.vocabulary, ids)
+        self.built.show_ids(tokenizer.vocabulary, ids)

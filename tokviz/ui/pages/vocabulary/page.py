@@ -1,12 +1,11 @@
 """The Vocabulary page: above, the entries that pass the filters; below, one of them in depth."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QMenu
+from PySide6.QtWidgets import QMenu
 
 from tokviz.analysis.vocabulary.conversion import notation_of
 from tokviz.analysis.vocabulary.filters import EntryIndex, Filters, Selection, record
@@ -18,15 +17,17 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.export import tables
 from tokviz.i18n import _, ngettext
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import ProgressStrip
 from tokviz.ui.kit.basics import button, card, column, holder, label, paragraph, set_role, splitter
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
+from tokviz.ui.pages.page import Page
 from tokviz.ui.pages.vocabulary.chart import Chart
 from tokviz.ui.pages.vocabulary.converter import Converter
 from tokviz.ui.pages.vocabulary.family import Family
 from tokviz.ui.pages.vocabulary.filter_bar import FilterBar
-from tokviz.ui.pages.vocabulary.table import TITLES, Column, EntryView, sort_ids
-from tokviz.ui.state.workspace import Page, Workspace
+from tokviz.ui.pages.vocabulary.table import Column, EntryTable, sort_ids
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
 
 _NOTHING = Selection(NO_INTS, 0, {}, 0, {})
 
@@ -42,8 +43,8 @@ class _Result:
 
 
 class VocabularyPage(Page):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__(services, tab)
         self._wanted: int | None = None  # The entry to bring up when the next rows come.
         self._index: EntryIndex | None = None
         self._shown: _Result | None = None
@@ -59,7 +60,6 @@ class VocabularyPage(Page):
         self.export = button(_("Export"), role="link menu", tip=_("Save these rows as a file."))
         self.export.setMenu(self._export_menu())
         self.table = self._make_table()
-        self.model = self.table.entries
         self.chart = Chart(self.filter_bar)
         self.family = Family()
         self.inspector = self.family.inspector
@@ -77,9 +77,9 @@ class VocabularyPage(Page):
         self.table.selectionModel().currentRowChanged.connect(self._inspect)
         self.family.entry_clicked.connect(self._follow)
         self.family.back.clicked.connect(self._go_back)
-        self.document.tokenizer_changed.connect(self._on_tokenizer)
-        self.document.tokens.result_changed.connect(self._on_text)
-        self._job.busy_changed.connect(self._on_busy)
+        self.tab.tokenizer_changed.connect(self._on_tokenizer)
+        self.tab.tokens.result_changed.connect(self._on_text)
+        self._job.cancelled.connect(self._on_cancelled)
         self.invalidate()
 
     def receive(self, request: object) -> None:
@@ -91,15 +91,12 @@ class VocabularyPage(Page):
             self._wanted = None
             self.filter_bar.set_filters(Filters(request) if isinstance(request, str) else Filters(ids=request))
 
-    def set_aside(self) -> Callable[[], None]:
-        return partial(self.filter_bar.set_filters, self.filter_bar.filters)
-
     def start_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
     def refresh(self) -> None:
-        tokenizer, text = self.document.tokenizer, self.document.tokens.result
+        tokenizer, text = self.tab.tokenizer, self.tab.tokens.result
         if tokenizer is None:
             self.matches.setText(_("Waiting for a tokenizer…"))
             self.export.setEnabled(False)
@@ -126,15 +123,13 @@ class VocabularyPage(Page):
 
         self._job.start(work, self._show)
 
-    def _make_table(self) -> EntryView:
-        table = EntryView(_("Vocabulary"))
+    def _make_table(self) -> EntryTable:
+        table = EntryTable(_("Vocabulary"))
         header = table.horizontalHeader()
-        header.setHighlightSections(False)
+        header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        for stretched in (Column.STORED, Column.TEXT, Column.BYTES):
-            header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
         for optional in (Column.SCORE, Column.USES):
             table.hideColumn(optional)
         return table
@@ -156,7 +151,7 @@ class VocabularyPage(Page):
         self._shown, self._wanted = result, None
         self.filter_bar.show_filters(result.filters, result.index)
         self.chart.show_selection(result.selection, result.filters)
-        self.model.show_ids(vocabulary, ids, result.uses)
+        self.table.show_ids(vocabulary, ids, result.uses)
         self.table.setColumnHidden(Column.SCORE, vocabulary.scores is None)
         self.table.setColumnHidden(Column.USES, result.uses is None)
         self.matches.setText(_count(result.selection, vocabulary))
@@ -168,7 +163,7 @@ class VocabularyPage(Page):
 
     def _opening_entry(self, tokenizer: Tokenizer) -> int:
         """One that means something to the user: from their text, at the selection, or else the first learned."""
-        tokens, is_normal = self.document.tokens, tokenizer.vocabulary.of_kind(Kind.NORMAL)
+        tokens, is_normal = self.tab.tokens, tokenizer.vocabulary.of_kind(Kind.NORMAL)
         if tokens.result and tokens.result.tokenizer is tokenizer:
             near = tokens.result.ids[tokens.selection.start :][:50]
             if len(near := near[is_normal[near]]):
@@ -204,21 +199,19 @@ class VocabularyPage(Page):
         if self.filter_bar.filters.in_text:
             self.invalidate()
 
-    def _on_busy(self, busy: bool) -> None:
-        """`_show` follows at once, unless the search was cancelled."""
-        if not busy:
-            self._hint(_("The search was cancelled. These are the rows from before it."), "muted")
+    def _on_cancelled(self) -> None:
+        self._hint(_("The search was cancelled. These are the rows from before it."), "muted")
 
     def _convert(self) -> None:
         self.converter = self.converter or Converter(self)
-        spelling = self.model.vocabulary.spelling if self.model.vocabulary else None
+        spelling = self.table.vocabulary.spelling if self.table.vocabulary else None
         entry = self.inspector.entry
         self.converter.start(notation_of(spelling), entry.bytes if entry else b"")
 
     def _export(self, kind: str) -> None:
         if shown := self._shown:
             content = partial(_table_file, kind, shown.index.vocabulary, shown.selection.ids, shown.uses)
-            files.save(self, self.workspace.banner, f"vocabulary.{kind}", content)
+            files.save(self, f"vocabulary.{kind}", content)
 
 
 def _count(selection: Selection, vocabulary: Vocabulary) -> str:
@@ -242,7 +235,7 @@ def _advice(result: _Result) -> str:
 
 def _table_file(kind: str, vocabulary: Vocabulary, ids: Ints, uses: Ints | None) -> bytes:
     absent = {Column.SCORE: vocabulary.scores is None, Column.USES: uses is None}
-    columns = [tables.Column(each.name.lower(), _(TITLES[each])) for each in Column if not absent.get(each)]
+    columns = [tables.Column(each.name.lower(), each.name.lower()) for each in Column if not absent.get(each)]
 
     def cells(token_id: int) -> list[object]:
         values = record(vocabulary, token_id) | {"length": len(vocabulary.pieces[token_id])}

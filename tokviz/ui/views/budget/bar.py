@@ -17,7 +17,6 @@ from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, label, menu_text,
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.budget_book import BudgetBook
-from tokviz.ui.state.workspace import Workspace
 from tokviz.ui.views.budget.gauge import Gauge
 from tokviz.ui.views.budget.popups import ModelPopup, TermsPopup
 
@@ -26,10 +25,11 @@ _NO_TERMS = Terms(None, 0, None)
 
 class BudgetBar(QWidget):
     limit_changed = Signal(object)  # The code point of `result.text` at which the limit falls, or None.
+    tokenizer_requested = Signal(str)
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, book: BudgetBook) -> None:
         super().__init__()
-        self._workspace, self._book = workspace, BudgetBook.of(workspace)
+        self._book = book
         self.offer: Offer | None = None
         self._about: About | None = None  # The tokenizer that counted.
         self._suggested = ""
@@ -55,18 +55,16 @@ class BudgetBar(QWidget):
         self.setMinimumHeight(30)
 
         self._cutting = Job(self)
-        self._cutting.failed.connect(workspace.banner.fail)
         self._cutting.busy_changed.connect(self._caption_copy)
         self._copied = QTimer(self, singleShot=True, interval=2000)
         self._copied.timeout.connect(self._caption_copy)
         self.models.chosen.connect(self._choose)
         self._book.chosen.connect(self._follow)
         self._book.changed.connect(self._refresh)
-        workspace.document.tokenizer_changed.connect(self._refresh)
         self._refresh()
 
     def show_count(self, tokens: int | None, approximate: bool = False, result: Tokenization | None = None) -> None:
-        """With a `result`, the text can be cut to fit; without, the window's tokenizer is taken to have counted."""
+        """With a `result`, the text can be cut to fit."""
         self._tokens, self._approximate, self._result = tokens, approximate, result
         self._refresh()
 
@@ -95,8 +93,7 @@ class BudgetBar(QWidget):
 
     def _settle_offer(self) -> None:
         """A change of tokenizer changes the model, unless the model is that tokenizer's or a request names it."""
-        tokenizer = self._result.tokenizer if self._result is not None else self._workspace.document.tokenizer
-        about, prices = tokenizer.about if tokenizer else None, self._book.prices
+        about, prices = self._about if self._result is None else self._result.tokenizer.about, self._book.prices
         is_new = about is not None and (self._about is None or about.source != self._about.source)
         self._about = about
         if prices is None:
@@ -233,4 +230,4 @@ class BudgetBar(QWidget):
 
     def _switch(self) -> None:
         if self.offer:
-            self._workspace.open_tokenizer(self.offer.tokenizer)
+            self.tokenizer_requested.emit(self.offer.tokenizer)

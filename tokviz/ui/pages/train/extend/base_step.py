@@ -7,9 +7,9 @@ from tokviz.analysis.extend.base import Family, family_of, open_base
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
-from tokviz.ui.kit.banner import ProgressStrip
 from tokviz.ui.kit.basics import STRETCH, column, paragraph, row, set_role
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.train.extend.step import step_card
 from tokviz.ui.state.library import Library
 from tokviz.ui.views.picker import Picker

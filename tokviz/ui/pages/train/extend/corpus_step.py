@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -15,9 +15,9 @@ from tokviz.core.progress import Progress
 from tokviz.i18n import _, ngettext
 from tokviz.system.text_file import ENCODINGS
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import ProgressStrip
 from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, label, paragraph, row, set_role
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.train.extend.step import step_card
 from tokviz.ui.state.settings import Settings
@@ -45,9 +45,9 @@ class CorpusStep(QWidget):
         self.encoding.setAccessibleName(_("Encoding"))
         self.encoding.addItems([_("Detect encoding"), *ENCODINGS])
         self._trim, self._drop_blank = QCheckBox(_("Trim lines")), QCheckBox(_("Drop blank lines"))
-        self._trim.setChecked(settings.get("extend.trim", True))
-        self._drop_blank.setChecked(settings.get("extend.drop_blank", True))
-        self.pattern = QLineEdit(settings.get("extend.pattern", ""), clearButtonEnabled=True)
+        self._trim.setChecked(settings.extend_trim)
+        self._drop_blank.setChecked(settings.extend_drop_blank)
+        self.pattern = QLineEdit(settings.extend_pattern, clearButtonEnabled=True)
         self.pattern.setAccessibleName(_("Drop lines that match"))
         self.pattern.setPlaceholderText(_("A regular expression, such as ^===.*===$"))
         self._summary = paragraph(role="muted")
@@ -81,12 +81,20 @@ class CorpusStep(QWidget):
         self._reading.failed.connect(lambda error: self._tell(str(error), "error"))
         self._cleaning.failed.connect(self._refuse_pattern)
 
-    def open(self, paths: list[Path]) -> None:
+    def open(self, paths: list[Path], encoding: str = "") -> None:
         self._paths = paths
-        self.encoding.blockSignals(True)
-        self.encoding.setCurrentIndex(0)
-        self.encoding.blockSignals(False)
+        with QSignalBlocker(self.encoding):
+            self.encoding.setCurrentIndex(max(self.encoding.findText(encoding), 0))
         self._read()
+
+    def draft(self) -> object:
+        encoding = self.encoding.currentText() if self.encoding.currentIndex() else ""
+        return {"paths": [str(path.absolute()) for path in self._paths], "encoding": encoding} if self._paths else None
+
+    def restore(self, draft: object) -> None:
+        match draft:
+            case {"paths": list(paths), "encoding": str(encoding)}:
+                self.open([Path(str(path)) for path in paths], encoding)
 
     def _ask_files(self) -> None:
         if paths := files.ask_files(self, _("Open a corpus")):
@@ -140,9 +148,9 @@ class CorpusStep(QWidget):
 
     def _clean(self) -> None:
         cleaning = Cleaning(self._trim.isChecked(), self._drop_blank.isChecked(), (self.pattern.text(),))
-        self._settings.set("extend.trim", cleaning.trim)
-        self._settings.set("extend.drop_blank", cleaning.drop_blank)
-        self._settings.set("extend.pattern", self.pattern.text())
+        self._settings.extend_trim = cleaning.trim
+        self._settings.extend_drop_blank = cleaning.drop_blank
+        self._settings.extend_pattern = self.pattern.text()
         if (corpus := self._corpus) is None:
             return
 

@@ -11,9 +11,9 @@ from tokviz.core.display import shorten
 from tokviz.core.scripts import script_name
 from tokviz.i18n import _
 from tokviz.ui.kit import files
-from tokviz.ui.kit.banner import ProgressStrip
 from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, label, menu_text, row, tooltip
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.train.extend.step import step_card
 from tokviz.ui.state.settings import Settings
 
@@ -43,7 +43,7 @@ class LearnStep(QWidget):
         self._script_button = button("", role="link menu", tip=_("Only tokens with a character of these are added."))
         self._script_button.setMenu(self.script_menu)
         self.hold_out = QSpinBox(minimum=1, maximum=50, suffix="%")
-        self.hold_out.setValue(min(max(settings.get("extend.hold_out", 10), 1), 50))
+        self.hold_out.setValue(min(max(settings.extend_hold_out, 1), 50))
         self.hold_out.setAccessibleName(_("Hold out"))
         self._score_zero = QCheckBox(_("Use the usual score-0 recipe, to compare"))
         self._score_zero.setToolTip(
@@ -68,8 +68,8 @@ class LearnStep(QWidget):
         self.setLayout(column(step_card(3, _("New tokens"), body)))
 
         self.origin.activated.connect(self._choose_origin)
-        self.size_box.valueChanged.connect(lambda size: settings.set(f"extend.size.{self._family}", size))
-        self.hold_out.valueChanged.connect(lambda percent: settings.set("extend.hold_out", percent))
+        self.size_box.valueChanged.connect(self._remember)
+        self.hold_out.valueChanged.connect(self._remember)
         self._score_zero.toggled.connect(self.changed)
         self.changed.connect(self._arrange)
         self.set_family(self._family)
@@ -85,7 +85,7 @@ class LearnStep(QWidget):
 
     def set_family(self, family: Family) -> None:
         self._family = family
-        self.size_box.setValue(min(max(self._settings.get(f"extend.size.{family}", _DEFAULT_SIZES[family]), 1), 10**6))
+        self.size_box.setValue(min(max(self._settings.extend_sizes.get(family, _DEFAULT_SIZES[family]), 1), 10**6))
         self._arrange()
 
     def set_shares(self, shares: dict[str, float]) -> None:
@@ -107,6 +107,10 @@ class LearnStep(QWidget):
         self._waiting.setText(reason)
         self._waiting.setVisible(not busy)
         self.start.setEnabled(not reason)  # During a run, it starts again with the options as they now are.
+
+    def _remember(self) -> None:
+        self._settings.extend_sizes[self._family.value] = self.size_box.value()
+        self._settings.extend_hold_out = self.hold_out.value()
 
     def _read_menu(self) -> None:
         self.scripts = [action.data() for action in self.script_menu.actions() if action.isChecked()]

@@ -14,13 +14,14 @@ from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.i18n import _
 from tokviz.system.child import run_in_child
 from tokviz.ui.kit import files
-from tokviz.ui.kit.basics import column, holder, splitter
+from tokviz.ui.kit.basics import Lazy, column, holder, splitter
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.pages.train.extend.base_step import BaseStep
 from tokviz.ui.pages.train.extend.corpus_step import CorpusStep
 from tokviz.ui.pages.train.extend.learn_step import LearnStep
 from tokviz.ui.pages.train.extend.report_step import ReportStep
-from tokviz.ui.state.workspace import Lazy, Workspace
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
 
 
 @dataclass
@@ -31,16 +32,17 @@ class _Result:
 
 
 class ExtendPanel(Lazy):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._library, self._tab = services.library, tab
         self._result: _Result | None = None
-        self._follows_window = True  # The base is the window's tokenizer, until one is chosen or extended.
+        self._follows_tab = True  # The base is the tab's tokenizer, until one is chosen or extended.
         self.job, self._opening, self._saving = Job(self), Job(self), Job(self)
-        self.base = BaseStep(workspace.library)
-        self.corpus = CorpusStep(workspace.settings)
-        self.learn = LearnStep(workspace.settings, self.job)
+        self.base = BaseStep(services.library)
+        self.corpus = CorpusStep(services.settings)
+        self.learn = LearnStep(services.settings, self.job)
         self.report = ReportStep()
+        self.banner = self.report.banner
         left = holder(column(self.base, self.corpus, grow=self.corpus))
         right = holder(column(self.learn, self.report, grow=self.report))
         self.setLayout(column(splitter("extend.body", Qt.Orientation.Horizontal, (left, 50), (right, 50))))
@@ -56,18 +58,16 @@ class ExtendPanel(Lazy):
         self.report.compare.clicked.connect(lambda: self._open_result(compare=True))
         self.report.browse.clicked.connect(lambda: self._open_result(compare=False))
         self.report.save.clicked.connect(self._save)
-        for job in (self.job, self._opening, self._saving):
-            job.failed.connect(self.report.banner.fail)
-        workspace.document.tokenizer_changed.connect(self.invalidate)
+        tab.tokenizer_changed.connect(self.invalidate)
         self._show_readiness()
         self.invalidate()
 
     def refresh(self) -> None:
-        if self._follows_window and (tokenizer := self._workspace.document.tokenizer):
+        if self._follows_tab and (tokenizer := self._tab.tokenizer):
             self.base.choose(tokenizer.about.source)
 
     def _keep_base(self) -> None:
-        self._follows_window = False
+        self._follows_tab = False
 
     def _on_base(self) -> None:
         if self.base.family:
@@ -104,40 +104,38 @@ class ExtendPanel(Lazy):
             return _Result(base.about, run_in_child(partial(run.extend, plan), progress))
 
         self._keep_base()
-        self.report.banner.hide()
+        self.banner.hide()
         self.job.start(work, self._show)
 
     def _show(self, result: _Result) -> None:
         self._result = result
         self._opening.cancel()
-        self.report.banner.hide()
+        self.banner.hide()
         self.report.show_report(result.base.name, result.extension.report)
 
     def _open_result(self, compare: bool) -> None:
         if (result := self._result) is None:
             return
-        workspace, report, known = self._workspace, result.extension.report, result.folder
+        library, report, known = self._library, result.extension.report, result.folder
 
         def work(progress: Progress) -> tuple[Tokenizer, list[Path]]:
             if known and known.is_dir():
-                return workspace.library.load(str(known), progress), []
+                return library.load(str(known), progress), []
             folder, removed = keep_in_cache(result.extension.files, folder_name(result.base.name))
-            return workspace.library.load(str(folder), progress), removed
+            return library.load(str(folder), progress), removed
 
         def show(opened: tuple[Tokenizer, list[Path]]) -> None:
             tokenizer, removed = opened
             if result.folder == known:
                 result.folder = Path(tokenizer.about.source)
             for folder in removed:
-                workspace.library.forget(str(folder))
+                library.forget(str(folder))
             if compare:
-                workspace.go(
-                    "compare",
-                    {"sources": [result.base.source, tokenizer.about.source], "text": report.sample, "view": "text"},
-                )
+                request = {"sources": [result.base.source, tokenizer.about.source], "view": "text"}
+                self._tab.go_in_new_tab("compare", request, report.sample)
             else:
-                workspace.use_tokenizer(tokenizer)
-                workspace.go("vocabulary", report.new_ids)
+                self._tab.use_tokenizer(tokenizer)
+                self._tab.go("vocabulary", report.new_ids)
 
         self._opening.start(work, show)
 
@@ -145,7 +143,7 @@ class ExtendPanel(Lazy):
         result = self._result
         if result is None or (chosen := files.ask_folder(self, _("Choose where to save the tokenizer"))) is None:
             return
-        library = self._workspace.library
+        library = self._library
 
         def work(progress: Progress) -> Tokenizer:
             folder = free_place(chosen, folder_name(result.base.name))
@@ -155,6 +153,6 @@ class ExtendPanel(Lazy):
         def tell(saved: Tokenizer) -> None:
             result.folder = Path(saved.about.source)
             library.remember(saved)
-            self.report.banner.tell(_("Saved {path}.").format(path=result.folder))
+            self.banner.tell(_("Saved {path}.").format(path=result.folder))
 
         self._saving.start(work, tell)

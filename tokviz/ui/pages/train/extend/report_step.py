@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from tokviz.analysis.extend.report import Report
 from tokviz.i18n import _
 from tokviz.ui.kit.banner import Banner
-from tokviz.ui.kit.basics import STRETCH, button, column, fill, holder, label, paragraph, row, scrolling
+from tokviz.ui.kit.basics import STRETCH, button, column, holder, label, paragraph, row, scrolling, set_content
 from tokviz.ui.pages.train.extend.step import step_card
 
 
@@ -20,7 +20,7 @@ class ReportStep(QWidget):
         self.compare = button(
             _("Compare before and after"),
             role="link",
-            tip=_("Replaces the window's text with some of the held-out text. Undo brings yours back."),
+            tip=_("Opens some of the held-out text in a tab of its own."),
         )
         self.browse = button(_("See the new entries"), role="link")
         self.save = button(_("Save…"), role="primary", tip=_("Saves a new folder. The base is never overwritten."))
@@ -47,5 +47,5 @@ class ReportStep(QWidget):
         checks.setColumnStretch(1, 1)
         base = _("Base: {name}.").format(name=name)
         basis = paragraph(f"{base} {report.basis()}", "muted")
-        fill(self._area, holder(column(figures, checks, basis, STRETCH, spacing=10)))
+        set_content(self._area, holder(column(figures, checks, basis, STRETCH, spacing=10)))
         self._actions.show()

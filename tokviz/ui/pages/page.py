@@ -1,0 +1,30 @@
+from PySide6.QtCore import Signal
+
+from tokviz.ui.kit.basics import Lazy
+from tokviz.ui.state.requests import Find
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
+
+
+class Page(Lazy):
+    """Each tab has its own pages, and builds each when it is first shown."""
+
+    draft_changed = Signal()
+
+    def __init__(self, services: Services, tab: TabState) -> None:
+        super().__init__()
+        self.services, self.tab = services, tab
+
+    def receive(self, request: object) -> None:
+        """Act on what was asked for through `TabState.go`."""
+
+    def start_search(self) -> None:
+        """What Find does on this page."""
+        self.tab.go("text", Find())
+
+    def draft(self) -> object:
+        """What the user wrote or opened on this page, as JSON values, or None. It is kept over a restart."""
+        return None
+
+    def restore(self, draft: object) -> None:
+        """Take back an earlier `draft`, which may be damaged."""

@@ -1,0 +1,247 @@
+"""The open tabs and the closed ones, and the keeping of both."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from tokviz.core.display import left_to_right
+from tokviz.core.errors import TokvizError
+from tokviz.i18n import _
+from tokviz.system.paths import finish_saving
+from tokviz.system.text_file import TextFile
+from tokviz.ui.editing.text_runs import Snapshot
+from tokviz.ui.kit.basics import STRETCH, button, column, menu_text, row, set_role, tooltip
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.shell.tab import Tab
+from tokviz.ui.state.drafts import Draft, DraftFolder, new_key
+from tokviz.ui.state.services import Services
+
+_DELAY = 1_000  # Milliseconds: the most typing that a kill can lose.
+
+
+class _Bar(QTabBar):
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.MiddleButton and (index := self.tabAt(event.position().toPoint())) >= 0:
+            self.tabCloseRequested.emit(index)
+        else:
+            super().mouseReleaseEvent(event)
+
+
+class Tabs(QWidget):
+    """There is always one tab at least. Closing one asks nothing, because it can be reopened."""
+
+    added = Signal(object)  # A Tab.
+    changed = Signal()  # Another tab is showing, or the one that shows has changed.
+
+    def __init__(self, services: Services, is_kept: bool) -> None:
+        super().__init__()
+        self._services, self._settings = services, services.settings
+        self.open: list[Tab] = []
+        self.closed: list[Draft] = []  # The latest last.
+        self._only_in_memory: set[str] = set()  # The keys of closed tabs that hold no work.
+        self._folder = DraftFolder(replace(self._blank(), page=self._settings.page)) if is_kept else None
+        self._complained = False
+
+        self.bar = _Bar(expanding=False, tabsClosable=True, movable=True, elideMode=Qt.TextElideMode.ElideNone)
+        self.bar.setAccessibleName(_("Open texts"))
+        set_role(self.bar, "texts")
+        add = button("+", self.add_empty, "link strong", _("New tab (Ctrl+N)"))
+        add.setAccessibleName(_("New tab"))
+        self._stack = QStackedWidget()
+        self.body = column(row(self.bar, add, STRETCH, spacing=2), self._stack, spacing=4, grow=self._stack)
+        self.setLayout(self.body)
+
+        self.reading, self._saving = Job(self), Job(self)
+        self._saving.failed.connect(self._complain)
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY)
+        self._timer.timeout.connect(self._save)
+        self.bar.currentChanged.connect(self._show_current)
+        self.bar.tabCloseRequested.connect(lambda index: self.close_tab(self.open[index]))
+        self.bar.tabMoved.connect(self._move)
+
+    @property
+    def current(self) -> Tab:
+        return self.open[self.bar.currentIndex()]
+
+    def restore(self) -> None:
+        """Bring back the tabs of earlier runs. It is done when `reading` is."""
+        folder = self._folder if self._settings.keep_text else None
+        self.reading.start(lambda _progress: folder.claim() if folder else ([], []), lambda found: self._fill(*found))
+
+    def add(self, draft: Draft, is_scratch: bool = False) -> Tab:
+        tab = Tab(self._services, draft, is_scratch)
+        self.open.append(tab)
+        self._stack.addWidget(tab)
+        self.bar.addTab("")
+        tab.changed.connect(partial(self._note_change, tab))
+        tab.state.tab_requested.connect(self.show_apart)
+        tab.file.displaced.connect(self._show_displaced)
+        self.added.emit(tab)
+        self._note_change(tab)
+        return tab
+
+    def select(self, tab: Tab) -> Tab:
+        self.bar.setCurrentIndex(self.open.index(tab))
+        return tab
+
+    def select_next(self, step: int) -> None:
+        self.bar.setCurrentIndex((self.bar.currentIndex() + step) % len(self.open))
+
+    def add_empty(self, page: str = "text") -> Tab:
+        return self.select(self.add(replace(self._blank(), page=page)))
+
+    def vacant(self, page: str = "text") -> Tab:
+        """A tab for something new: the current one if nothing in it would be lost."""
+        if not (self.open and self.current.is_blank):
+            return self.add_empty(page)
+        self.current.state.name = ""
+        self.current.wake()
+        self.current.state.show_sample("")
+        self.current.show_page(page)
+        return self.current
+
+    def show_apart(self, page: str, request: object, text: str) -> None:
+        tab = self.vacant(page)
+        tab.wake()
+        tab.state.show_sample(text)
+        tab.show_page(page, request)
+
+    def open_text(self, path: Path, encoding: str | None = None, page: str = "text") -> None:
+        """A file that is open already is shown again, with any changes that are not saved."""
+        same = (tab for tab in self.open if tab.state.file and tab.state.file.path == path.absolute())
+        found = next(same, None)
+        tab = self.select(found) if found else self.vacant(page)
+        tab.wake()
+        tab.banner.hide()
+        tab.show_page(page)
+        if encoding or not tab.modified:
+            tab.file.reader.open(path, encoding)
+
+    def close_tab(self, tab: Tab) -> None:
+        draft = tab.draft()
+        if tab.holds_work:
+            self.closed.append(draft)
+        elif draft.file or (draft.text and draft.text.length and not tab.state.is_scratch):
+            self.closed.append(draft)
+            self._only_in_memory.add(draft.key)
+        if len(self.open) == 1:
+            self.add(self._blank())
+        for job in tab.findChildren(Job):
+            job.cancel()
+        tab.blockSignals(True)
+        index = self.open.index(tab)
+        del self.open[index]
+        self.bar.removeTab(index)
+        self._stack.removeWidget(tab)
+        tab.hide()
+        for gone in (tab, tab.progress):
+            gone.deleteLater()
+        self._show_current()
+
+    def reopen(self, closed: Draft | None = None) -> None:
+        """By default, the tab that was closed last."""
+        if closed := closed or next(reversed(self.closed), None):
+            read = self._folder.with_text if self._folder else lambda draft: draft
+            self.reading.start(lambda _progress: read(closed), partial(self._show_reopened, closed))
+
+    def forget_closed(self) -> None:
+        self.closed = []
+        self._schedule_saving()
+
+    def set_keeping(self, enabled: bool) -> None:
+        self._settings.keep_text = enabled
+        self.closed = [draft for draft in self.closed if draft.text]
+        self._save()
+
+    def save_for_exit(self) -> None:
+        """No save, of a draft or of any other file, can be left to a thread that the exit would cut short."""
+        self._timer.stop()
+        if self._folder and self.open:
+            with contextlib.suppress(TokvizError):
+                self._saver(self._folder)()
+            self._folder.release()
+        finish_saving()
+        self._folder = None
+
+    def _blank(self) -> Draft:
+        """With the choices of the current tab, or else with those made last."""
+        settings = self._settings
+        if self.open and not self.current.state.is_scratch:
+            state = self.current.state
+            source = state.tokenizer.about.source if state.tokenizer else state.requested_source
+            return Draft(source, state.add_special, state.parse_special)
+        return Draft(settings.tokenizer, settings.add_special, settings.parse_special)
+
+    def _fill(self, opened: list[Draft], closed: list[Draft]) -> None:
+        order, current = self._settings.tab_order, self._settings.current_tab
+        self.closed = closed
+        for draft in sorted(opened, key=lambda draft: [*order, draft.key].index(draft.key)):
+            tab = self.add(draft)
+            if draft.key == current:
+                self.select(tab)
+
+    def _show_reopened(self, closed: Draft, whole: Draft | None) -> None:
+        self.closed = [draft for draft in self.closed if draft is not closed]
+        if whole:
+            spare = self.current if self.current.is_blank and not self.current.state.buffer.length else None
+            self.select(self.add(replace(whole, key=new_key())))
+            if spare:
+                self.close_tab(spare)
+
+    def _show_displaced(self, path: Path, file: TextFile, text: Snapshot) -> None:
+        tab = self.add_empty()
+        tab.wake()
+        tab.file.take(path, file, text)
+
+    def _move(self, old: int, new: int) -> None:
+        self.open.insert(new, self.open.pop(old))
+        self._schedule_saving()
+
+    def _show_current(self) -> None:
+        if self.open:
+            self._stack.setCurrentWidget(self.current)
+            if not self.bar.hasFocus():
+                self.current.setFocus()
+            self._schedule_saving()
+            self.changed.emit()
+
+    def _note_change(self, tab: Tab) -> None:
+        index, file = self.open.index(tab), tab.state.file
+        text = menu_text(left_to_right(f"{tab.title} ●" if tab.modified else tab.title))
+        if text != self.bar.tabText(index):
+            self.bar.setTabText(index, text)
+        tips = [str(file.path) if file else tab.title, _("Not saved to a file.") if tab.modified else ""]
+        self.bar.setTabToolTip(index, tooltip("\n".join(filter(None, tips))))
+        self._schedule_saving()
+        if tab is self.current:
+            self.changed.emit()
+
+    def _schedule_saving(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _save(self) -> None:
+        if self._folder:
+            save = self._saver(self._folder)
+            self._saving.start(lambda _progress: save(), lambda _nothing: None)
+
+    def _saver(self, folder: DraftFolder) -> Callable[[], None]:
+        if not self._settings.keep_text:
+            return folder.saver(None, [])
+        kept = [tab for tab in self.open if tab.holds_work or not tab.state.is_scratch]
+        self._settings.tab_order = [tab.key for tab in kept]
+        if self.current in kept:
+            self._settings.current_tab = self.current.key
+        closed = [draft for draft in self.closed if draft.key not in self._only_in_memory]
+        return folder.saver([tab.draft() for tab in kept], closed)
+
+    def _complain(self, error: TokvizError) -> None:
+        if not self._complained:  # It would come back at every key.
+            self._complained = True
+            self.current.banner.fail(error)

@@ -1,0 +1,16 @@
+from copy import deepcopy
+from typing import NamedTuple
+
+from tokviz.ui.state.library import Library
+from tokviz.ui.state.settings import Settings
+
+
+class Services(NamedTuple):
+    """What all tabs share, and what outlives each."""
+
+    settings: Settings
+    library: Library
+
+    def for_scratch_tab(self) -> "Services":
+        """What is chosen in a scratch tab ends with it."""
+        return self._replace(settings=deepcopy(self.settings))
