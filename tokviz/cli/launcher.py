@@ -6,12 +6,11 @@ On Windows such a program has no streams at all: `sys.stdout` and `sys.stderr` a
 import contextlib
 import io
 import sys
-import traceback
 from typing import TextIO
 
 from tokviz.cli import run
 from tokviz.cli.shared.streams import prepare_streams
-from tokviz.ui.startup.exit_dialog import show_last_words
+from tokviz.ui.startup.exit_dialog import show_exit_message
 
 
 class _Transcript(io.StringIO):
@@ -37,9 +36,9 @@ def main() -> None:
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
         status = _run_gui()
     if status and errors.getvalue() and not has_terminal:
-        show_last_words(errors.getvalue(), failed=True)
+        show_exit_message(errors.getvalue(), failed=True)
     elif output.getvalue() and not has_output:
-        show_last_words(output.getvalue(), failed=False)
+        show_exit_message(output.getvalue(), failed=False)
     sys.exit(status)
 
 
@@ -48,7 +47,4 @@ def _run_gui() -> int | str | None:
         run(["gui", *sys.argv[1:]])
     except SystemExit as end:
         return end.code
-    except Exception:  # Before the window exists, nothing else would report it.
-        traceback.print_exc()
-        return 1
     return 0

@@ -38,7 +38,7 @@ def resource(*parts: str) -> Path:
     return (installed if installed.is_dir() else package.parent / "resources").joinpath(*parts)
 
 
-def set_aside(path: Path) -> None:
+def rename_damaged(path: Path) -> None:
     """Move a damaged file of ours out of the way, where its owner can still find it."""
     with contextlib.suppress(OSError):
         path.replace(path.with_name(f"{path.name}.damaged"))
