@@ -5,16 +5,19 @@ from __future__ import annotations
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from tokviz.analysis.compare.columns import FIGURES, column_title
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.outputs import check_not_piped_from, check_output
 from tokviz.cli.shared.streams import as_typed, write_json, write_parts, write_rows
 from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
 from tokviz.export.tables import KINDS, Column, table_bytes
 from tokviz.i18n import N_, _
 from tokviz.sources.catalog import DEFAULT
@@ -60,7 +63,8 @@ def compare(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    from tokviz.analysis.compare.measures import Profile, distinct_names, measure
+    from tokviz.analysis.compare.measures import distinct_names, measure_under
+    from tokviz.analysis.many_texts import Input, count_each
 
     files = options.expand_patterns(files)
     options.refuse_both(files[0] if files else None, text)
@@ -76,36 +80,43 @@ def compare(
         _compare_vocabularies(tokenizers, names, output, as_json)
         return
 
-    measured: Measured = []
-    for file in files or [None]:
-        name = as_typed(str(file or "-"))
-        measured.append((name, [None] * len(tokenizers)))
-        try:
-            content = read_input(file, text, encoding)
-        except TokvizError as error:  # One picture among the files should not cost the other rows.
-            options.report_error(error)
-            continue
-        if output:
+    def input_of(file: Path | None) -> Input:
+        name, read = as_typed(str(file or "-")), partial(read_input, file, text, encoding)
+        if output and name == "-":  # Read now: this refusal ends the command, where a bad file would be passed over.
+            content = read()
             check_not_piped_from(output, file, content, encoding)
-        profile = Profile.of(content)
-        for index, tokenizer in enumerate(tokenizers):
-            try:
-                measured[-1][1][index] = measure(tokenizer.tokenize(content, add_special, parse_special), profile)
-            except TokvizError as error:
-                options.report_error(TokvizError(f"{name}, {names[index]}: {error}"))
+            return Input(name, lambda: content)
+        return Input(name, read)
+
+    inputs = [input_of(file) for file in files or [None]]
+    measure = partial(measure_under, tokenizers, (add_special, parse_special), progress := Progress())
+    measured = [
+        (each.name, _without_failures(each.name, names, outcome))
+        for each, outcome in zip(inputs, count_each(inputs, measure, progress), strict=True)
+    ]
     _report(measured, names, output, as_json)
     if not all(all(measures) for _name, measures in measured):
         sys.exit(1)
 
 
+def _without_failures(text: str, names: list[str], outcome: list[Measure | str] | TokvizError) -> list[Measure | None]:
+    if isinstance(outcome, TokvizError):
+        options.report_error(outcome)
+        return [None] * len(names)
+    for name, each in zip(names, outcome, strict=True):
+        if isinstance(each, str):
+            options.report_error(TokvizError(f"{text}, {name}: {each}"))
+    return [None if isinstance(each, str) else each for each in outcome]
+
+
 def _report(measured: Measured, names: list[str], output: Path | None, as_json: bool) -> None:
-    from tokviz.analysis.compare.measures import FIELDS, records
+    from tokviz.analysis.compare.measures import records
 
     rows = [row for text, measures in measured for row in records(text, names, measures, measured[0][1])]
     if not rows:
         return
     if output:
-        _save(output, {key: _(FIELDS[key]) for key in rows[0]}, (list(row.values()) for row in rows))
+        _save(output, {key: column_title(key) for key in rows[0]}, (list(row.values()) for row in rows))
     if as_json:
         write_json({"rows": rows})
     else:
@@ -116,14 +127,12 @@ def _table(measured: Measured, names: list[str]) -> list[list[str]]:
     from tokviz.analysis.compare import measures as figures
     from tokviz.analysis.compare.difference import difference_text
 
-    titles = [_("Text"), _("Tokenizer"), _("Tokens"), _("Premium"), _("Difference"), _("Chars/token")]
-    table = [[*titles, _("Bytes/token"), _("Tokens/word"), _("Fragments"), _("Unknown"), ""]]
+    table = [[*map(column_title, ("text", "tokenizer", "tokens", "premium", "ratio", *FIGURES)), ""]]
     for text, measures in measured:
         best, baseline = figures.winners(measures), measures[0]
         for index, each in enumerate(measures):
             if each is None:
                 continue
-            ratios = (each.characters_per_token, each.bytes_per_token, each.tokens_per_word)
             table.append(
                 [
                     text,
@@ -131,8 +140,7 @@ def _table(measured: Measured, names: list[str]) -> list[list[str]]:
                     figures.count_text(each),
                     figures.premium_text(each, measured[0][1][index]),
                     difference_text(each.tokens, baseline.tokens) if index and baseline else "–",
-                    *map(figures.figure_text, ratios),
-                    *map(figures.share_text, (each.fragment_share, each.unknown_share)),
+                    *figures.figure_texts(each).values(),
                     figures.winner_text(measures) if index in best else "; ".join(each.losses()),
                 ]
             )

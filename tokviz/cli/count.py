@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,6 +8,7 @@ from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.streams import write_rows
 from tokviz.core.errors import TokvizError
+from tokviz.core.progress import Progress
 from tokviz.i18n import N_, _
 
 
@@ -25,23 +27,20 @@ def count(
     add_special: bool,
     parse_special: bool,
 ) -> None:
-    tokenizer = open_tokenizer(source)
-    files = options.expand_patterns(files)
+    from tokviz.analysis.many_texts import Input, count_each
 
-    def count_one(file: Path | None) -> int:
-        return tokenizer.count(read_input(file, text, encoding), add_special, parse_special)
-
-    if len(files) < 2:
-        write_rows([[count_one(files[0] if files else None)]])
-        return
-    counts = []
-    for file in files:
-        try:
-            counts.append(count_one(file))
-        except TokvizError as error:  # One picture among the files should not cost the other counts.
-            options.report_error(error)
+    tokenizer, named = open_tokenizer(source), options.expand_patterns(files) or [None]
+    inputs = [Input(str(file), partial(read_input, file, text, encoding)) for file in named]
+    count_text = partial(tokenizer.count, add_special=add_special, parse_special=parse_special)
+    total, failed = 0, False
+    for each, tokens in zip(inputs, count_each(inputs, count_text, Progress()), strict=True):
+        if isinstance(tokens, TokvizError):
+            options.report_error(tokens)
+            failed = True
         else:
-            write_rows([[counts[-1], file]])
-    write_rows([[sum(counts), _("total")]])
-    if len(counts) < len(files):
+            total += tokens
+            write_rows([[tokens, each.name] if len(inputs) > 1 else [tokens]])
+    if len(inputs) > 1:
+        write_rows([[total, _("total")]])
+    if failed:
         sys.exit(1)

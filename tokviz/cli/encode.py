@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +35,7 @@ def encode(
     as_json: bool,
 ) -> None:
     from tokviz.analysis.id_lists import format_ids
+    from tokviz.export.tokens import TOKEN_KEYS, token_rows
 
     tokenizer = open_tokenizer(source)
     result = tokenizer.tokenize(read_input(file, text, encoding), add_special, parse_special)
@@ -46,14 +46,7 @@ def encode(
         )
         write_bytes(b"\n")
         return
-
-    @cache
-    def describe(token_id: int) -> dict[str, object]:
-        entry = tokenizer.vocabulary[token_id]
-        return {"id": token_id, "text": entry.text, "stored": entry.stored}
-
-    spans = zip(_numbers(result.ids), _numbers(result.starts), _numbers(result.ends), strict=True)
-    tokens = (describe(token_id) | {"start": start, "end": end} for token_id, start, end in spans)
+    tokens = (dict(zip(TOKEN_KEYS, row, strict=True)) for row in token_rows(result, range(len(result))))
     write_json({"ids": _numbers(result.ids), "tokens": tokens})
 
 

@@ -10,29 +10,17 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from tokviz.analysis.compare.columns import COLUMNS, FIGURES
+from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import code_points
+from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.i18n import N_, _, ngettext
+from tokviz.i18n import _, ngettext
 
 Counts = NDArray[np.int64]
 
-#: The keys of `records`, with their titles.
-FIELDS = {
-    "text": N_("Text"),
-    "tokenizer": N_("Tokenizer"),
-    "tokens": N_("Tokens"),
-    "approximate": N_("Estimate"),
-    "ratio": N_("Ratio to the baseline tokenizer"),
-    "premium": N_("Premium over the baseline text"),
-    "characters_per_token": N_("Characters a token"),
-    "bytes_per_token": N_("Bytes a token"),
-    "tokens_per_word": N_("Tokens a word"),
-    "fragment_share": N_("Byte fragments"),
-    "unknown_share": N_("Unknown tokens"),
-    "loses_text": N_("Loses text"),
-    "fewest": N_("Fewest tokens with no loss"),
-}
 
 _CHUNK = 1 << 17  # Short enough that no call holds the GIL for a frame.
 _WHITE_SPACE = list(b" \t\n\r\v\f")
@@ -126,6 +114,20 @@ def measure(result: Tokenization, profile: Profile) -> Measure:
     )
 
 
+def measure_under(
+    tokenizers: Sequence[Tokenizer], options: tuple[bool, bool], progress: Progress, text: str
+) -> list[Measure | str]:
+    """For each tokenizer, its measure of the text or the reason why it has none. `options` are those of `tokenize`."""
+    profile, measures = Profile.of(text), list[Measure | str]()
+    for tokenizer in tokenizers:
+        progress.check()
+        try:
+            measures.append(measure(tokenizer.tokenize(text, *options), profile))
+        except TokvizError as error:
+            measures.append(str(error))
+    return measures
+
+
 def ratio(count: int, baseline: int) -> float | None:
     return count / baseline if baseline else None
 
@@ -155,7 +157,7 @@ def records(
     baseline_text: Sequence[Measure | None] = (),
     baseline: int = 0,
 ) -> list[dict[str, object]]:
-    """One text's figures under the keys of `FIELDS`, for each tokenizer that measured it. With no
+    """One text's figures under the keys of `COLUMNS`, for each tokenizer that measured it. With no
     `baseline_text` there is only one text, which needs neither a name nor a premium."""
     best, rows = winners(measures), []
     for index, each in enumerate(measures):
@@ -164,7 +166,7 @@ def records(
             values["ratio"] = token_ratio(each, measures[baseline])
             if baseline_text:
                 values |= {"text": text, "premium": token_ratio(each, baseline_text[index])}
-            rows.append({key: _rounded(values[key]) for key in FIELDS if key in values})
+            rows.append({key: _rounded(values[key]) for key in COLUMNS if key in values})
     return rows
 
 
@@ -178,6 +180,11 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             candidate = f"{name} ({number})"
         distinct.append(candidate)
     return distinct
+
+
+def figure_texts(measured: Measure) -> dict[str, str]:
+    """`FIGURES`, as people read them."""
+    return {key: (share_text if key.endswith("share") else figure_text)(getattr(measured, key)) for key in FIGURES}
 
 
 def figure_text(value: float | None) -> str:

@@ -2,28 +2,25 @@
 
 from collections.abc import Sequence
 
+from tokviz.analysis.compare.columns import COLUMNS, FIGURES, column_title
 from tokviz.analysis.compare.difference import difference_text
-from tokviz.analysis.compare.measures import Measure, count_text, figure_text, share_text, winner_text, winners
+from tokviz.analysis.compare.measures import Measure, count_text, figure_texts, winner_text, winners
 from tokviz.i18n import _
 from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading
 from tokviz.ui.pages.compare.lineup import Member
 
-_RATIOS = ("characters_per_token", "bytes_per_token", "tokens_per_word")
-
 
 def headings() -> list[Heading]:
-    words = _("Words are counted between spaces, so Chinese, Japanese and Thai have no figure.")
-    return [
-        Heading(_("Tokenizer")),
-        Heading(_("Tokens"), _("Fewer tokens cost less, and leave more room in the context window."), True),
-        Heading(_("Against the\nbaseline"), figures=True),
-        Heading(_("Characters\na token"), _("More is better."), True),
-        Heading(_("Bytes\na token"), _("Bytes of UTF-8. More is better."), True),
-        Heading(_("Tokens\na word"), words, True),
-        Heading(_("Byte\nfragments"), _("The share of tokens that hold only part of a character."), True),
-        Heading(_("Unknown\ntokens"), _("The share of tokens that stand for text the vocabulary cannot spell."), True),
-        Heading(_("Verdict"), _("A tokenizer that loses some of the text cannot win."), stretches=True),
+    figures = [
+        Heading(_in_two_lines(column_title(key)), _(tip) if (tip := COLUMNS[key].explanation) else "", figures=True)
+        for key in ("tokens", "ratio", *FIGURES)
     ]
+    verdict = Heading(_("Verdict"), _("A tokenizer that loses some of the text cannot win."), stretches=True)
+    return [Heading(column_title("tokenizer")), *figures, verdict]
+
+
+def _in_two_lines(title: str) -> str:
+    return title.replace(" ", "\n", 1)
 
 
 def against(measures: Sequence[Measure | None], index: int, baseline: int) -> str:
@@ -45,6 +42,11 @@ def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], b
         value: float = getattr(measured, field) or 0
         return value and value / max(getattr(other, field) or 0 for other in measures if other)
 
+    def figure(measured: Measure, key: str, text: str, ink: str) -> Cell:
+        if key.endswith("share"):
+            return Cell(text, ink=ink if getattr(measured, key) else "muted", bar=getattr(measured, key))
+        return Cell(text, ink=ink, bar=bar(measured, key))
+
     rows = []
     for index, (member, each) in enumerate(zip(members, measures, strict=True)):
         if each is None or member.tokenizer is None:
@@ -55,14 +57,12 @@ def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], b
             verdict = Cell(f"{WARNING_SIGN} {'; '.join(each.losses())}", tip=loss_tip(each), ink=ink)
         elif index in best:
             verdict = Cell(f"★ {winner_text(measures)}", tip=winner_text(measures), ink="accent")
-        shares = (each.fragment_share, each.unknown_share)
         rows.append(
             [
                 Cell(member.name, tip=member.source, strong=True),
                 Cell(count_text(each), tip=estimate, ink=ink, strong=True, bar=bar(each, "tokens")),
                 Cell(against(measures, index, baseline), ink="muted" if index == baseline else ink),
-                *(Cell(figure_text(getattr(each, field)), ink=ink, bar=bar(each, field)) for field in _RATIOS),
-                *(Cell(share_text(share), ink=ink if share else "muted", bar=share) for share in shares),
+                *(figure(each, key, text, ink) for key, text in figure_texts(each).items()),
                 verdict,
             ]
         )

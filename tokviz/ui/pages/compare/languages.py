@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -10,15 +11,15 @@ from PySide6.QtCore import Signal
 from tokviz.analysis.compare.difference import difference_text
 from tokviz.analysis.compare.measures import (
     Measure,
-    Profile,
     count_text,
     distinct_names,
-    measure,
+    measure_under,
     premium_text,
     records,
     token_ratio,
 )
 from tokviz.analysis.compare.sample import parallel_sample
+from tokviz.analysis.many_texts import Input, count_each
 from tokviz.core.display import isolated, shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
@@ -53,30 +54,30 @@ class Passage:
     measures: dict[tuple[Tokenizer, Options], Measure | str] = field(default_factory=dict)  # Or an error.
 
     def read(self) -> str:
-        if isinstance(self.source, str):
-            return self.source
-        file = read_text(self.source, self.encoding, WINDOW_LIMIT)
-        self.guessed = file.encoding if file.guessed else ""
-        return file.text
+        text = self.source
+        if isinstance(text, Path):
+            file = read_text(text, self.encoding, WINDOW_LIMIT)
+            text, self.guessed = file.text, file.encoding if file.guessed else ""
+        self.excerpt = shorten(text, _EXCERPT)
+        return text
 
-    def complete(self, tokenizers: list[Tokenizer], options: Options, progress: Progress) -> None:
-        """For a job's thread."""
-        wanted = [(tokenizer, options) for tokenizer in tokenizers]
-        self.measures = {key: self.measures[key] for key in wanted if key in self.measures}
-        if len(self.measures) == len(wanted):
-            return
-        try:
-            text = self.read()
-        except TokvizError as error:
-            self.error, self.measures = str(error), {}
-            return
-        profile, self.excerpt, self.error = Profile.of(text), shorten(text, _EXCERPT), ""
-        for key in wanted:
-            progress.check()
-            try:
-                self.measures[key] = self.measures.get(key) or measure(key[0].tokenize(text, *options), profile)
-            except TokvizError as error:
-                self.measures[key] = str(error)
+
+def _measure_missing(
+    passages: list[Passage], tokenizers: list[Tokenizer], options: Options, progress: Progress
+) -> None:
+    """For a job's thread. A passage keeps the measures that are still wanted, and is read only if it lacks one."""
+    wanted = [(tokenizer, options) for tokenizer in tokenizers]
+    for passage in passages:
+        passage.measures = {key: passage.measures[key] for key in wanted if key in passage.measures}
+    for missing, group in groupby(passages, lambda passage: [key for key in wanted if key not in passage.measures]):
+        lacking = list(group) if missing else []
+        inputs = [Input(passage.name, passage.read) for passage in lacking]
+        measure = partial(measure_under, [tokenizer for tokenizer, _options in missing], options, progress)
+        for passage, outcome in zip(lacking, count_each(inputs, measure, progress), strict=True):
+            if isinstance(outcome, TokvizError):
+                passage.error, passage.measures = str(outcome), {}
+            else:
+                passage.error, passage.measures = "", passage.measures | dict(zip(missing, outcome, strict=True))
 
 
 class LanguagesView(View):
@@ -148,12 +149,7 @@ class LanguagesView(View):
         passages, members = self._own if self._shows_own else self._sample, list(self.lineup.members)
         options = self.tab.add_special, self.tab.parse_special
         tokenizers = [member.tokenizer for member in members if member.tokenizer]
-
-        def work(progress: Progress) -> None:
-            for done, passage in enumerate(passages):
-                progress.report(_("Counting {name}").format(name=passage.name), done, len(passages))
-                passage.complete(tokenizers, options, progress)
-
+        work = partial(_measure_missing, passages, tokenizers, options)
         self.job.start(work, lambda _nothing: self._show(passages, members, options))
 
     def clear(self) -> None:

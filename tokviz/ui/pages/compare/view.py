@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from tokviz.analysis.compare.measures import FIELDS
+from tokviz.analysis.compare.columns import column_title
 from tokviz.core.display import shorten
 from tokviz.export.tables import Column, Row
 from tokviz.i18n import _
@@ -48,7 +48,9 @@ class View(Lazy):
 def export_of(name: str, records: Sequence[dict[str, object]]) -> Export | None:
     if not records:
         return None
-    return Export(name, [Column(key, _(FIELDS[key])) for key in records[0]], [list(each.values()) for each in records])
+    return Export(
+        name, [Column(key, column_title(key)) for key in records[0]], [list(each.values()) for each in records]
+    )
 
 
 class Choice(QComboBox):
