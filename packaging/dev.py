@@ -38,6 +38,8 @@ STAMPS = ENVIRONMENT / "tokviz-stamps"
 
 # transformers 5 holds its users on this version, whose API is not that of 1.0.
 OLD_TOKENIZERS = "0.23.3"
+# What the tests compare models' folders with. It goes beside that version, with what it needs and .venv lacks.
+ORACLE = ["transformers", "annotated-doc", "kernels", "safetensors", "shellingham", "typer"]
 OLD_TOKENIZERS_FOLDER = ENVIRONMENT / "old-tokenizers"
 NO_TESTS_SELECTED = 5  # An exit status of pytest's.
 # A file stays on one worker, because its tests share the vocabularies that they load.
@@ -244,11 +246,13 @@ def prepare_environment(with_tools: bool) -> None:
 
 
 def prepare_old_tokenizers() -> None:
-    if read_stamp("old-tokenizers") != OLD_TOKENIZERS or not OLD_TOKENIZERS_FOLDER.is_dir():
+    pins = [line for line in CONSTRAINTS.read_text(encoding="utf-8").splitlines() if line.split("==")[0] in ORACLE]
+    packages = [f"tokenizers=={OLD_TOKENIZERS}", *pins]
+    if read_stamp("old-tokenizers") != " ".join(packages) or not OLD_TOKENIZERS_FOLDER.is_dir():
         write_stamp("old-tokenizers", "")
         shutil.rmtree(OLD_TOKENIZERS_FOLDER, ignore_errors=True)
-        pip_install("--no-deps", "--target", OLD_TOKENIZERS_FOLDER, f"tokenizers=={OLD_TOKENIZERS}")
-        write_stamp("old-tokenizers", OLD_TOKENIZERS)
+        pip_install("--no-deps", "--target", OLD_TOKENIZERS_FOLDER, *packages)
+        write_stamp("old-tokenizers", " ".join(packages))
 
 
 def run(arguments: list[str]) -> int:

@@ -10,10 +10,12 @@ from tokviz.analysis.vocabulary.overview import overview
 from tokviz.cli import commands
 from tokviz.core.alphabet import BYTE_ALPHABET
 from tokviz.core.progress import Progress
+from tokviz.formats.config import ROLES
 from tokviz.sources import catalog
 
 pytestmark = pytest.mark.engine
-LLAMA = {"tokenizer_class": "LlamaTokenizerFast", "model_max_length": 7}
+# As DeepSeek V3's, it names none of the class's own tokens.
+LLAMA = {"tokenizer_class": "LlamaTokenizerFast", "model_max_length": 7} | dict.fromkeys(ROLES[:3])
 
 
 def findings_of(source):
@@ -64,6 +66,26 @@ def test_a_config_token_that_the_vocabulary_lacks(tmp_path):
     assert "missing-config-token" in findings_of(write_tokenizer(tmp_path, config={"eos_token": {"content": "<e>"}}))
 
 
+def test_a_token_that_transformers_moves_is_named(tmp_path):
+    config = {"added_tokens_decoder": {"300": {"content": "<e>", "special": True}}}
+    assert (
+        "the ID 300, but transformers numbers it 257"
+        in findings_of(write_tokenizer(tmp_path, config=config))["moved-token"].problem
+    )
+
+
+def test_where_versions_disagree_the_file_stands_and_a_finding_says_so(tmp_path):
+    folder = write_tokenizer(tmp_path, config=LLAMA | {"bos_token": "he", "add_bos_token": True})
+    assert tokviz.load(folder).leading_ids == []
+    assert "“he …” in transformers 4.57 and “…” in 5.27" in findings_of(folder)["versions-disagree"].problem
+
+
+def test_deepseek_v3s_own_folder_has_no_error(shared):
+    findings = {finding.code: finding for finding in quick_findings(tokviz.load(shared / "vocabularies/deepseek-v3"))}
+    assert "5.0 to 5.21" in findings["class-mismatch"].problem
+    assert all(finding.severity != "error" for finding in findings.values())
+
+
 def test_baked_settings_and_a_lossy_round_trip(load):
     codes = {finding.code for finding in quick_findings(load("sentence-transformers/all-MiniLM-L6-v2"))}
     assert {"baked-truncation", "baked-padding", "lossy-round-trip", "unknown-text"} <= codes
@@ -76,7 +98,7 @@ def test_deepseeks_make_up(load):
 def test_the_command_prints_findings_as_text_and_json(tmp_path):
     arguments = ["inspect", "-t", str(write_tokenizer(tmp_path, config=LLAMA))]
     (finding,) = json.loads(CliRunner().invoke(commands, [*arguments, "--json"]).stdout)["findings"]
-    assert (finding["code"], finding["severity"]) == ("class-mismatch", "error")
+    assert (finding["code"], finding["severity"]) == ("class-mismatch", "warning")
     text = CliRunner().invoke(commands, arguments).stdout
     assert finding["message"] in text
     assert "257 = 256 bytes + 1 merges" in text

@@ -1,10 +1,4 @@
-from tokviz.core.pipeline import LiteralTokens, Piece, cut_before_marks, words_stay_apart
-
-
-def test_literals_are_cut_leftmost_then_longest():
-    literals = LiteralTokens({"<a": 1, "<a>": 2, "a>b": 3, "": 4})
-    assert literals.cut("x<a>b<a") == [Piece("x"), Piece("<a>", 2), Piece("b"), Piece("<a", 1)]
-    assert LiteralTokens({}).cut("x") == [Piece("x")]
+from tokviz.core.pipeline import Piece, cut_before_marks, words_stay_apart
 
 
 def test_words_begin_at_runs_of_marks():

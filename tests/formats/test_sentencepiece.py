@@ -5,7 +5,9 @@ from functools import cache
 import pytest
 import sentencepiece
 from hypothesis import given
+from sentencepiece import sentencepiece_model_pb2
 
+from tests.formats.generated_folders import trained as trained_on_the_licence
 from tests.support import REPOSITORY, WORDS, assert_spans_are_ordered, hard_text, hub_file, trimmed_span
 from tokviz import TokvizError
 from tokviz.core.tokenizer import About
@@ -108,7 +110,8 @@ def test_decoding_restores_the_text(text):
 
 def test_a_config_adds_tokens():
     size = len(opened("llama").vocabulary)
-    added = {str(size + 1): {"content": "<|end|>", "special": True, "rstrip": True}, str(size): {"content": "zork"}}
+    end = {"content": "<|end|>", "special": True, "rstrip": True}
+    added = {str(size + 1): end, str(size): {"content": "zork", "normalized": False}}
     tokenizer = opened("llama", tokenizer_class="LlamaTokenizer", add_eos_token=True, added_tokens_decoder=added)
     assert stored(tokenizer, "zork<|end|>  the") == ["<s>", "zork", "<|end|>", "▁the", "</s>"]
     assert stored(tokenizer, "zork<|end|>", add_special=False, parse_special=False)[:2] == ["zork", "▁"]
@@ -125,7 +128,44 @@ def test_t5s_class_gives_its_sentinels_and_end_token():
 
 
 def test_a_class_with_code_of_its_own_is_approximate():
+    assert "ChatGLMTokenizer" in opened("bpe", tokenizer_class="ChatGLMTokenizer").about.approximate
+    assert "chatglm" in opened("bpe", model_type="chatglm").about.approximate
+
+
+def test_a_class_made_for_another_kind_of_model_is_approximate():
     assert "XLMRobertaTokenizer" in opened("bpe", tokenizer_class="XLMRobertaTokenizer").about.approximate
+
+
+def test_xlm_rs_model_gives_the_ids_of_its_tokenizer_json(load):
+    name = "FacebookAI/xlm-roberta-base"
+    about = About(name, name, config={"model_type": "xlm-roberta"})
+    tokenizer = SentencePieceTokenizer(about, hub_file(name, "sentencepiece.bpe.model").read_bytes())
+    text = "Hello 世界, a <mask> of 🦿</s>"
+    assert tokenizer.tokenize(text).ids.tolist() == load(name).tokenize(text).ids.tolist()
+    assert tokenizer.vocabulary.stored == load(name).vocabulary.stored
+    assert not tokenizer.about.approximate
+
+
+def test_a_denormalizer_applies_on_decode(tmp_path):
+    (tmp_path / "rules.tsv").write_text("61\t41\n", encoding="utf-8")
+    proto = trained_on_the_licence(vocab_size=200, denormalization_rule_tsv=str(tmp_path / "rules.tsv"))
+    reference = sentencepiece.SentencePieceProcessor(model_proto=proto)
+    ids = reference.encode("a warranty")
+    assert SentencePieceTokenizer(About("a", "a"), proto).decode(ids) == reference.decode(ids) == "A wArrAnty"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_replay_passes_through_unused_pieces(seed):
+    model = sentencepiece_model_pb2.ModelProto.FromString(trained("llama"))
+    for piece in random.Random(seed).sample([piece for piece in model.pieces if piece.type == 1], 100):
+        piece.type = 5
+    tokenizer = SentencePieceTokenizer(About("a", "a"), model.SerializeToString())
+    words = tokenizer.replay(text := (REPOSITORY / "LICENSE").read_text(encoding="utf-8"))
+    reference = sentencepiece.SentencePieceProcessor(model_proto=model.SerializeToString())
+    assert [token_id for word in words for token_id in word.ids] == reference.encode(text)
+    for word in words:
+        shown = tokenizer.model.merges.symbols_after(word, len(word.steps))
+        assert tokenizer.model.merges.fallback.spell(shown, tokenizer.vocabulary.id_of) == word.ids
 
 
 def test_a_model_cut_short_anywhere_is_refused():

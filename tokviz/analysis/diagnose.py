@@ -13,7 +13,8 @@ from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.config import PLAIN_CLASS, token_text
+from tokviz.formats.classes import PLAIN_CLASS
+from tokviz.formats.config import own_settings, stated_tokens, token_text
 from tokviz.formats.json_file import json_bytes
 from tokviz.i18n import N_, _
 from tokviz.sources.loading import load_tokenizer
@@ -57,7 +58,7 @@ class Finding:
 
 def quick_findings(tokenizer: Tokenizer) -> list[Finding]:
     """All but the check of every entry, the gravest first."""
-    findings = [*_file_findings(tokenizer), *_vocabulary_findings(tokenizer)]
+    findings = [*_file_findings(tokenizer), *_config_findings(tokenizer), *_vocabulary_findings(tokenizer)]
     try:
         tokenizer.count("a")
     except TokvizError as error:
@@ -83,7 +84,7 @@ def findings_of_source(source: str, progress: Progress) -> list[Finding]:
 
 def corrected_config(tokenizer: Tokenizer) -> bytes:
     """The remedy for `class-mismatch`, as a tokenizer_config.json."""
-    return json_bytes(tokenizer.about.config | {"tokenizer_class": PLAIN_CLASS}, indent=2)
+    return json_bytes(own_settings(tokenizer.about.config) | {"tokenizer_class": PLAIN_CLASS}, indent=2)
 
 
 def _by_severity(findings: list[Finding]) -> list[Finding]:
@@ -103,13 +104,14 @@ def _class_mismatch(tokenizer: Tokenizer) -> Iterator[Finding]:
         return
     swapped = merges.merge([character for character in f"{SPACE_MARK}你好" if character in vocabulary.id_of]).ids
     problem = _(
-        "The config names {named}, but tokenizer.json is byte-level. transformers 5 may then swap its "
-        "pre-tokenizer for Metaspace: 你好 would become {swapped} instead of {right}, while English seems to work."
+        "The config names {named}, but tokenizer.json is byte-level. transformers 5.0 to 5.21 may then swap its "
+        "pre-tokenizer for Metaspace: 你好 would become {swapped} instead of {right}, while English seems to work. "
+        "Earlier and later versions read the file correctly, as tokviz does."
     )
-    remedy = _("Name {safe} in the config, read tokenizer.json directly as tokviz does, or use transformers<5.")
+    remedy = _("If you use one of those versions, update transformers, or name {safe} in the config.")
     right = tokenizer.tokenize("你好", add_special=False).ids.tolist()
     problem = problem.format(named=named, swapped=swapped, right=right)
-    yield Finding("class-mismatch", Severity.ERROR, problem, remedy.format(safe=PLAIN_CLASS))
+    yield Finding("class-mismatch", Severity.WARNING, problem, remedy.format(safe=PLAIN_CLASS))
 
 
 def _lost_scripts(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -162,7 +164,10 @@ def _spelled(text: str) -> str:
 def _file_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
     about = tokenizer.about
     if about.approximate:
-        remedy = _("For exact IDs, open the model's own tokenizer.json.")
+        if about.format == "tokenizer.json":
+            remedy = _("Compare a sample with the IDs that the model's own code gives.")
+        else:
+            remedy = _("For exact IDs, open the model's own tokenizer.json.")
         yield Finding("approximate", Severity.WARNING, about.approximate, remedy)
     if isinstance(truncation := about.switched_off.get("truncation"), dict):
         problem = _("The file cuts every text to {length} tokens. tokviz switches that off; other programs may not.")
@@ -176,11 +181,28 @@ def _file_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
     if "dropout" in about.switched_off:
         problem = _("The file skips merges at random, so other programs give different IDs each time.")
         yield Finding("baked-dropout", Severity.WARNING, problem, _('Set "dropout" to null, except for training.'))
-    for key in ("bos_token", "eos_token", "pad_token", "unk_token"):
-        if (name := token_text(about.config.get(key))) and name not in tokenizer.vocabulary.id_of:
-            problem = _("The config's {key}, {name}, is not in the vocabulary.").format(key=key, name=shorten(name, 40))
-            remedy = _("transformers will add it beyond the model's embeddings. Name a token that exists.")
-            yield Finding("missing-config-token", Severity.WARNING, problem, remedy)
+
+
+def _config_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
+    about, ids = tokenizer.about, {token.content: token.id for token in tokenizer.added_tokens}
+    named = [token_text(about.config.get(key)) for key in ("bos_token", "eos_token", "pad_token", "unk_token")]
+    named += [tokenizer.vocabulary.stored[token_id] for token_id in tokenizer.leading_ids + tokenizer.trailing_ids]
+    for name in dict.fromkeys(named):
+        if name in about.invented_tokens:
+            problem = _("The special token {name} is not in the vocabulary, so it has an ID that no entry had.")
+            remedy = _("The model may have no embedding for that ID. Name a token that exists.")
+            yield Finding("missing-config-token", Severity.WARNING, problem.format(name=shorten(name, 40)), remedy)
+    if moved := [token for token in stated_tokens(about.config) if ids.get(token.content, token.id) != token.id]:
+        problem = _("The config gives {name} the ID {stated}, but transformers numbers it {id}, and so does tokviz.")
+        problem = problem.format(name=shorten(moved[0].content, 40), stated=moved[0].id, id=ids[moved[0].content])
+        remedy = _("Check which ID the model was trained with, and fill the gaps in the list of added tokens.")
+        yield Finding("moved-token", Severity.WARNING, problem, remedy)
+    for difference in about.disputes:
+        if about.format == "tokenizer.json":
+            remedy = _("tokviz runs the tokenizer.json as it stands. Check which version serves your model.")
+        else:
+            remedy = _("Check which version serves your model, and save a tokenizer.json with it.")
+        yield Finding("versions-disagree", Severity.INFO, difference, remedy)
 
 
 def _vocabulary_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -189,7 +211,7 @@ def _vocabulary_findings(tokenizer: Tokenizer) -> Iterator[Finding]:
         present = vocabulary.buffer[vocabulary.bounds[:-1][vocabulary.lengths == 1]]
         missing = sorted(set(range(256)) - set(present.tolist()))
         if missing:
-            listed = " ".join(f"{byte:02X}" for byte in missing[:32]) + " …" * (len(missing) > 32)
+            listed = " ".join(f"{byte:02X}" for byte in missing[:32]) + (" …" if len(missing) > 32 else "")
             problem = _("{count} of the 256 bytes have no token: {bytes}.").format(count=len(missing), bytes=listed)
             if set(missing) <= _NEVER_IN_UTF8:
                 yield Finding(

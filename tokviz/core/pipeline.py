@@ -1,7 +1,7 @@
 """What happens to a text before the model sees it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -26,19 +26,6 @@ class Stage:
     rule: str  # In plain words.
     pieces: list[Piece]
     pattern: str = ""  # The regular expression behind the rule, if it has one.
-
-
-class LiteralTokens:
-    """Cuts special and added tokens out of a text: the leftmost first, and there the longest."""
-
-    def __init__(self, ids: Mapping[str, int]) -> None:
-        self._ids = ids
-        ordered = sorted(filter(None, ids), key=len, reverse=True)
-        self._pattern = re.compile("(" + "|".join(map(re.escape, ordered)) + ")") if ordered else None
-
-    def cut(self, text: str) -> list[Piece]:
-        parts = self._pattern.split(text) if self._pattern else [text]
-        return [Piece(part, self._ids[part] if index % 2 else None) for index, part in enumerate(parts) if part]
 
 
 def words_stay_apart(stored: Iterable[str], mark: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from tokviz.core.added_tokens import AddedToken
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints, encode_text
 from tokviz.core.pipeline import Piece, Stage
@@ -31,6 +32,10 @@ class About:
     approximate: str = ""  # Why its IDs may differ from the reference's; empty when they are exact.
     config: dict[str, Any] = field(default_factory=dict)  # In the terms of tokenizer_config.json.
     switched_off: dict[str, Any] = field(default_factory=dict)  # The file's truncation, padding and dropout.
+    disputes: tuple[str, ...] = ()  # Where versions of transformers read the files differently, a sentence each.
+    invented_tokens: frozenset[str] = (
+        frozenset()
+    )  # Special tokens that have an ID only because something asks for them.
 
 
 class Tokenizer(ABC):
@@ -41,6 +46,10 @@ class Tokenizer(ABC):
         self.vocabulary = vocabulary
         self.leading_ids: list[int] = []  # What `add_special` puts before the text,
         self.trailing_ids: list[int] = []  # and after it.
+        #: What is cut out of a text before the model runs, in the order of IDs. A format with flags puts them here.
+        self.added_tokens = [
+            AddedToken(entry.id, entry.stored, entry.kind is not Kind.ADDED) for entry in vocabulary.literal_entries()
+        ]
         # True when tokens can lose bytes of the text but never change or add any.
         self._verbatim = False
 

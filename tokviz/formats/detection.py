@@ -47,7 +47,7 @@ _REFUSALS = {
 _ARCHIVES = (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 # A pickle, HDF5, numpy, GGUF's forerunners, and safetensors, which is a length and then JSON.
 _WEIGHTS = re.compile(rb'\x80[\x02-\x05]|\x89HDF|\x93NUMPY|tjgg|lmgg|fmgg|.{4}\x00{4}\{"', re.DOTALL)
-_RANKS = re.compile(rb"(?:(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}[ \t]+\d+\s+){4}")
+_RANKS = re.compile(rb"(?:(?:(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}|=)[ \t]+\d+\s+){4}")
 _HTML = re.compile(rb"<(?:!doctype html|html|head|body|\?xml)\b", re.IGNORECASE)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -85,6 +85,10 @@ def as_utf8(data: bytes) -> bytes:
     if data.startswith(_UTF16_MARKS):
         return data.decode("utf-16", errors="replace").encode()
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def lines_of(text: str) -> list[str]:
+    return re.split(r"\r\n?|\n", text)  # Not splitlines: an entry may be U+2028.
 
 
 def refusal(content: Content, name: str) -> TokvizError:

@@ -61,7 +61,7 @@ class Folder(ABC):
 
 def several(label: str, names: list[str]) -> TokvizError:
     message = _("{name} holds several tokenizers: {names}. Open just one of them.")
-    return TokvizError(message.format(name=label, names=", ".join(names[:8] + ["…"] * (len(names) > 8))))
+    return TokvizError(message.format(name=label, names=", ".join(names if len(names) <= 8 else [*names[:8], "…"])))
 
 
 def unreadable(path: Path, error: OSError) -> TokvizError:

@@ -6,15 +6,19 @@ from typing import Any
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import About, Tokenizer
-from tokviz.formats.detection import Content, as_utf8, detect, json_refusal, refusal, refuse_stand_in
+from tokviz.core.vocabulary import MAX_IDS
+from tokviz.formats import characters
+from tokviz.formats.classes import Scheme, class_rules
+from tokviz.formats.config import ADDED_TOKENS_FILE, own_settings
+from tokviz.formats.detection import Content, as_utf8, detect, json_refusal, lines_of, refusal, refuse_stand_in
 from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder, several
 from tokviz.formats.json_file import parse_json
 from tokviz.i18n import _
 
 _PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 _TEMPLATES, _USUAL_TEMPLATES = "additional_chat_templates", ("tool_use", "rag")
-# The class that transformers picks for a model_type when the config names none.
-_CLASSES = {"gpt2": "GPT2", "t5": "T5", "mistral": "Llama", "mixtral": "Llama", "distilbert": "DistilBert"}
+# The SentencePiece models that go with a vocab.json, which then holds their IDs.
+_MODELS_BESIDE_VOCAB = ("source.spm", "sentencepiece.bpe.model")
 
 
 def open_folder(folder: Folder, about: About, pattern: str, progress: Progress) -> Tokenizer:
@@ -39,17 +43,13 @@ def open_file(folder: Folder, name: str, about: About, pattern: str, progress: P
             raise refusal(Content.ARCHIVE, folder.label)
         return open_gguf(path, replace(about, config={}), progress)  # llama.cpp reads nothing beside the file.
     if content is Content.SENTENCEPIECE:
-        from tokviz.formats.sentencepiece import SentencePieceTokenizer
-
-        return SentencePieceTokenizer(_with_class(folder, name, about), folder.read(name))
+        return _open_sentencepiece(folder, name, about)
     if content is Content.JSON:
         return _open_json(folder, name, about)
     if content is Content.MERGES or (content is Content.TEXT and partner(name).endswith(".json")):
         return _open_json(folder, _partner_in(folder, name), about)
     if content is Content.TEXT:
-        from tokviz.formats.hf.vocab_files import open_word_list
-
-        return open_word_list(_read_text(folder, name), name, _with_class(folder, name, about))
+        return _open_lines(folder, name, about)
     raise refusal(content, name)
 
 
@@ -69,11 +69,15 @@ def owns_config(name: str) -> bool:
 
 def read_config(folder: Folder) -> dict[str, Any]:
     """tokenizer_config.json, with what lies in files of its own put in, ranked as transformers ranks them."""
-    config = _optional_json(folder, "tokenizer_config.json")
+    config = own_settings(_optional_json(folder, "tokenizer_config.json"))
     if "added_tokens_decoder" not in config:
         config |= _optional_json(folder, "special_tokens_map.json")
-        if added := _optional_json(folder, "added_tokens.json"):
-            config["added_tokens_decoder"] = {str(token_id): {"content": text} for text, token_id in added.items()}
+        if added := _optional_json(folder, ADDED_TOKENS_FILE):
+            config[ADDED_TOKENS_FILE] = added
+    model = _optional_json(folder, "config.json")  # An old model names its class only here, or just its type.
+    for key in ("tokenizer_class", "model_type"):
+        if isinstance(model.get(key), str) and not config.get(key):
+            config[key] = model[key]
     if templates := _template_files(folder):
         config["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
     elif not config.get("chat_template") and (legacy := _optional_json(folder, "chat_template.json")):
@@ -129,12 +133,48 @@ def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
         from tokviz.formats.hf.tokenizer import JsonTokenizer
 
         return JsonTokenizer(about, value, text)
-    if len(value) < 16 or any(type(token_id) is not int for token_id in value.values()):  # A config can be all numbers.
+    if isinstance(of_language := value.get(str(about.config.get("target_lang"))), dict):  # As MMS has one for each.
+        value = of_language
+    if not _is_vocab(value) or (len(value) < 16 and not partner(name)):  # A config can be all numbers.
         raise json_refusal(value, name)
+    rules = class_rules(about.config)
+    if rules.numbered_by_vocab and (model := next(filter(folder.has, _MODELS_BESIDE_VOCAB), None)):
+        return _open_sentencepiece(folder, model, about)
+    has_merges = bool(partner(name)) and folder.has(partner(name))
+    if rules.scheme in characters.SCHEMES or (not has_merges and characters.are_characters(list(value))):
+        return characters.open_characters(value, replace(about, format="vocab.json"), "Wav2Vec2CTC")
     from tokviz.formats.hf.vocab_files import open_merges
 
     merges = _partner_in(folder, name)
-    return open_merges(value, _read_text(folder, merges), merges, _with_class(folder, name, about))
+    return open_merges(value, _read_text(folder, merges), merges, about)
+
+
+def _is_vocab(value: dict[str, Any]) -> bool:
+    return bool(value) and all(type(token_id) is int for token_id in value.values())
+
+
+def _open_sentencepiece(folder: Folder, name: str, about: About) -> Tokenizer:
+    from tokviz.formats.sentencepiece import SentencePieceTokenizer
+
+    vocab = None
+    if class_rules(about.config).numbered_by_vocab and not _is_vocab(vocab := _optional_json(folder, "vocab.json")):
+        message = _("{name} takes its IDs from a vocab.json. Put the model's own beside it.")
+        raise TokvizError(message.format(name=name))
+    return SentencePieceTokenizer(about, folder.read(name), vocab)
+
+
+def _open_lines(folder: Folder, name: str, about: About) -> Tokenizer:
+    text, scheme = _read_text(folder, name), class_rules(about.config).scheme
+    if text.count("\n") >= MAX_IDS:
+        raise refusal(Content.TEXT, name)
+    entries = [line.rstrip(" \t") for line in lines_of(text.rstrip("\r\n"))]
+    is_wordpiece = scheme is Scheme.WORDPIECE or "[UNK]" in entries
+    if scheme in characters.SCHEMES or (not is_wordpiece and characters.are_characters(entries)):
+        vocab = {entry: token_id for token_id, entry in enumerate(entries)}
+        return characters.open_characters(vocab, replace(about, format="vocab.txt"), "Esm")
+    from tokviz.formats.hf.vocab_files import open_word_list
+
+    return open_word_list(entries, name, about)
 
 
 def _partner_in(folder: Folder, name: str) -> str:
@@ -143,17 +183,6 @@ def _partner_in(folder: Folder, name: str) -> str:
         return other
     message = _("{name} is only half of a tokenizer. Put vocab.json and merges.txt in one folder, and open that.")
     raise TokvizError(message.format(name=name))
-
-
-def _with_class(folder: Folder, name: str, about: About) -> About:
-    """These formats leave rules to the class, which an old model names only in config.json."""
-    if about.config.get("tokenizer_class") or not owns_config(name):
-        return about
-    model = _optional_json(folder, "config.json")
-    named, kind = model.get("tokenizer_class"), model.get("model_type")
-    if not named and isinstance(kind, str):
-        named = _CLASSES.get(kind, kind.title().replace("-", "")) + "Tokenizer"
-    return replace(about, config=about.config | {"tokenizer_class": named}) if named else about
 
 
 def _optional_json(folder: Folder, name: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ import sentencepiece
 from google.protobuf.message import DecodeError
 from sentencepiece import sentencepiece_model_pb2
 
-from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
+from tokviz.core.added_tokens import AddedToken, TokenCutter
+from tokviz.core.alphabet import SPACE_MARK
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
-from tokviz.core.pipeline import LiteralTokens, Phase, Piece, Stage, cut_before_marks, words_stay_apart
-from tokviz.core.replay.bpe import Leftovers, ScoreBpe
+from tokviz.core.pipeline import Phase, Piece, Stage, cut_before_marks, words_stay_apart
+from tokviz.core.replay.bpe import Fallback, ScoreBpe
 from tokviz.core.replay.lookup import word_of
 from tokviz.core.replay.model import Choice, Method, Model, Word
 from tokviz.core.replay.unigram import Unigram
@@ -24,122 +25,165 @@ from tokviz.core.spans.matching import Unknown
 from tokviz.core.spans.verbatim import Spans
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.vocabulary import Kind, Vocabulary
-from tokviz.formats.config import AddedToken, added_tokens, class_name, token_text
+from tokviz.formats.classes import CLASSES, Scheme, class_name, class_rules
+from tokviz.formats.config import (
+    Config,
+    bare_ends,
+    dispute,
+    dispute_spaces,
+    ids_of_ends,
+    invented_tokens,
+    unknown_class,
+    with_defaults,
+)
+from tokviz.formats.sentencepiece_entries import SPELLING, build_vocabulary, literal_tokens, read_rows, renumber
 from tokviz.i18n import _
 
 _ALGORITHMS = {1: "Unigram", 2: "BPE", 3: "Word", 4: "Char"}
-_KINDS = {1: Kind.NORMAL, 2: Kind.UNKNOWN, 3: Kind.SPECIAL, 4: Kind.ADDED, 5: Kind.UNUSED, 6: Kind.BYTE}
-# The classes of transformers that use the model's IDs as they are, and what they do unless told otherwise.
-_CLASS_DEFAULTS: dict[str, dict[str, Any]] = {
-    "": {},
-    "PreTrained": {},
-    "Llama": {"add_bos_token": True},
-    "CodeLlama": {"add_bos_token": True, "legacy": False},
-    "Gemma": {"add_bos_token": True},
-    "T5": {"add_eos_token": True, "extra_ids": 100},
-}
+# The kind of model that a class is made for.
+_EXPECTED = {Scheme.UNIGRAM: "Unigram", Scheme.BPE: "BPE", Scheme.LLAMA: "BPE", Scheme.GEMMA: "BPE"}
+_MERGED = (Kind.NORMAL, Kind.UNUSED)
 _WORD = re.compile(f"{SPACE_MARK}[^{SPACE_MARK}]*|[^{SPACE_MARK}]+")
-_SPELLING = Spelling(space_mark=SPACE_MARK)
 
 
 class SentencePieceTokenizer(Tokenizer):
     """sentencepiece never matches a control token in a text, so those are cut out here, with the config's own."""
 
-    def __init__(self, about: About, proto: bytes) -> None:
-        self.proto = proto
-        family = class_name(about.config)
-        config = _CLASS_DEFAULTS.get(family, {}) | {k: v for k, v in about.config.items() if v is not None}
+    def __init__(self, about: About, proto: bytes, vocab: dict[str, int] | None = None) -> None:
+        """`vocab` is the vocab.json of a class that takes its IDs from there."""
+        config, rules = with_defaults(about.config), class_rules(about.config)
         model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined,unused-ignore]
         try:
             model.ParseFromString(proto)
-            self._engine = self._later_engine = _processor(proto)
-            stored = [str.__str__(piece.piece) for piece in model.pieces]  # A piece that is no UTF-8 comes as bytes.
             if not (model.HasField("trainer_spec") and model.HasField("normalizer_spec")):
                 raise ValueError  # These come last, so the file was cut short between two fields.
+            #: The model as it is run, with what its class overrules.
+            self.proto = model.SerializeToString() if _overrule(model.normalizer_spec, config) else proto
+            self._engine = _processor(self.proto)
+            self._rows = read_rows(model)
+            rows = renumber(self._rows, config, vocab)
         except (DecodeError, OSError, RuntimeError, TypeError, ValueError, IndexError) as error:
             message = _("{name} is a damaged or incomplete SentencePiece model. Get a fresh copy of the file.")
             raise TokvizError(message.format(name=about.name)) from error
-        self._rules, self._trainer = model.normalizer_spec, model.trainer_spec
-        if self._rules.add_dummy_prefix and (config.get("legacy") is False or config.get("add_prefix_space") is False):
-            model.normalizer_spec.add_dummy_prefix = False
-            self._later_engine = _processor(model.SerializeToString())
-            if config.get("add_prefix_space") is False:
-                self._engine = self._later_engine
-
-        kinds = [_KINDS[piece.type] for piece in model.pieces]
-        self._model_kinds = kinds
-        self._symbols = {piece: index for index, piece in enumerate(stored) if kinds[index] is Kind.ADDED}
-        self._added = _literal_tokens(stored, kinds, config)
-        if family not in _CLASS_DEFAULTS and not about.approximate:
-            reason = _(
-                "The config names {name}, whose own code may renumber or add tokens and is never run here. These are "
-                "the SentencePiece model's IDs; for the exact ones, open the model's tokenizer.json."
-            )
-            about = replace(about, approximate=reason.format(name=about.config["tokenizer_class"]))
-        super().__init__(
-            replace(about, format=about.format or "SentencePiece", algorithm=_ALGORITHMS[self._trainer.model_type]),
-            _vocabulary(stored, kinds, [piece.score for piece in model.pieces], list(self._added.values())),
+        self._rules, self._trainer, self._denormalizer = (
+            model.normalizer_spec,
+            model.trainer_spec,
+            model.denormalizer_spec,
         )
-        self.leading_ids = self._wanted(config, "bos", self._engine.bos_id())
-        self.trailing_ids = self._wanted(config, "eos", self._engine.eos_id())
+        self._class = rules
+        self.is_renumbered = bool(rules.first) or vocab is not None
+        self._lowers = "do_lower_case" in rules.defaults and bool(config["do_lower_case"])
+        # With `legacy` off, a space is made up only before the text's start, and only if none is there.
+        self._prefix_once = config.get("legacy") is False and rules.scheme in (Scheme.LLAMA, Scheme.PLAIN, Scheme.OTHER)
+        self._ids = {row.stored: index for index, row in enumerate(rows) if row.stored}
+        self._unknown_id = self._ids.get(self._rows[self._engine.unk_id()].stored, self._engine.unk_id())
+        self._symbols = {row.stored: index for index, row in enumerate(rows) if row.kind is Kind.ADDED}
+        added = literal_tokens(rows, self._ids, config)
+        self._normalized_ids = {token.id for token in added.values() if token.normalized}
 
-    def _wanted(self, config: dict[str, Any], role: str, default: int) -> list[int]:
-        named = self._added.get(token_text(config.get(f"{role}_token")))
-        token_id = named.id if named else default
-        return [token_id] if config.get(f"add_{role}_token") and token_id >= 0 else []
+        about = replace(about, format=about.format or "SentencePiece", algorithm=_ALGORITHMS[self._trainer.model_type])
+        about = replace(about, invented_tokens=invented_tokens(config, self._ids))
+        about = _with_doubts(about, config, list(added.values()), self._ids)
+        own = {"bos_token": self._engine.bos_id(), "eos_token": self._engine.eos_id()}
+        config = {role: self._rows[index].stored for role, index in own.items() if index >= 0} | config
+        about, ends = bare_ends(about, config, ("add_bos_token", "add_eos_token"))
+        about, leading, trailing = ids_of_ends(about, ends, self._ids | {text: t.id for text, t in added.items()})
+        super().__init__(about, build_vocabulary(rows, list(added.values())))
+        self.leading_ids, self.trailing_ids, self.added_tokens = leading, trailing, sorted(added.values())
+
+    @cached_property
+    def _cutter(self) -> TokenCutter:
+        return TokenCutter(self.added_tokens, self._normalize_for_tokens)
+
+    def _cut(self, text: str, parse_special: bool) -> list[Piece]:
+        pieces = self._cutter.cut(text, parse_special)
+        if not (self._normalized_ids and self._class.keeps_space and SPACE_MARK in self._ids):
+            return pieces
+        spaced: list[Piece] = []
+        for before, piece in pairwise([Piece(""), *pieces]):
+            if piece.token_id in self._normalized_ids and before.token_id is None and before.text.endswith(" "):
+                spaced.append(Piece(SPACE_MARK, self._ids[SPACE_MARK]))
+            spaced.append(piece)
+        return spaced
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
         runs = (
-            self._engine_for(index, piece.text).encode(piece.text) if piece.token_id is None else [piece.token_id]
-            for index, piece in enumerate(self._cut(text, parse_special))
+            self._encode_fragment(before, piece.text) if piece.token_id is None else [piece.token_id]
+            for before, piece in pairwise([Piece(""), *self._cut(text, parse_special)])
         )
         return np.fromiter(chain.from_iterable(runs), np.int32)
 
-    def _engine_for(self, index: int, fragment: str) -> Any:
-        """With `legacy` off, no space is made up after a special token, and a real one is never trimmed away."""
-        trimmed = self._rules.remove_extra_whitespaces and fragment.startswith(" ")
-        return self._engine if index == 0 or trimmed else self._later_engine
+    def _encode_fragment(self, before: Piece, fragment: str) -> list[int]:
+        engine, fragment = self._engine_for(before.token_id, fragment), self._lower(fragment)
+        if self.is_renumbered:
+            return [self._ids.get(piece, self._unknown_id) for piece in engine.encode(fragment, out_type=str)]
+        ids: list[int] = engine.encode(fragment)
+        return ids
 
-    def _cut(self, text: str, parse_special: bool) -> list[Piece]:
-        pieces = self._literals[parse_special].cut(text)
-        for index, piece in enumerate(pieces):
-            if piece.token_id is not None:
-                token = self._added[piece.text]
-                if token.lstrip and index and pieces[index - 1].token_id is None:
-                    pieces[index - 1] = Piece(pieces[index - 1].text.rstrip())
-                if token.rstrip and index + 1 < len(pieces) and pieces[index + 1].token_id is None:
-                    pieces[index + 1] = Piece(pieces[index + 1].text.lstrip())
-        return [piece for piece in pieces if piece.text]
+    def _engine_for(self, id_before: int | None, fragment: str) -> Any:
+        """The model with or without its made-up space, for a fragment that follows a token or begins the text."""
+        if self._class.scheme is Scheme.LLAMA and id_before in self._normalized_ids:
+            return self._unprefixed_engine
+        if not self._prefix_once:
+            return self._engine
+        if self._rules.remove_extra_whitespaces and fragment.startswith(" "):
+            return self._engine  # It trims the real space away, and then makes one up.
+        has_none = id_before is None and not fragment.startswith((" ", SPACE_MARK))
+        return self._engine if has_none else self._unprefixed_engine
 
     @cached_property
-    def _literals(self) -> dict[bool, LiteralTokens]:
-        return {
-            parse: LiteralTokens({text: token.id for text, token in self._added.items() if parse or not token.special})
-            for parse in (False, True)
-        }
+    def _unprefixed_engine(self) -> Any:
+        model = sentencepiece_model_pb2.ModelProto.FromString(self.proto)  # type: ignore[attr-defined,unused-ignore]
+        model.normalizer_spec.add_dummy_prefix = False
+        return _processor(model.SerializeToString())
+
+    def _lower(self, text: str) -> str:
+        """Letter by letter, as tokenizers does it, so that a final Σ becomes σ too."""
+        return text.replace("Σ", "σ").lower() if self._lowers else text
+
+    def _normalize_for_tokens(self, text: str) -> str:
+        """The text in which transformers looks for the added tokens that are marked as normalized."""
+        if self._class.scheme is Scheme.GEMMA:
+            return text.replace(" ", SPACE_MARK)
+        return str(self._table.normalize(self._lower(text))) if self._rules.precompiled_charsmap else self._lower(text)
+
+    @cached_property
+    def _table(self) -> Any:
+        return _replacer(self._rules.precompiled_charsmap)
+
+    @cached_property
+    def _reverse_table(self) -> Any:
+        return _replacer(self._denormalizer.precompiled_charsmap)
 
     def _decode(self, ids: list[int]) -> bytes:
         """The space that encoding puts before each fragment is taken off again."""
-        literal_ids = {token.id for token in self._added.values()} - self.vocabulary.unknown_ids
+        literal_ids = {token.id for token in self.added_tokens} - self.vocabulary.unknown_ids
         data: list[bytes] = []
-        first = True
-        for is_literal, run in groupby(ids, literal_ids.__contains__):
-            part = super()._decode(list(run))
+        id_before = None
+        for is_literal, group in groupby(ids, literal_ids.__contains__):
+            part = super()._decode(run := list(group))
             if not is_literal:
-                engine, first = self._engine if first else self._later_engine, False
+                engine = self._engine_for(id_before, "a")
                 if engine.normalize("a") != engine.normalize("a").strip(f" {SPACE_MARK}"):
                     as_suffix = self._trainer.treat_whitespace_as_suffix
                     part = part.removesuffix(b" ") if as_suffix else part.removeprefix(b" ")
+                if self._denormalizer.precompiled_charsmap:
+                    part = self._reverse_table.normalize(part.decode(errors="replace")).encode()
             data.append(part)
+            id_before = run[-1]
         return b"".join(data)
 
     def stages(self, text: str, parse_special: bool) -> list[Stage]:
         cut = self._cut(text, parse_special)
         normalized = self._normalize(cut)
-        rule = _("SentencePiece's table of replacements") + "; " if self._rules.precompiled_charsmap else ""
+        steps = {
+            _("Lower case"): self._lowers,
+            _("SentencePiece's table of replacements"): self._rules.precompiled_charsmap,
+            _("Write spaces as ▁"): True,
+        }
         stages = [
             Stage(Phase.SPECIAL, _("Cut out special and added tokens"), cut),
-            Stage(Phase.NORMALIZE, rule + _("Write spaces as ▁"), normalized),
+            Stage(Phase.NORMALIZE, "; ".join(step for step, applies in steps.items() if applies), normalized),
         ]
         if self.about.algorithm == "Word":
             words = self._fuse_unknown(self._split_words(normalized))
@@ -154,18 +198,20 @@ class SentencePieceTokenizer(Tokenizer):
 
     def _normalize(self, pieces: list[Piece]) -> list[Piece]:
         normalized = (
-            Piece(self._engine_for(index, piece.text).normalize(piece.text)) if piece.token_id is None else piece
-            for index, piece in enumerate(pieces)
+            Piece(self._engine_for(before.token_id, piece.text).normalize(self._lower(piece.text)))
+            if piece.token_id is None
+            else piece
+            for before, piece in pairwise([Piece(""), *pieces])
         )
         return [piece for piece in normalized if piece.text]
 
     def _cut_symbols(self, pieces: list[Piece]) -> list[Piece]:
         cut = self._symbol_cutter.cut
-        return [part for piece in pieces for part in (cut(piece.text) if piece.token_id is None else [piece])]
+        return [part for piece in pieces for part in (cut(piece.text, True) if piece.token_id is None else [piece])]
 
     @cached_property
-    def _symbol_cutter(self) -> LiteralTokens:
-        return LiteralTokens(self._symbols)
+    def _symbol_cutter(self) -> TokenCutter:
+        return TokenCutter(AddedToken(token_id, text) for text, token_id in self._symbols.items())
 
     def _split_words(self, pieces: list[Piece]) -> list[Piece]:
         return [
@@ -175,7 +221,7 @@ class SentencePieceTokenizer(Tokenizer):
         ]
 
     def _is_unknown(self, word: Piece) -> bool:
-        return word.token_id is None and word.text not in self._model_ids and not self._trainer.byte_fallback
+        return word.token_id is None and word.text not in self._ids and not self._trainer.byte_fallback
 
     def _fuse_unknown(self, words: list[Piece]) -> list[Piece]:
         """A run of unknown words is one unknown token."""
@@ -186,37 +232,34 @@ class SentencePieceTokenizer(Tokenizer):
         return fused
 
     @cached_property
-    def _model_ids(self) -> dict[str, int]:
-        return {piece: index for index, piece in enumerate(self.vocabulary.stored[: len(self._model_kinds)])}
-
-    @cached_property
     def _cuts_itself(self) -> bool:
         """Whether the model gets whole texts, but never joins one word to the next."""
         return (
             self.about.algorithm != "Word"
-            and SPACE_MARK in self._model_ids
-            and words_stay_apart(self._scores, SPACE_MARK)
+            and SPACE_MARK in self._ids
+            and words_stay_apart((row.stored for row in self._rows if row.kind in _MERGED), SPACE_MARK)
         )
 
     @cached_property
     def _scores(self) -> dict[str, float]:
         """Of the entries that the model may pick."""
-        stored, scores = self.vocabulary.stored, self.vocabulary.scores or []
-        return {stored[index]: scores[index] for index, kind in enumerate(self._model_kinds) if kind is Kind.NORMAL}
+        return {row.stored: row.score for row in self._rows if row.kind is Kind.NORMAL}
 
     def _build_model(self) -> Model:
-        leftovers = Leftovers(self._trainer.byte_fallback, self._engine.unk_id(), fuse_unknown=True)
+        unused = frozenset(row.stored for row in self._rows if row.kind is Kind.UNUSED)
+        fallback = Fallback(self._trainer.byte_fallback, self._unknown_id, fuse_unknown=True, unused=unused)
         if self.about.algorithm == "BPE":
-            return ScoreBpe(self.vocabulary, leftovers)
+            scores = {row.stored: row.score for row in self._rows if row.kind in (*_MERGED, Kind.ADDED)}
+            return ScoreBpe(self.vocabulary, fallback, scores)
         if self.about.algorithm == "Unigram":
-            return Unigram(self.vocabulary, self._scores, leftovers)
-        return _Lookup(self.vocabulary, self._model_ids, leftovers, by_character=self.about.algorithm == "Char")
+            return Unigram(self.vocabulary, self._scores, fallback)
+        return _Lookup(self.vocabulary, self._ids, fallback, by_character=self.about.algorithm == "Char")
 
     def _build_aligner(self) -> Aligner:
-        return Aligner(self.vocabulary, self._engine.normalize, Unknown.RUN)
+        return Aligner(self.vocabulary, lambda text: self._engine.normalize(self._lower(text)), Unknown.RUN)
 
     def _locate(self, text: str, data: bytes, ids: Ints) -> Spans:
-        unknown = ids == self._engine.unk_id()
+        unknown = ids == self._unknown_id
         if self.about.algorithm != "Word" or not unknown.any():
             return super()._locate(text, data, ids)
         # The aligner ends an unknown token with its word, so it is given one for each word of a run.
@@ -234,17 +277,17 @@ class SentencePieceTokenizer(Tokenizer):
 class _Lookup(Model):
     """A word model looks up each word, and a char model each character."""
 
-    def __init__(self, vocabulary: Vocabulary, ids: dict[str, int], leftovers: Leftovers, by_character: bool) -> None:
+    def __init__(self, vocabulary: Vocabulary, ids: dict[str, int], fallback: Fallback, by_character: bool) -> None:
         super().__init__(vocabulary)
-        self._ids, self._leftovers, self._by_character = ids, leftovers, by_character
+        self._ids, self._fallback, self._by_character = ids, fallback, by_character
 
     def explain(self, word: str) -> Word:
         choices: list[Choice] = []
         for known, run in groupby(word if self._by_character else [word], self._ids.__contains__):
             symbols = list(run)
-            ids = self._leftovers.spell(symbols, self._ids)
-            if not known and ids == [self._leftovers.unknown_id]:
-                choices.append(Choice(_SPELLING.read("".join(symbols)), ids[0], tuple(symbols)))
+            ids = self._fallback.spell(symbols, self._ids)
+            if not known and ids == [self._fallback.unknown_id]:
+                choices.append(Choice(SPELLING.read("".join(symbols)), ids[0], tuple(symbols)))
             else:
                 choices += [Choice(self.vocabulary.pieces[token_id], token_id) for token_id in ids]
         return word_of(self.vocabulary, choices, Method.WHOLE)
@@ -256,38 +299,45 @@ def _processor(proto: bytes) -> Any:
     return processor
 
 
-def _literal_tokens(stored: list[str], kinds: list[Kind], config: dict[str, Any]) -> dict[str, AddedToken]:
-    """The tokens that are cut out of the text before the model sees it."""
-    known = {piece: index for index, piece in enumerate(stored)}
-    tokens = {
-        piece: AddedToken(index, piece)
-        for piece, index in known.items()
-        if kinds[index] in (Kind.SPECIAL, Kind.UNKNOWN)
-    }
-    extra = config.get("extra_ids")
-    if isinstance(extra, int) and 0 < extra <= len(stored) + 1000 and "<extra_id_0>" not in known:
-        # T5 numbers its sentinels from the end, backwards.
-        sentinels = {f"<extra_id_{number}>": len(stored) + extra - 1 - number for number in range(extra)}
-        tokens |= {text: AddedToken(token_id, text) for text, token_id in sentinels.items()}
-        known |= sentinels
-    for token in added_tokens(config, known, max(known.values()) + 1):
-        # A user-defined symbol that is not special stays the model's, which finds it with no space put after it.
-        if token.special or token.id >= len(stored) or kinds[token.id] is not Kind.ADDED:
-            tokens[token.content] = token
-    return tokens
+def _replacer(table: bytes) -> Any:
+    """A model whose `normalize` applies a table of replacements and leaves spaces alone."""
+    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined,unused-ignore]
+    model.pieces.add(piece="<unk>", type=2)
+    model.pieces.add(piece=SPACE_MARK)
+    rules = model.normalizer_spec
+    rules.precompiled_charsmap = table
+    rules.add_dummy_prefix = rules.remove_extra_whitespaces = rules.escape_whitespaces = False
+    return _processor(model.SerializeToString())
 
 
-def _vocabulary(stored: list[str], kinds: list[Kind], scores: list[float], added: list[AddedToken]) -> Vocabulary:
-    def read(piece: str, kind: Kind) -> bytes:
-        if kind is Kind.BYTE:
-            return bytes([byte_of_piece(piece) or 0])
-        return piece.encode() if kind in (Kind.SPECIAL, Kind.UNKNOWN) else _SPELLING.read(piece)
+def _overrule(rules: Any, config: Config) -> bool:
+    """Put a class's own handling of spaces in place of the model's. It tells whether that changed anything."""
+    scheme, wanted = class_rules(config).scheme, {}
+    if scheme in (Scheme.LLAMA, Scheme.GEMMA):
+        prefix = scheme is Scheme.LLAMA and config.get("add_prefix_space") is not False
+        wanted = {"add_dummy_prefix": prefix, "remove_extra_whitespaces": False, "precompiled_charsmap": b""}
+    elif config.get("add_prefix_space") is False and class_name(config) not in CLASSES:
+        wanted = {"add_dummy_prefix": False}
+    changes = {name: value for name, value in wanted.items() if getattr(rules, name) != value}
+    for name, value in changes.items():
+        setattr(rules, name, value)
+    return bool(changes)
 
-    more = max(0, max((token.id + 1 for token in added), default=0) - len(stored))
-    pieces = [*map(read, stored, kinds), *[b""] * more]
-    stored, kinds, scores = stored + [""] * more, kinds + [Kind.UNASSIGNED] * more, scores + [0.0] * more
-    for token in added:
-        if kinds[token.id] is not Kind.UNKNOWN:
-            stored[token.id], pieces[token.id] = token.content, token.content.encode()
-            kinds[token.id] = Kind.SPECIAL if token.special else Kind.ADDED
-    return Vocabulary(stored, pieces, kinds, _SPELLING, scores)
+
+def _with_doubts(about: About, config: Config, added: list[AddedToken], ids: dict[str, int]) -> About:
+    rules, no_prefix = class_rules(config), config.get("add_prefix_space") is False
+    if rules.scheme is Scheme.PLAIN:
+        return about
+    # The classes that read a vocab.json have a rule of their own for single_word, and for numbering new tokens.
+    own_rule = rules.numbered_by_vocab and (about.invented_tokens or any(token.single_word for token in added))
+    if _EXPECTED.get(rules.scheme) != about.algorithm or config.get("split_by_punct") or own_rule:
+        return unknown_class(about)
+    if rules.misread_by_5:
+        return dispute(about, _("transformers 5.27 numbers this model's pieces wrongly without a tokenizer.json."))
+    if rules.scheme is Scheme.LLAMA:
+        agreed = no_prefix or (config.get("legacy") is False and "legacy" not in rules.defaults)
+        agreed = agreed and SPACE_MARK * 2 not in ids  # Version 5 merges runs of spaces in another order.
+    else:
+        usual = not (no_prefix or config.get("legacy") is False or any(token.normalized for token in added))
+        agreed = (usual and not rules.around_in_4) or rules.scheme is Scheme.GEMMA or rules.numbered_by_vocab
+    return about if agreed else dispute_spaces(about)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support import pieces_after_steps
 from tokviz.core.alphabet import Spelling
-from tokviz.core.replay.bpe import Leftovers, MergeListBpe, RankBpe, ScoreBpe
+from tokviz.core.replay.bpe import Fallback, MergeListBpe, RankBpe, ScoreBpe
 from tokviz.core.replay.model import Method
 from tokviz.core.vocabulary import Kind, Vocabulary
 
@@ -43,7 +43,7 @@ def assert_same_as_naive(bpe, word, rank):
 @given(words, st.permutations([(p[:at], p[at:]) for p in PIECES for at in range(1, len(p))]), st.integers(0, 60))
 def test_a_merge_list_ranks_pairs(word, pairs, count):
     pairs = pairs[:count]
-    bpe = MergeListBpe(vocabulary_of(PIECES), lambda: pairs, Leftovers())
+    bpe = MergeListBpe(vocabulary_of(PIECES), lambda: pairs, Fallback())
     assert_same_as_naive(bpe, word, lambda *pair: pairs.index(pair) if pair in pairs else None)
 
 
@@ -57,7 +57,7 @@ def test_a_rank_table_ranks_results(word, pieces):
 @given(words, st.dictionaries(st.sampled_from(PIECES[2:]), st.integers(-4, 0), min_size=8))
 def test_the_highest_score_merges_first_and_equal_scores_tie(word, scores):
     scores = {"a": -9, "b": -9} | scores
-    bpe = ScoreBpe(vocabulary_of(list(scores), list(scores.values())), Leftovers())
+    bpe = ScoreBpe(vocabulary_of(list(scores), list(scores.values())), Fallback())
 
     def rank(left, right):
         score = scores.get(left + right)
@@ -77,9 +77,9 @@ def test_an_entrys_parents_are_its_last_step():
     assert (last.left, last.right) == (b"a", b"bc")
 
 
-def test_leftovers():
+def test_fallback():
     id_of = {"a": 1, "<0xC3>": 2, "<0xA9>": 3}
-    assert Leftovers().spell("aé你你a", id_of) == [1, 1]
-    assert Leftovers(unknown_id=0).spell("aé你你a", id_of) == [1, 0, 0, 0, 1]
-    assert Leftovers(unknown_id=0, fuse_unknown=True).spell("aé你你a", id_of) == [1, 0, 1]
-    assert Leftovers(byte_fallback=True, unknown_id=0).spell("aé你你a", id_of) == [1, 2, 3, 0, 0, 1]
+    assert Fallback().spell("aé你你a", id_of) == [1, 1]
+    assert Fallback(unknown_id=0).spell("aé你你a", id_of) == [1, 0, 0, 0, 1]
+    assert Fallback(unknown_id=0, fuse_unknown=True).spell("aé你你a", id_of) == [1, 0, 1]
+    assert Fallback(byte_fallback=True, unknown_id=0).spell("aé你你a", id_of) == [1, 2, 3, 0, 0, 1]

@@ -6,6 +6,7 @@ from tests.formats.gguf_files import KINDS, opened, write_gguf
 from tests.support import assert_spans_are_ordered, assert_tokens_spell_the_text, hard_text
 from tokviz import TokvizError
 from tokviz.core.replay.model import Method
+from tokviz.core.vocabulary import Kind
 from tokviz.formats.gguf.splitting import pre_tokenizers
 
 pytestmark = pytest.mark.engine
@@ -72,7 +73,19 @@ def test_spans_are_ordered_and_the_replay_ends_in_the_ids(tokenizers, kind, part
     if kind in ("gpt2", "gemma4") and "▁" not in text:
         assert_tokens_spell_the_text(result)
     if kind in ("gpt2", "gemma4", "llama") and "▁" not in text:
-        assert tokenizer.decode(result.ids) == text
+        decoded = tokenizer.decode(result.ids)
+        if kind == "llama" and not parse and tokenizer.vocabulary.of_kind(Kind.SPECIAL)[result.ids].any():
+            # Merging made a special token, and the IDs cannot tell a space after it from one that was put there.
+            assert decoded == text.replace("<s> ", "<s>")
+        else:
+            assert decoded == text
+
+
+def test_two_texts_can_have_the_same_ids_where_merging_makes_a_special_token(tokenizers):
+    llama = tokenizers["llama"]
+    merged, parsed = llama.tokenize("a<s> a", False, False), llama.tokenize("a<s>a", False, True)
+    assert merged.ids.tolist() == parsed.ids.tolist()
+    assert llama.decode(merged.ids) == "a<s>a"
 
 
 @pytest.mark.parametrize(

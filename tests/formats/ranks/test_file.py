@@ -21,9 +21,7 @@ def test_ranks_survive_an_editor(encoding, line_end):
         b"YWJj",
         b"YWJj x",
         b"YW*j 301",
-        b"= 301",
         b"YWJj 1 2",
-        b"YWI= 301",
         b"YWJj 300",
         b"YWJj -1",
         b"YWJj 9999999",
@@ -32,6 +30,11 @@ def test_ranks_survive_an_editor(encoding, line_end):
 def test_a_bad_line_is_named(line):
     with pytest.raises(TokvizError, match="Line 258 of f"):
         parse_ranks(FILE + line, "f")
+
+
+@pytest.mark.parametrize(("line", "more"), [(b"= 301", b""), (b" 301", b""), (b"YWI= 301", b"ab")])
+def test_a_token_may_be_empty_or_repeated(line, more):
+    assert parse_ranks(FILE + line, "f") == RANKS | {more: 301}
 
 
 def test_all_bytes_are_needed():

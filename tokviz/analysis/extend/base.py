@@ -65,6 +65,11 @@ def family_of(base: Tokenizer) -> Family:
         message = _("{name} cannot be extended: a {algorithm} model has no merges to add to. Choose a BPE tokenizer.")
     elif about.approximate:
         message = _("{name} cannot be extended, because its IDs are not known for certain. {reason}")
+    elif isinstance(base, SentencePieceTokenizer) and base.is_renumbered:
+        message = _(
+            "{name} cannot be extended: its class renumbers the model's pieces, so new pieces would move the IDs of "
+            "its added tokens. Choose a model that is used as it is."
+        )
     elif isinstance(base, SentencePieceTokenizer):
         return Family.SENTENCEPIECE
     elif spelling.prefix or spelling.suffix:

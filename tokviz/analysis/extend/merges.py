@@ -89,10 +89,8 @@ def _append(base: JsonTokenizer, merges: list[tuple[str, str]]) -> Json:
     model = definition["model"]
     # The library numbers an added token from the model's end, whatever ID the file gives it, unless the model has
     # it too. So they all go into the model, or the new entries would push them along.
-    ids = {entry.stored: entry.id for entry in vocabulary.literal_entries()}
-    added = [
-        token | {"id": ids[token["content"]]} for token in definition.get("added_tokens") or [] if token["content"]
-    ]
+    ids = {token.content: token.id for token in base.added_tokens}
+    added = [token._asdict() for token in base.added_tokens]
     new_ids = {left + right: token_id for token_id, (left, right) in enumerate(merges, vocabulary.id_limit)}
     as_text = bool(model["merges"]) and isinstance(model["merges"][0], str)
     model = model | {

@@ -1,13 +1,14 @@
 """A table of ranks, written as a tokenizer.json that gives the same IDs."""
 
+from tokviz.core.added_tokens import AddedToken
 from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.config import AddedToken
 from tokviz.formats.hf.parts import byte_level, split_into_bytes
 from tokviz.formats.json_file import Json
 from tokviz.formats.patterns import GPT2_PATTERN, R50K_PATTERN
+from tokviz.formats.ranks.engine import RankTokenizer
 from tokviz.i18n import _
 
 
@@ -29,8 +30,8 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [AddedToken(entry.id, entry.stored)._asdict() for entry in vocabulary.literal_entries()],
-        "normalizer": None,
+        "added_tokens": [token._asdict() for token in base.added_tokens if _has_own_id(base, token)],
+        "normalizer": {"type": "NFC"} if isinstance(base, RankTokenizer) and base.composes else None,
         "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
         "post_processor": None,
         "decoder": byte_level(splits=True),
@@ -41,6 +42,11 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
             "merges": merges,
         },
     }
+
+
+def _has_own_id(base: Tokenizer, token: AddedToken) -> bool:
+    """A tokenizer.json cannot hold a second name for an ID."""
+    return base.vocabulary.pieces[token.id] == token.content.encode()
 
 
 def _pre_tokenizer(pattern: str) -> Json:

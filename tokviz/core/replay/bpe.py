@@ -33,19 +33,20 @@ class Ranking(StrEnum):
 
 
 @dataclass(frozen=True)
-class Leftovers:
+class Fallback:
     """What becomes of a character that the vocabulary lacks. With none of these, it is dropped."""
 
     byte_fallback: bool = False
     unknown_id: int | None = None
     fuse_unknown: bool = False
     dropped_first: bool = False  # It is dropped before merging, so its neighbours meet.
+    unused: frozenset[str] = frozenset()  # Entries that merging may pass through, but that count as lacking.
 
     def spell(self, symbols: Iterable[str], id_of: dict[str, int]) -> list[int]:
         ids: list[int] = []
         after_unknown = False
         for symbol in symbols:
-            spelled = [id_of[symbol]] if symbol in id_of else self.as_bytes(symbol, id_of)
+            spelled = [id_of[symbol]] if symbol in id_of and symbol not in self.unused else self.as_bytes(symbol, id_of)
             if spelled is not None:
                 ids += spelled
             elif self.unknown_id is not None and not (self.fuse_unknown and after_unknown):
@@ -65,14 +66,22 @@ class Candidate(NamedTuple):
     position: int
 
 
+class _Merge(NamedTuple):
+    slot: int
+    partner: int
+    left: str
+    right: str
+    rank: int
+
+
 class Bpe(Model):
     """The replay loop. It works on stored forms; a subclass supplies the ranking rule."""
 
     ranking: ClassVar[Ranking]
 
-    def __init__(self, vocabulary: Vocabulary, leftovers: Leftovers, takes_whole_words: bool = False) -> None:
+    def __init__(self, vocabulary: Vocabulary, fallback: Fallback, takes_whole_words: bool = False) -> None:
         super().__init__(vocabulary)
-        self.leftovers = leftovers
+        self.fallback = fallback
         self.takes_whole_words = takes_whole_words
 
     @property
@@ -117,7 +126,6 @@ class Bpe(Model):
         read, count = self.vocabulary.spelling.read, len(initial)
         symbols = list(initial)  # A merged pair lives in its left slot, and the right slot is emptied.
         following, preceding = list(range(1, count + 1)), list(range(-1, count - 1))
-        emptied = _Tally(count)
         heap: list[tuple[int, int, str, str]] = []
 
         def offer(slot: int) -> None:
@@ -128,30 +136,47 @@ class Bpe(Model):
 
         for slot in range(count - 1):
             offer(slot)
-        steps = []
+        merges = []
         while heap:
             rank, slot, left, right = heapq.heappop(heap)
             partner = following[slot]
             if partner >= count or symbols[slot] != left or symbols[partner] != right:
                 continue
-            steps.append(Step(slot - emptied.before(slot), read(left), read(right), rank))
+            merges.append(_Merge(slot, partner, left, right, rank))
             symbols[slot], symbols[partner] = self.join(left, right), ""
-            emptied.add(partner)
             following[slot] = following[partner]
             if following[slot] < count:
                 preceding[following[slot]] = slot
             offer(preceding[slot])
             offer(slot)
-        ids = self.leftovers.spell(filter(None, symbols), self.vocabulary.id_of)
+        steps, emptied = [], _Tally(count)
+        for slot, partner, left, right, rank in self._undo_unused(merges, symbols):
+            steps.append(Step(slot - emptied.before(slot), read(left), read(right), rank))
+            emptied.add(partner)
+        ids = self.fallback.spell(filter(None, symbols), self.vocabulary.id_of)
         return Word([read(symbol) for symbol in initial], steps, ids, Method.MERGES, initial)
 
+    def _undo_unused(self, merges: list[_Merge], symbols: list[str]) -> list[_Merge]:
+        """Split again, in `symbols`, what may not stand in the result, and give the merges that are left.
+
+        If `ab` is unused, `a b c` still becomes `abc`, but `a b d` stays as it is.
+        """
+        kept = []
+        for merge in reversed(merges):
+            symbol = symbols[merge.slot]
+            if symbol in self.fallback.unused and symbol == merge.left + merge.right:
+                symbols[merge.slot], symbols[merge.partner] = merge.left, merge.right
+            else:
+                kept.append(merge)
+        return kept[::-1]
+
     def _first_symbols(self, stored: str, continues: bool = False, ends_word: bool = True) -> list[str]:
-        spelling, id_of, leftovers = self.vocabulary.spelling, self.vocabulary.id_of, self.leftovers
+        spelling, id_of, fallback = self.vocabulary.spelling, self.vocabulary.id_of, self.fallback
         symbols = [spelling.prefix + part if index or continues else part for index, part in enumerate(stored)]
         if symbols and ends_word:
             symbols[-1] += spelling.suffix
-        if leftovers.dropped_first and leftovers.unknown_id is None:
-            return [symbol for symbol in symbols if symbol in id_of or leftovers.as_bytes(symbol, id_of)]
+        if fallback.dropped_first and fallback.unknown_id is None:
+            return [symbol for symbol in symbols if symbol in id_of or fallback.as_bytes(symbol, id_of)]
         return symbols
 
 
@@ -162,11 +187,11 @@ class MergeListBpe(Bpe):
         self,
         vocabulary: Vocabulary,
         read_pairs: Callable[[], Iterable[tuple[str, str]]],
-        leftovers: Leftovers,
+        fallback: Fallback,
         takes_whole_words: bool = False,
     ) -> None:
         """`read_pairs` is called when the list is first needed: counting tokens never needs it."""
-        super().__init__(vocabulary, leftovers, takes_whole_words)
+        super().__init__(vocabulary, fallback, takes_whole_words)
         self._read_pairs = read_pairs
 
     @cached_property
@@ -186,7 +211,7 @@ class RankBpe(Bpe):
     ranking = Ranking.RESULT
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        super().__init__(vocabulary, Leftovers(), takes_whole_words=True)
+        super().__init__(vocabulary, Fallback(), takes_whole_words=True)
 
     def rank(self, left: str, right: str) -> int | None:
         token_id = self.vocabulary.id_of.get(left + right)
@@ -197,13 +222,19 @@ class ScoreBpe(Bpe):
     ranking = Ranking.SCORE
     _merges_into: ClassVar[tuple[Kind, ...]] = (Kind.NORMAL, Kind.ADDED)
 
+    def __init__(self, vocabulary: Vocabulary, fallback: Fallback, scores: dict[str, float] | None = None) -> None:
+        """`scores` holds what the model may merge into, if a config has added entries or changed their kinds."""
+        super().__init__(vocabulary, fallback)
+        self._scores = scores
+
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        vocabulary = self.vocabulary
-        ids = positions(vocabulary.of_kind(*self._merges_into))
-        costs = -np.asarray(vocabulary.scores, np.float64)[ids]
-        ranks = np.sort(costs).searchsorted(costs)  # Equal scores share a rank.
-        return {vocabulary.stored[i]: rank for i, rank in zip(ids.tolist(), ranks.tolist(), strict=True)}
+        vocabulary, scores = self.vocabulary, self._scores
+        if scores is None:
+            ids = positions(vocabulary.of_kind(*self._merges_into)).tolist()
+            scores = {vocabulary.stored[i]: (vocabulary.scores or [])[i] for i in ids}
+        costs = -np.fromiter(scores.values(), np.float64)
+        return dict(zip(scores, np.sort(costs).searchsorted(costs).tolist(), strict=True))  # Equal scores share a rank.
 
     def rank(self, left: str, right: str) -> int | None:
         return self._ranks.get(left + right)

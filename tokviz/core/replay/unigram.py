@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tokviz.core.replay.bpe import Leftovers
+from tokviz.core.replay.bpe import Fallback
 from tokviz.core.replay.lookup import word_of
 from tokviz.core.replay.model import Choice, Method, Model, Word
 from tokviz.core.vocabulary import Vocabulary
@@ -20,11 +20,11 @@ class _Path(NamedTuple):
 
 
 class Unigram(Model):
-    def __init__(self, vocabulary: Vocabulary, scores: dict[str, float], leftovers: Leftovers) -> None:
+    def __init__(self, vocabulary: Vocabulary, scores: dict[str, float], fallback: Fallback) -> None:
         """`scores` holds the entries that the model may pick, by stored form."""
         super().__init__(vocabulary)
         self._scores = scores
-        self._leftovers = leftovers
+        self._fallback = fallback
         self._longest = max(map(len, scores), default=1)
         self._unknown_score = min(scores.values(), default=0.0) - UNKNOWN_PENALTY
 
@@ -68,11 +68,11 @@ class Unigram(Model):
         while path.before:
             pieces.append(path.piece)
             path = path.before
-        vocabulary, unknown_id = self.vocabulary, self._leftovers.unknown_id
+        vocabulary, unknown_id = self.vocabulary, self._fallback.unknown_id
         choices: list[Choice] = []
         for piece in reversed(pieces):
             score = self._scores.get(piece, self._unknown_score)
-            ids = self._leftovers.spell([piece], vocabulary.id_of)
+            ids = self._fallback.spell([piece], vocabulary.id_of)
             if ids == [unknown_id] and choices and choices[-1].token_id == unknown_id:
                 run = choices.pop()
                 choices.append(Choice(run.piece + piece.encode(), ids[0], score=(run.score or 0) + score))

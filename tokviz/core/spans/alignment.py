@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from tokviz.core.offsets import NO_INTS, Bytes, Ints, Mask, code_points, gather, positions, running_sum
-from tokviz.core.spans.matching import WILDCARD, Match, Matcher, Solid, Unknown
+from tokviz.core.spans.matching import WILDCARD, Match, Matcher, Unknown, Unspaced
 from tokviz.core.spans.verbatim import Spans
 from tokviz.core.vocabulary import Kind, Vocabulary
 
@@ -63,7 +63,7 @@ class Aligner:
         source, punctuation, origins, erased = self._source(text)
         buffer, bounds = self._entries
         lengths = bounds[1:][ids] - bounds[ids]
-        target = Solid(gather(buffer, bounds[ids], lengths))
+        target = Unspaced(gather(buffer, bounds[ids], lengths))
         match = Matcher(source, punctuation, target, self._unknown).run()
         del punctuation
 
@@ -73,7 +73,7 @@ class Aligner:
             starts[some] = origins.of(_place(edges[:-1], match.first, source, target, match)[0])
             finals, has_width = _place(np.maximum(edges[1:] - 1, 0), match.last, source, target, match)
             characters = origins.of(finals)
-            ends[some] = np.where(has_width, origins.ends(characters), characters) * (lengths[some] > 0)
+            ends[some] = np.where(lengths[some] > 0, np.where(has_width, origins.ends(characters), characters), 0)
         # Views search both arrays, so they must be in order even where the match was a guess.
         np.maximum.accumulate(starts, out=starts)
         np.maximum.accumulate(np.maximum(ends, starts, out=ends), out=ends)
@@ -110,7 +110,7 @@ class Aligner:
         lengths = np.array([len(piece) for piece in pieces], np.int32)
         return np.frombuffer(b"".join(pieces), np.uint8), running_sum(lengths)
 
-    def _source(self, text: str) -> tuple[Solid, Mask, _Origins, Ints]:
+    def _source(self, text: str) -> tuple[Unspaced, Mask, _Origins, Ints]:
         """The normalized text, its punctuation, where its bytes came from, and the characters that it lost."""
         bounds, parts = np.zeros(len(text) + 1, np.int32), []
         for start, end in _slices(text):
@@ -120,7 +120,7 @@ class Aligner:
         whole = _Slice._make(map(np.concatenate, zip(*parts, strict=True)))
         del parts
         starts, ends = (np.append(each, np.int32(len(text))) for each in (whole.cluster_starts, whole.cluster_ends))
-        return Solid(whole.data), whole.punctuation, _Origins(bounds, starts, ends), whole.erased
+        return Unspaced(whole.data), whole.punctuation, _Origins(bounds, starts, ends), whole.erased
 
     def _slice(self, text: str, offset: int) -> _Slice:
         points = code_points(text)
@@ -175,7 +175,7 @@ def _slices(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _place(
-    places: Ints, origin: Callable[[Ints], Ints], source: Solid, target: Solid, match: Match
+    places: Ints, origin: Callable[[Ints], Ints], source: Unspaced, target: Unspaced, match: Match
 ) -> tuple[Ints, Mask]:
     """Where bytes of the target are in the source, and whether the source really has each.
 

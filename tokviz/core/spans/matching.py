@@ -24,15 +24,15 @@ class Unknown(Enum):
     WORD = auto()
 
 
-class Solid:
-    """Bytes less their white space. A position counts all bytes; a rank counts only the solid ones."""
+class Unspaced:
+    """Bytes less their white space. A position counts all bytes; a rank counts only those that are no white space."""
 
     def __init__(self, data: Bytes) -> None:
         is_space = np.append((data == ord(" ")) | (data - np.uint8(ord("\t")) <= ord("\r") - ord("\t")), True)
         self.mask: Mask = ~is_space[:-1]
         self.bytes = data[self.mask].tobytes()
         self.spaces = positions(is_space)  # With one more, at the end of the data.
-        self.next_ranks = self.spaces[:-1].copy()  # Of the solid byte after each space.
+        self.next_ranks = self.spaces[:-1].copy()  # Of the first byte after each space that is no white space.
         self.next_ranks -= np.arange(len(self.next_ranks), dtype=np.int32)
 
     def position(self, ranks: Ints) -> Ints:
@@ -62,9 +62,9 @@ class Match(NamedTuple):
 class Matcher:
     """Walks the source and the tokens, and finds each token byte's origin."""
 
-    def __init__(self, source: Solid, punctuation: Mask, target: Solid, unknown: Unknown) -> None:
+    def __init__(self, source: Unspaced, punctuation: Mask, target: Unspaced, unknown: Unknown) -> None:
         """`punctuation` has an item for each position of the source."""
-        self._solid, self._punctuation, self._unknown = source, punctuation, unknown
+        self._unspaced, self._punctuation, self._unknown = source, punctuation, unknown
         self._source, self._target = source.bytes, target.bytes
         self._skipped = array("i")
 
@@ -136,10 +136,10 @@ class Matcher:
     def _boundaries(self) -> tuple[Sequence[int], Sequence[int]]:
         """Where an unknown token must end at the latest, and where it may end."""
         after_space = np.zeros(len(self._source) + 1, bool)
-        after_space[self._solid.next_ranks] = after_space[-1] = True
+        after_space[self._unspaced.next_ranks] = after_space[-1] = True
         may_stop = np.append(starts_character(np.frombuffer(self._source, np.uint8)), True)
         if self._unknown is Unknown.WORD:
-            punctuation = self._punctuation[self._solid.mask]
+            punctuation = self._punctuation[self._unspaced.mask]
             punctuation[1:] |= punctuation[:-1]  # A word also ends after a sign.
             punctuation |= after_space[:-1]
             may_stop[:-1] &= punctuation

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tokviz.core.alphabet import BYTE_ALPHABET, SPACE_MARK, Spelling, byte_piece
 from tokviz.core.pipeline import Phase, Piece
-from tokviz.core.replay.bpe import Leftovers, MergeListBpe
+from tokviz.core.replay.bpe import Fallback, MergeListBpe
 from tokviz.core.replay.model import Method, Model, Word
 from tokviz.core.tokenizer import About
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
@@ -97,8 +97,8 @@ class MergeListTokenizer(GgufTokenizer):
         ]
 
     def _build_model(self) -> Model:
-        leftovers = Leftovers(byte_fallback=not self._pre.byte_level)
-        return MergeListBpe(self.vocabulary, self._pairs, leftovers, self._pre.ignore_merges)
+        fallback = Fallback(byte_fallback=not self._pre.byte_level)
+        return MergeListBpe(self.vocabulary, self._pairs, fallback, self._pre.ignore_merges)
 
     def _explain(self, piece: Piece) -> Word:
         word = super()._explain(piece)

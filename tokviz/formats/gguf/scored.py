@@ -11,7 +11,7 @@ from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_piece
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import positions
 from tokviz.core.pipeline import Phase
-from tokviz.core.replay.bpe import Leftovers, ScoreBpe
+from tokviz.core.replay.bpe import Fallback, ScoreBpe
 from tokviz.core.replay.model import Model
 from tokviz.core.replay.unigram import UNKNOWN_PENALTY, Unigram
 from tokviz.core.spans.alignment import Aligner
@@ -75,7 +75,7 @@ class ScoreBpeTokenizer(_ScoredTokenizer):
         self._real_ids[1] = id_of.get("\0", self._real_ids[1])
 
     def _escape(self, text: str) -> list[str]:
-        return [SPACE_MARK * self._adds_prefix + text.replace(" ", SPACE_MARK)]
+        return [(f" {text}" if self._adds_prefix else text).replace(" ", SPACE_MARK)]
 
     def _encode_words(self, words: list[str]) -> Sequence[Sequence[int]]:
         real_id = self._real_ids.__getitem__
@@ -90,7 +90,7 @@ class ScoreBpeTokenizer(_ScoredTokenizer):
         return encoded
 
     def _build_model(self) -> Model:
-        return _AnyEntryBpe(self.vocabulary, Leftovers(byte_fallback=True))
+        return _AnyEntryBpe(self.vocabulary, Fallback(byte_fallback=True))
 
 
 class _AnyEntryBpe(ScoreBpe):
@@ -164,7 +164,7 @@ class UnigramTokenizer(_ScoredTokenizer):
         return [list(map(self._real_ids.__getitem__, ids)) for ids in self._engine.encode(words)]
 
     def _build_model(self) -> Model:
-        return Unigram(self.vocabulary, self._scores, Leftovers(unknown_id=self._unknown_id, fuse_unknown=True))
+        return Unigram(self.vocabulary, self._scores, Fallback(unknown_id=self._unknown_id, fuse_unknown=True))
 
     def _build_aligner(self) -> Aligner:
         return Aligner(self.vocabulary, self._normalize, Unknown.RUN)

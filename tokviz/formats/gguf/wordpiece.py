@@ -41,8 +41,8 @@ class WordPieceTokenizer(GgufTokenizer):
         ]
 
     def _describe(self) -> str:
-        steps = [_("Clean up"), _("Remove accents") * self._decomposes, _("Lower case") * self._lowers]
-        return "; ".join(filter(None, steps))
+        steps = {_("Clean up"): True, _("Remove accents"): self._decomposes, _("Lower case"): self._lowers}
+        return "; ".join(step for step, applies in steps.items() if applies)
 
     def _normalize(self, text: str) -> str:
         return text.translate({ord(character): self._form(character) for character in set(text)})

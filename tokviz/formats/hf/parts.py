@@ -43,6 +43,15 @@ def surround(before: Sequence[tuple[str, int]], after: Sequence[tuple[str, int]]
     }
 
 
+def names_of_added_ids(post_processor: Json) -> dict[int, str]:
+    names: dict[int, str] = {}
+    for part in post_processor.get("processors") or [post_processor]:
+        names |= {part[role][1]: part[role][0] for role in ("cls", "sep") if role in part}
+        for token in part.get("special_tokens", {}).values():
+            names |= dict(zip(token["ids"], token["tokens"], strict=False))
+    return names
+
+
 def components(component: Json | None) -> Iterator[Json]:
     """The parts of a normalizer, pre-tokenizer or decoder, with sequences flattened."""
     if not component:

@@ -93,6 +93,7 @@ def _splitter(part: Json) -> Callable[[str, bool], _Split]:
 
 class Probe:
     def __init__(self, added: list[Json], real_ids: dict[str, int], normalizers: list[Json], splitters: list[Json]):
+        added = [token for token in added if token["content"] in real_ids]  # Of two with one ID, the engine keeps one.
         byte_level = any(part.get("type") == "ByteLevel" for part in splitters)
         if byte_level:
             stored = [*BYTE_ALPHABET, *(character + _WORD_END for character in BYTE_ALPHABET)]

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import regex
 
+from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece, Stage, cut_before_marks, words_stay_apart
-from tokviz.core.replay.bpe import Leftovers, MergeListBpe
+from tokviz.core.replay.bpe import Fallback, MergeListBpe
 from tokviz.core.replay.lookup import WordLevel, WordPiece
 from tokviz.core.replay.model import Model, Word
 from tokviz.core.replay.unigram import Unigram
@@ -18,9 +19,11 @@ from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
+from tokviz.formats.config import Ends, ids_of_ends
 from tokviz.formats.hf import engine
+from tokviz.formats.hf.configured import apply_config, settle_ends
 from tokviz.formats.hf.engine import EngineError
-from tokviz.formats.hf.parts import has_byte_level
+from tokviz.formats.hf.parts import has_byte_level, names_of_added_ids, surround
 from tokviz.formats.hf.pipeline import JsonPipeline
 from tokviz.formats.hf.stages import open_engine
 from tokviz.formats.hf.version2 import downgrade
@@ -32,8 +35,11 @@ _WHITE_SPACE = regex.compile(r"\p{White_Space}")
 
 
 class JsonTokenizer(Tokenizer):
-    def __init__(self, about: About, definition: Json, text: str | None = None) -> None:
-        """`definition` is a parsed file, and `text` the JSON for the engine, if it is at hand."""
+    def __init__(self, about: About, definition: Json, text: str | None = None, ends: Ends | None = None) -> None:
+        """`definition` is a parsed file, and `text` the JSON for the engine, if it is at hand.
+
+        The config in `about` is applied to it, unless it was built from that config and so comes with its `ends`.
+        """
         version = definition.get("version") or "1.0"
         if version not in ("1.0", "2.0"):
             message = _("{name} is version {version} of the format; only 1.0 and 2.0 can be read. Update tokviz.")
@@ -41,7 +47,9 @@ class JsonTokenizer(Tokenizer):
         try:
             if version == "2.0":
                 definition, text = downgrade(definition), None
-            self._open(about, definition, text)
+            about, configured = (about, definition) if ends else apply_config(about, definition)
+            self._open(about, configured, text if configured is definition else None)
+            self._set_ends(ends)
         except EngineError as error:
             message = _(
                 "{name} was refused by tokenizers {version}: {reason}. Get a fresh copy of the file, or "
@@ -62,12 +70,14 @@ class JsonTokenizer(Tokenizer):
         if self._settings.get("dropout"):  # It makes the IDs random, and is meant for training alone.
             text, definition = None, definition | {"model": self._settings | {"dropout": None}}
         self._engine = open_engine(definition, text)
-        self._pipeline = JsonPipeline(definition, self._engine.added_ids)
+        in_file = {token["content"]: token for token in definition.get("added_tokens") or []}
+        ids, flags = self._engine.added_ids, AddedToken._fields[2:]
+        self._pipeline = JsonPipeline(definition, ids)
         self._type = _model_type(self._settings)
-        super().__init__(
-            replace(about, format=about.format or "tokenizer.json", algorithm=self._type),
-            self._read_vocabulary(),
-        )
+        added = sorted(AddedToken(ids[text], text, *(bool(in_file[text].get(flag)) for flag in flags)) for text in ids)
+        about = replace(about, format=about.format or "tokenizer.json", algorithm=self._type)
+        super().__init__(about, self._read_vocabulary(added))
+        self.added_tokens = added
         self._verbatim = (
             self._pipeline.byte_level
             and not self._pipeline.normalizers
@@ -75,11 +85,29 @@ class JsonTokenizer(Tokenizer):
                 part["type"] == "Metaspace" or part.get("add_prefix_space") for part in self._pipeline.splitters
             )
         )
-        self.leading_ids, self.trailing_ids = self._engine.added_around(entry.text for entry in self.vocabulary)
-        for token_id in self.leading_ids + self.trailing_ids:
-            if token_id not in self.vocabulary:
-                message = _("{name} adds the ID {id} to texts, but has no such entry. Get a fresh copy of the file.")
-                raise TokvizError(message.format(name=about.name, id=token_id))
+
+    def _set_ends(self, ends: Ends | None) -> None:
+        leading, trailing = self._engine.added_around(entry.text for entry in self.vocabulary)
+        if stale := {token_id for token_id in leading + trailing if token_id not in self.vocabulary}:
+            self._add_stale_entries(stale)
+        stored = self.vocabulary.stored
+        in_file = [stored[token_id] for token_id in leading], [stored[token_id] for token_id in trailing]
+        self.about, ends = (self.about, ends) if ends else settle_ends(self.about, in_file)
+        if ends != in_file:
+            ids = self._model_ids | self._engine.added_ids
+            self.about, leading, trailing = ids_of_ends(self.about, ends, ids)
+            before, after = ([(stored[token_id], token_id) for token_id in side] for side in (leading, trailing))
+            self.definition = self.definition | {"post_processor": surround(before, after)}
+        self.leading_ids, self.trailing_ids = leading, trailing
+
+    def _add_stale_entries(self, ids: set[int]) -> None:
+        """The model gets the IDs that the post-processor adds, even if the vocabulary has lost their entries."""
+        _refuse_absurd_id(self.about, max(ids))
+        names = names_of_added_ids(self.definition["post_processor"])
+        stale = [AddedToken(token_id, names.get(token_id, f"<{token_id}>")) for token_id in ids]
+        self.vocabulary = self._read_vocabulary([*self.added_tokens, *stale])
+        invented = self.about.invented_tokens | {token.content for token in stale}
+        self.about = replace(self.about, invented_tokens=invented)
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
         try:
@@ -90,7 +118,13 @@ class JsonTokenizer(Tokenizer):
     def _decode(self, ids: list[int]) -> bytes:
         spelling = self.vocabulary.spelling
         # The library's byte-level decoder garbles added tokens such as đem, and hides broken characters.
-        if not self.definition.get("decoder") or (spelling.byte_level and not spelling.suffix):
+        if spelling.byte_level and spelling.suffix:
+            entries = map(self.vocabulary.__getitem__, ids)
+            spaced = (
+                entry.bytes + b" " if entry.stored.endswith(spelling.suffix) else entry.bytes for entry in entries
+            )
+            return b"".join(spaced).removesuffix(b" ")
+        if not self.definition.get("decoder") or spelling.byte_level:
             return super()._decode(ids)
         return self._engine.decode(ids).encode()
 
@@ -117,18 +151,20 @@ class JsonTokenizer(Tokenizer):
 
     def _build_model(self) -> Model:
         settings, vocabulary = self._settings, self.vocabulary
-        fallback = bool(settings.get("byte_fallback"))
+        as_bytes = bool(settings.get("byte_fallback"))
         if self._type == "BPE":
-            leftovers = Leftovers(fallback, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True)
+            fallback = Fallback(as_bytes, self._unknown_id, bool(settings.get("fuse_unk")), dropped_first=True)
             unmapped = vocabulary.spelling.byte_level and not self._pipeline.byte_level
             return (_UnmappedBpe if unmapped else MergeListBpe)(
-                vocabulary, self._merge_pairs, leftovers, bool(settings.get("ignore_merges"))
+                vocabulary, self._merge_pairs, fallback, bool(settings.get("ignore_merges"))
             )
         if self._type == "Unigram":
-            return Unigram(vocabulary, dict(settings["vocab"]), Leftovers(fallback, self._unknown_id, True))
+            return Unigram(vocabulary, dict(settings["vocab"]), Fallback(as_bytes, self._unknown_id, True))
         if self._type == "WordPiece":
-            return WordPiece(vocabulary, self._unknown_id, settings.get("max_input_chars_per_word", 100))
-        return WordLevel(vocabulary, self._unknown_id)
+            return WordPiece(
+                vocabulary, self._unknown_id, settings.get("max_input_chars_per_word", 100), self._model_ids
+            )
+        return WordLevel(vocabulary, self._unknown_id, self._model_ids)
 
     def _build_aligner(self) -> Aligner:
         if self._type in ("WordPiece", "WordLevel"):
@@ -158,9 +194,9 @@ class JsonTokenizer(Tokenizer):
             return self._settings.get("unk_id")
         return self._model_ids.get(self._settings.get("unk_token"))  # type: ignore[arg-type]
 
-    def _read_vocabulary(self) -> Vocabulary:
-        settings, added_ids, model_ids = self._settings, self._engine.added_ids, self._model_ids
-        size = max(max(model_ids.values(), default=-1), max(added_ids.values(), default=-1)) + 1
+    def _read_vocabulary(self, added: list[AddedToken]) -> Vocabulary:
+        settings, model_ids = self._settings, self._model_ids
+        size = max([max(model_ids.values(), default=-1), *(token.id for token in added)]) + 1
         stored, kinds = [""] * size, [Kind.UNASSIGNED] * size
         scores = None
         entries = model_ids.items()
@@ -172,10 +208,10 @@ class JsonTokenizer(Tokenizer):
         for piece, token_id in entries:
             stored[token_id] = piece
             kinds[token_id] = Kind.BYTE if fallback and byte_of_piece(piece) is not None else Kind.NORMAL
-        for token in self.definition.get("added_tokens") or []:
-            if (added_id := added_ids.get(token["content"])) is not None:
-                stored[added_id] = token["content"]
-                kinds[added_id] = Kind.SPECIAL if token.get("special") else Kind.ADDED
+        for token in added:
+            # After a repeated entry, the library gives a new token an ID that is taken. The entry keeps its place.
+            if stored[token.id] in ("", token.content):
+                stored[token.id], kinds[token.id] = token.content, Kind.SPECIAL if token.special else Kind.ADDED
         spelling = self._spelling()
         # Some byte-level files name their end token as the unknown one, which they can never need.
         if self._unknown_id is not None and not (spelling.byte_level and kinds[self._unknown_id] is Kind.SPECIAL):
@@ -210,7 +246,10 @@ def _refuse_absurd_ids(about: About, definition: Json) -> None:
     ids = list(vocab.values()) if isinstance(vocab, dict) else []
     if isinstance(added, list):
         ids += [token.get("id") for token in added if isinstance(token, dict)]
-    highest = max((token_id for token_id in ids if isinstance(token_id, int)), default=0)
+    _refuse_absurd_id(about, max((token_id for token_id in ids if isinstance(token_id, int)), default=0))
+
+
+def _refuse_absurd_id(about: About, highest: int) -> None:
     if highest >= MAX_IDS:
         message = _("{name} uses the ID {id}, far beyond any real vocabulary. Get a fresh copy of the file.")
         raise TokvizError(message.format(name=about.name, id=highest))

@@ -1,101 +1,103 @@
-"""vocab.json with merges.txt, and vocab.txt. They hold no rules, so those come from the config's class."""
+"""vocab.json with merges.txt, and BERT's vocab.txt. They hold no rules, so those come from the config's class."""
 
-import re
 from dataclasses import replace
-from typing import Any
 
 from tokviz.core.alphabet import BYTE_ALPHABET
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About, Tokenizer
-from tokviz.core.vocabulary import MAX_IDS
-from tokviz.formats.config import added_tokens, class_name, token_text
-from tokviz.formats.detection import Content, refusal
-from tokviz.formats.hf.parts import byte_level, split_into_bytes, surround
+from tokviz.formats.classes import Scheme, class_name, class_rules
+from tokviz.formats.config import (
+    Config,
+    as_class,
+    as_estimate,
+    bare_ends,
+    stated_tokens,
+    token_text,
+    unknown_class,
+    with_defaults,
+)
+from tokviz.formats.detection import Content, lines_of, refusal
+from tokviz.formats.hf.configured import add_tokens, dispute_flags, note_flags
+from tokviz.formats.hf.schemes import RULES_OF_SCHEME, WORD_END
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 from tokviz.formats.json_file import Json
-from tokviz.formats.patterns import QWEN_PATTERN
 from tokviz.i18n import _
 
-_BERT_CLASSES = {"Bert", "DistilBert", "Electra", "MobileBert", "ConvBert", "SqueezeBert", "LayoutLM"}
-_ROBERTA_CLASSES = {"Roberta", "Bart", "Longformer"}
-_BERT_TOKENS = {f"{role}_token": f"[{role.upper()}]" for role in ("unk", "sep", "pad", "cls", "mask")}
-_ROBERTA_TOKENS = {
-    "cls_token": "<s>",
-    "sep_token": "</s>",
-    "pad_token": "<pad>",
-    "unk_token": "<unk>",
-    "mask_token": "<mask>",
-}
 _END = "<|endoftext|>"
-_LINE_END = re.compile(r"\r\n?|\n")  # Not splitlines: an entry may be U+2028.
+_MERGING = (Scheme.GPT2, Scheme.QWEN2, Scheme.CLIP, Scheme.GPT1)
 
 
 def open_merges(vocab: dict[str, int], merges: str, name: str, about: About) -> Tokenizer:
-    family = class_name(about.config)
-    if sum(character in vocab for character in BYTE_ALPHABET) < 200 or any(key.endswith("</w>") for key in vocab):
+    config = with_defaults(about.config)
+    if class_rules(config).scheme not in _MERGING:
+        about, config = _guess_class(about, vocab)
+    scheme = class_rules(config).scheme
+    model: Json = {"type": "BPE", "vocab": vocab, "merges": _merge_pairs(merges, name, vocab)}
+    if scheme in (Scheme.CLIP, Scheme.GPT1):
+        model |= {"end_of_word_suffix": WORD_END, "unk_token": token_text(config.get("unk_token")) or None}
+    return _open(replace(about, format="vocab.json + merges.txt"), model, config)
+
+
+def _guess_class(about: About, vocab: dict[str, int]) -> tuple[About, Config]:
+    has_bytes = sum(character in vocab for character in BYTE_ALPHABET) >= 200
+    if any(entry.endswith(WORD_END) for entry in vocab):
+        guess, title = ("CLIP", "CLIP") if has_bytes else ("OpenAIGPT", "GPT-1")
+    elif has_bytes:
+        guess, title = "Roberta" if vocab.get("<s>") == 0 and "<mask>" in vocab else "GPT2", "GPT-2"
+    else:
         message = _("{name} is not GPT-2's kind of BPE, and does not say how to split text. Open its tokenizer.json.")
         raise TokvizError(message.format(name=about.name))
-    is_roberta = family in _ROBERTA_CLASSES or (not family and vocab.get("<s>") == 0 and "<mask>" in vocab)
-    config = _with_defaults(about.config, _ROBERTA_TOKENS if is_roberta else {"eos_token": _END}, vocab)
-    pairs = _merge_pairs(merges, name, vocab)
-    definition: Json = _definition({"type": "BPE", "vocab": vocab, "merges": pairs}, config) | {
-        "pre_tokenizer": byte_level(splits=True) | {"add_prefix_space": bool(config.get("add_prefix_space"))},
-        "decoder": byte_level(splits=True),
-    }
-    if family == "Qwen2":
-        definition["normalizer"] = {"type": "NFC"}
-        definition["pre_tokenizer"] = split_into_bytes(QWEN_PATTERN)
-    if is_roberta:
-        definition["post_processor"] = _template(definition, config, ["cls_token"], ["sep_token"])
-        for token in definition["added_tokens"]:
-            token["lstrip"] |= token["content"] == "<mask>" and "added_tokens_decoder" not in config
-    elif config.get("add_bos_token"):
-        definition["post_processor"] = _template(definition, {"bos_token": _END} | config, ["bos_token"], [])
     is_gpt2 = len(vocab) == 50257 and vocab.get(_END) == 50256 and vocab.get("Ġgazed") == 50255
-    if not (family in {"GPT2", "Qwen2", *_ROBERTA_CLASSES} or (is_gpt2 and not family)):
-        about = replace(about, approximate=_("These files do not say how to split text, so GPT-2's rules are used."))
-    return JsonTokenizer(replace(about, format="vocab.json + merges.txt"), definition)
+    if class_name(about.config) or not is_gpt2:
+        reason = _("These files do not say how to split text, so {name}'s rules are used.")
+        about = as_estimate(about, reason.format(name=title))
+    return about, as_class(about.config, guess, vocab)
 
 
-def open_word_list(text: str, name: str, about: About) -> Tokenizer:
-    if text.count("\n") >= MAX_IDS:
-        raise refusal(Content.TEXT, name)
-    entries = [line.rstrip(" \t") for line in _LINE_END.split(text.rstrip("\r\n"))]
-    vocab = {entry: token_id for token_id, entry in enumerate(entries)}
-    config = _with_defaults(about.config, _BERT_TOKENS, vocab)
+def open_word_list(entries: list[str], name: str, about: About) -> Tokenizer:
+    vocab = {entry: token_id for token_id, entry in enumerate(entries)}  # Of a repeated entry, the last ID counts.
+    config, scheme = with_defaults(about.config), class_rules(about.config).scheme
+    if scheme is not Scheme.WORDPIECE:
+        config = as_class(about.config, "Bert", vocab)
+        if scheme is not Scheme.PLAIN:
+            about = unknown_class(about)
+        elif "do_lower_case" not in about.config:
+            config["do_lower_case"] = sum(entry[:1].isupper() for entry in entries) <= len(entries) / 100
+            reason = _("No config says whether text is put in lower case, so that was guessed from the entries.")
+            about = as_estimate(about, reason)
     if (unknown := token_text(config.get("unk_token"))) not in vocab:
-        raise refusal(Content.TEXT, name)
-    family = class_name(config)
-    has_capitals = sum(entry[:1].isupper() for entry in entries) > len(entries) / 100
-    lowercase = bool(config.get("do_lower_case", bool(family) or not has_capitals))
-    if family and family not in _BERT_CLASSES:
-        reason = _("The config names {name}, whose own code is never run here, so BERT's rules are used.")
-        about = replace(about, approximate=reason.format(name=config["tokenizer_class"]))
-    elif not family and "do_lower_case" not in config:
-        reason = _("No config says whether text is put in lower case, so that was guessed from the entries.")
-        about = replace(about, approximate=reason)
-    model = {"type": "WordPiece", "vocab": vocab, "unk_token": unknown}
-    definition = _definition(model | {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}, config) | {
-        "normalizer": {
-            "type": "BertNormalizer",
-            "clean_text": True,
-            "handle_chinese_chars": bool(config.get("tokenize_chinese_chars", True)),
-            "strip_accents": config.get("strip_accents"),
-            "lowercase": lowercase,
-        },
-        "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
-    }
-    definition["post_processor"] = _template(definition, config, ["cls_token"], ["sep_token"])
-    return JsonTokenizer(replace(about, format="vocab.txt"), definition)
+        if scheme is Scheme.PLAIN:
+            raise refusal(Content.TEXT, name)
+        message = _(
+            "{name} lacks the unknown token that WordPiece needs, so it is meant for other rules. Open the model's "
+            "tokenizer.json, or name the right unk_token in its config."
+        )
+        raise TokvizError(message.format(name=name))
+    model: Json = {"type": "WordPiece", "vocab": vocab, "unk_token": unknown}
+    model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    return _open(replace(about, format="vocab.txt"), model, config)
+
+
+def _open(about: About, model: Json, config: Config) -> Tokenizer:
+    rules, mask = class_rules(config), config.get("mask_token")
+    if rules.mask_strips_in_4 and isinstance(mask, str) and all(t.content != mask for t in stated_tokens(config)):
+        config = config | {"mask_token": {"content": mask, "lstrip": True}}
+        if rules.scheme is Scheme.GPT2:
+            about = dispute_flags(about, mask)
+    definition = {"version": "1.0", "added_tokens": [], **RULES_OF_SCHEME[rules.scheme](config), "model": model}
+    about, definition = add_tokens(about, definition, config)
+    about, ends = bare_ends(about, config, ("add_bos_token",) if rules.scheme is Scheme.GPT2 else ())
+    return JsonTokenizer(note_flags(about, definition), definition, ends=ends)
 
 
 def _merge_pairs(text: str, name: str, vocab: dict[str, int]) -> list[list[str]]:
     pairs = []
-    for number, line in enumerate(_LINE_END.split(text), 1):
+    for number, line in enumerate(lines_of(text), 1):
         if not line or (number == 1 and line.startswith("#version")):
             continue
         pair = line.split(" ")
+        if len(pair) == 3 and pair[2].isdecimal():  # fastBPE writes how often it saw the pair.
+            del pair[2]
         if len(pair) != 2 or not (pair[0] in vocab and pair[1] in vocab and pair[0] + pair[1] in vocab):
             message = _("Line {line} of {name} is not a merge of this vocabulary. Get fresh copies of both files.")
             raise TokvizError(message.format(line=number, name=name))
@@ -103,24 +105,3 @@ def _merge_pairs(text: str, name: str, vocab: dict[str, int]) -> list[list[str]]
     if not pairs and sum(len(entry) == 2 for entry in vocab):
         raise refusal(Content.EMPTY, name)
     return pairs
-
-
-def _with_defaults(config: dict[str, Any], tokens: dict[str, str], vocab: dict[str, int]) -> dict[str, Any]:
-    present = {role: text for role, text in tokens.items() if text in vocab}
-    return present | {key: value for key, value in config.items() if value is not None}
-
-
-def _definition(model: Json, config: dict[str, Any]) -> Json:
-    vocab = model["vocab"]
-    added = added_tokens(config, vocab, max(vocab.values()) + 1)
-    return {"version": "1.0", "added_tokens": [token._asdict() for token in added], "model": model}
-
-
-def _template(definition: Json, config: dict[str, Any], before: list[str], after: list[str]) -> Json:
-    """The post-processor that puts the tokens with these roles around a text."""
-    ids = definition["model"]["vocab"] | {token["content"]: token["id"] for token in definition["added_tokens"]}
-
-    def tokens(roles: list[str]) -> list[tuple[str, int]]:
-        return [(text, ids[text]) for role in roles if (text := token_text(config.get(role))) in ids]
-
-    return surround(tokens(before), tokens(after))

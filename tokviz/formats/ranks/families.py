@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import About, Tokenizer
 from tokviz.formats import patterns
-from tokviz.formats.config import added_tokens
+from tokviz.formats.classes import PLAIN_CLASS, Scheme, class_name, class_rules
+from tokviz.formats.config import added_tokens, bare_ends, invented_tokens, special_tokens, unknown_class
 from tokviz.formats.ranks.file import parse_ranks, write_ranks
 from tokviz.formats.ranks.openai_table import ENCODINGS
 from tokviz.i18n import _
@@ -63,12 +64,18 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str) -> Token
     ranks, families = parse_ranks(data, name), _families()
     family = families.get(hashlib.sha256(data).hexdigest())
     family = family or families.get(hashlib.sha256(write_ranks(ranks)).hexdigest())
+    scheme = class_rules(about.config).scheme
     if pattern_name:
         title, pattern = PATTERNS[pattern_name]
         if not (family and family.pattern == pattern):
             reason = _("The file does not say how to split text. It is exact only if its model splits like {title}.")
             about = replace(about, name=f"{about.name} #{pattern_name}", approximate=reason.format(title=title))
-            family = family._replace(pattern=pattern) if family else _Family(pattern, _config_ids(about, ranks))
+            family = family._replace(pattern=pattern) if family else _Family(pattern, {})
+    elif scheme is Scheme.PLAIN and class_name(about.config) and name == "tokenizer.model":
+        # transformers reads any such file with Llama 3's pattern, and with no tokens but the config's.
+        family = _Family(patterns.LLAMA3_PATTERN, {})
+    elif scheme not in (Scheme.PLAIN, Scheme.RANKS) and about.config.get("tokenizer_class"):
+        about = unknown_class(about)
     if family is None:
         choices = {title: f"{about.source}#{key}" for key, (title, _pattern) in PATTERNS.items()}
         message = _(
@@ -76,11 +83,22 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str) -> Token
             "Choose the pattern that its model uses: {sources}"
         )
         raise PatternNeeded(message.format(name=name, sources=", ".join(choices.values())), choices)
-    return RankTokenizer(about, ranks, family.pattern, family.special_ids)
+    known = _known_ids(about, ranks) | family.special_ids
+    size = max([*ranks.values(), *family.special_ids.values()]) + 1
+    ordinary = {rank: piece for piece, rank in ranks.items()} if about.config else {}
+    added = [
+        token._replace(id=ranks.get(token.content.encode(), token.id))
+        for token in added_tokens(about.config, known, size).values()
+        if ordinary.get(token.id) in (None, b"") or token.content.encode() in ranks
+    ]
+    taken = {token.id for token in added}
+    special_ids = {text: token_id for text, token_id in family.special_ids.items() if token_id not in taken}
+    about = replace(about, invented_tokens=invented_tokens(about.config, known))
+    about, _none = bare_ends(about, about.config | {"tokenizer_class": PLAIN_CLASS})  # Only 5 would add BOS or EOS.
+    # Qwen's own code composes text first, and a model that splits like Qwen is taken to do that too.
+    return RankTokenizer(about, ranks, family.pattern, special_ids, added, family.pattern == patterns.QWEN_PATTERN)
 
 
-def _config_ids(about: About, ranks: dict[bytes, int]) -> dict[str, int]:
-    taken = set(ranks.values())
-    return {
-        token.content: token.id for token in added_tokens(about.config, {}, max(taken) + 1) if token.id not in taken
-    }
+def _known_ids(about: About, ranks: dict[bytes, int]) -> dict[str, int]:
+    """Of the config's special tokens that are ordinary entries."""
+    return {text: ranks[text.encode()] for text in special_tokens(about.config) if text.encode() in ranks}

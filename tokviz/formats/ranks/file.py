@@ -9,23 +9,21 @@ from tokviz.i18n import _
 
 
 def parse_ranks(data: bytes, name: str) -> dict[bytes, int]:
-    """A table that tiktoken can run: no entry or rank twice, and all 256 bytes."""
+    """A table that tiktoken can run: no rank twice, and all 256 bytes. Of a repeated token, the last rank counts."""
     ranks: dict[bytes, int] = {}
     taken: set[int] = set()
     for number, line in enumerate(as_utf8(data).splitlines(), 1):
         if not (fields := line.split()):
             continue
         try:
-            encoded, digits = fields
-            piece, rank = binascii.a2b_base64(encoded, strict_mode=True), int(digits)
+            encoded, digits = [b"=", *fields] if len(fields) == 1 and line[:1].isspace() else fields
+            # Whisper's file ends in an empty token, which it writes as `=`.
+            piece, rank = b"" if encoded == b"=" else binascii.a2b_base64(encoded, strict_mode=True), int(digits)
         except ValueError as error:
             message = _("Line {line} of {name} is not a token in base64 and its rank. Check that it is a rank file.")
             raise TokvizError(message.format(line=number, name=name)) from error
-        if piece in ranks or rank in taken or not 0 <= rank < MAX_IDS:
-            message = _(
-                "Line {line} of {name} repeats a token or a rank, or has a rank out of range. Get a fresh "
-                "copy of the file."
-            )
+        if (rank in taken and ranks.get(piece) != rank) or not 0 <= rank < MAX_IDS:
+            message = _("Line {line} of {name} has a rank that is taken or out of range. Get a fresh copy of the file.")
             raise TokvizError(message.format(line=number, name=name))
         ranks[piece] = rank
         taken.add(rank)
