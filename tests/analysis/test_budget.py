@@ -14,8 +14,8 @@ from tokviz import TokvizError
 from tokviz.analysis.budget.cutting import limit_offset, verified_offset
 from tokviz.analysis.budget.prices import Offer, price_list
 from tokviz.analysis.budget.terms import dollars, parse, rate_text, terms_of
+from tokviz.core.counter import About
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About
 
 WHEN = datetime(2026, 12, 1, 12, tzinfo=UTC)
 

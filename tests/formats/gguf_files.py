@@ -10,8 +10,8 @@ from gguf import TokenType
 from sentencepiece import sentencepiece_model_pb2
 
 from tokviz.core.alphabet import BYTE_ALPHABET, byte_piece
+from tokviz.core.counter import About
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About
 from tokviz.formats.gguf import open_gguf
 
 KINDS = ["gpt2", "llama", "gemma4", "bert", "t5", "hybriddna"]

@@ -10,7 +10,7 @@ from sentencepiece import sentencepiece_model_pb2
 from tests.formats.generated_folders import trained as trained_on_the_licence
 from tests.support import REPOSITORY, WORDS, assert_spans_are_ordered, hard_text, hub_file, trimmed_span
 from tokviz import TokvizError
-from tokviz.core.tokenizer import About
+from tokviz.core.counter import About
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.sentencepiece import SentencePieceTokenizer
 

@@ -1,15 +1,16 @@
 from __future__ import annotations
 
 import operator
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 import numpy as np
 
 from tokviz.core.added_tokens import AddedToken
+from tokviz.core.counter import About, Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints, encode_text
 from tokviz.core.pipeline import Piece, Stage
@@ -21,28 +22,11 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import _
 
 
-@dataclass(frozen=True)
-class About:
-    """What a tokenizer's files say of it."""
-
-    name: str  # For people.
-    source: str  # What `load` takes to open it again.
-    format: str = ""
-    algorithm: str = ""
-    approximate: str = ""  # Why its IDs may differ from the reference's; empty when they are exact.
-    config: dict[str, Any] = field(default_factory=dict)  # In the terms of tokenizer_config.json.
-    switched_off: dict[str, Any] = field(default_factory=dict)  # The file's truncation, padding and dropout.
-    disputes: tuple[str, ...] = ()  # Where versions of transformers read the files differently, a sentence each.
-    invented_tokens: frozenset[str] = (
-        frozenset()
-    )  # Special tokens that have an ID only because something asks for them.
-
-
-class Tokenizer(ABC):
+class Tokenizer(Counter):
     """A format supplies `_encode`, `stages` and `model`; spans, decoding and replay follow from them."""
 
     def __init__(self, about: About, vocabulary: Vocabulary) -> None:
-        self.about = about
+        super().__init__(about)
         self.vocabulary = vocabulary
         self.leading_ids: list[int] = []  # What `add_special` puts before the text,
         self.trailing_ids: list[int] = []  # and after it.

@@ -6,6 +6,7 @@ import numpy as np
 
 from tokviz.core.added_tokens import AddedToken, TokenCutter
 from tokviz.core.alphabet import Spelling
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage
@@ -13,7 +14,7 @@ from tokviz.core.replay.lookup import WordLevel
 from tokviz.core.replay.model import Model
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
 from tokviz.formats.classes import Scheme, class_rules
 from tokviz.formats.config import (

@@ -5,13 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.core.added_tokens import AddedToken
-from tokviz.core.tokenizer import About
+from tokviz.core.counter import About
 from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats.classes import CLASSES, TEXT, class_name, class_rules
 from tokviz.formats.languages import whisper_code
 from tokviz.i18n import _
-
-__all__ = ["AddedToken"]
 
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 #: The key under which a config carries added_tokens.json, which holds IDs but no flags.

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats import characters
 from tokviz.formats.classes import Scheme, class_rules

@@ -13,6 +13,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from tokviz.core.added_tokens import AddedToken, TokenCutter
 from tokviz.core.alphabet import SPACE_MARK
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage, cut_before_marks, words_stay_apart
@@ -23,7 +24,7 @@ from tokviz.core.replay.unigram import Unigram
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
 from tokviz.core.spans.verbatim import Spans
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.classes import CLASSES, Scheme, class_name, class_rules
 from tokviz.formats.config import (

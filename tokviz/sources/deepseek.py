@@ -4,8 +4,9 @@ import importlib.util
 from dataclasses import replace
 from pathlib import Path
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 from tokviz.formats.json_file import parse_json
 from tokviz.i18n import _

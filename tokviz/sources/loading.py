@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.detection import Content, detect
 from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, Folder
 from tokviz.formats.opening import is_vocabulary, open_file, open_folder, owns_config, partner, read_config

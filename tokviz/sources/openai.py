@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tokviz.core.alphabet import from_stored
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.json_file import parse_json
 from tokviz.formats.ranks.file import parse_ranks, write_ranks
 from tokviz.formats.ranks.openai_table import ENCODINGS, P50K, R50K, RANK_FILES, RankFile

@@ -16,8 +16,8 @@ from tokviz.analysis.extend.report import CODE, ENGLISH, OtherText, cut_alike, m
 from tokviz.analysis.extend.run import Plan, extend
 from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
 from tokviz.core.alphabet import to_stored
+from tokviz.core.counter import About
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About
 from tokviz.formats.hf.pipeline import JsonPipeline
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 

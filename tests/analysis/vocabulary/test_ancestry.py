@@ -8,7 +8,7 @@ from tokviz.analysis.vocabulary.ancestry import ancestry, descendants, parents
 from tokviz.analysis.vocabulary.conversion import Notation, outside_alphabet, read_stored, write_stored
 from tokviz.core.alphabet import Spelling
 from tokviz.core.progress import Progress
-from tokviz.core.replay.bpe import Leftovers, MergeListBpe, ScoreBpe
+from tokviz.core.replay.bpe import Fallback, MergeListBpe, ScoreBpe
 from tokviz.core.replay.lookup import WordPiece
 from tokviz.core.vocabulary import Kind, Vocabulary
 
@@ -44,7 +44,7 @@ def test_a_rank_files_parents_are_those_of_the_merge_list_it_came_from(load):
 
 def test_a_listed_merge_that_never_happens_makes_no_parent():
     pairs = [("a", "b"), ("b", "c"), ("a", "bc")]
-    model = MergeListBpe(vocabulary_of("a b c ab bc abc"), lambda: pairs, Leftovers())
+    model = MergeListBpe(vocabulary_of("a b c ab bc abc"), lambda: pairs, Fallback())
     assert (parents(model, 5), built_from(model, "a")) == ([], ["ab"])
     assert "no text is ever merged" in ancestry(model, 5).note
 
@@ -52,7 +52,7 @@ def test_a_listed_merge_that_never_happens_makes_no_parent():
 def test_marked_word_parts():
     pairs = [("##b", "##c</w>"), ("a", "##bc</w>")]
     vocabulary = vocabulary_of("a ##b ##c</w> ##bc</w> abc</w> b", prefix="##", suffix="</w>")
-    model = MergeListBpe(vocabulary, lambda: pairs, Leftovers())
+    model = MergeListBpe(vocabulary, lambda: pairs, Fallback())
     assert [built_from(model, part) for part in ("a", "##b", "##bc</w>", "b")] == [
         ["abc</w>"],
         ["##bc</w>"],
@@ -62,7 +62,7 @@ def test_marked_word_parts():
 
 
 def test_scores_decide_the_parents():
-    model = ScoreBpe(vocabulary_of("▁ a b ▁a ab ▁ab", [0, 0, 0, -2, -1, -3], space_mark="▁"), Leftovers())
+    model = ScoreBpe(vocabulary_of("▁ a b ▁a ab ▁ab", [0, 0, 0, -2, -1, -3], space_mark="▁"), Fallback())
     assert (parents(model, 5), built_from(model, "▁"), built_from(model, "▁a")) == (["▁", "ab"], ["▁a", "▁ab"], [])
     assert ancestry(model, 1).timeline is None
 

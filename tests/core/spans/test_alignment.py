@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tests import support
 from tests.support import assert_spans_are_ordered, hard_text, hub_file
+from tokviz.core.counter import About
 from tokviz.core.spans import alignment
-from tokviz.core.tokenizer import About
 from tokviz.formats.hf.engine import COMPILES
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 

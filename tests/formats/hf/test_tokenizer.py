@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.support import assert_spans_are_ordered, hard_text
 from tokviz import TokvizError
 from tokviz.core.alphabet import BYTE_ALPHABET, byte_piece
+from tokviz.core.counter import About
 from tokviz.core.display import is_whole_text
 from tokviz.core.replay.model import Method
-from tokviz.core.tokenizer import About
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 

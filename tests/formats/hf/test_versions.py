@@ -10,7 +10,7 @@ from tests.formats.tokenizer_files import BYTE_LEVEL, MERGES, VOCAB, definition,
 from tests.support import hard_text, hub_file
 from tokviz import TokvizError
 from tokviz.analysis.diagnose import quick_findings
-from tokviz.core.tokenizer import About
+from tokviz.core.counter import About
 from tokviz.formats.hf.engine import COMPILES, JsonEngine
 from tokviz.formats.hf.parts import sequence_of
 from tokviz.formats.hf.stages import StagedEngine

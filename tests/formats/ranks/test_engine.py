@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tests.support import OPENAI_ENCODINGS, assert_tokens_spell_the_text, hard_text
 from tokviz import TokvizError
+from tokviz.core.counter import About
 from tokviz.core.replay.model import Method
-from tokviz.core.tokenizer import About
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.patterns import GPT2_PATTERN
 from tokviz.formats.ranks.engine import RankTokenizer

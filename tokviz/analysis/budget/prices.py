@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About
 from tokviz.i18n import _
 from tokviz.sources import catalog
 

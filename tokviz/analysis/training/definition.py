@@ -2,8 +2,8 @@
 
 from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
 from tokviz.analysis.training.rounds import Rounds
+from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import to_stored
-from tokviz.formats.config import AddedToken
 from tokviz.formats.hf.parts import byte_level, split_into_bytes, surround
 from tokviz.formats.json_file import Json, json_bytes
 

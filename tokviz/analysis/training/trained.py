@@ -11,8 +11,9 @@ from tokviz.analysis.training.definition import tokenizer_json
 from tokviz.analysis.training.recipe import BYTES, CLASSROOM, SENTENCEPIECE, Recipe
 from tokviz.analysis.training.rounds import SAMPLE_SYMBOLS, Rounds, Stop, learn
 from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
+from tokviz.core.counter import About
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _, ngettext
 from tokviz.system import paths
 

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.gguf.base import BrowseOnlyTokenizer, GgufTokenizer
 from tokviz.formats.gguf.dna import DnaTokenizer
 from tokviz.formats.gguf.merge_list import MergeListTokenizer

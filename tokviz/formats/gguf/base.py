@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.core.alphabet import Spelling, byte_of_piece
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage
@@ -21,7 +22,7 @@ from tokviz.core.replay.lookup import WordLevel
 from tokviz.core.replay.model import Model
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import KINDS, Kind, Vocabulary
 from tokviz.formats.gguf.settings import PREFIX, Settings, TokenType
 from tokviz.formats.gguf.specials import SpecialTokens, as_piece, effective_types, id_of_token, is_token

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from tokviz.core.counter import About
 from tokviz.core.offsets import NO_INTS, Ints, Mask, positions
 from tokviz.core.pipeline import Phase, Piece
 from tokviz.core.replay.lookup import word_of
 from tokviz.core.replay.model import Choice, Method, Word
 from tokviz.core.spans.verbatim import Spans, verbatim_spans
-from tokviz.core.tokenizer import About
 from tokviz.core.vocabulary import KINDS, Vocabulary
 from tokviz.formats.gguf.base import Rule
 from tokviz.formats.gguf.characters import WHITE_SPACE

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from tokviz.core.alphabet import BYTE_ALPHABET, SPACE_MARK, Spelling, byte_piece
+from tokviz.core.counter import About
 from tokviz.core.pipeline import Phase, Piece
 from tokviz.core.replay.bpe import Fallback, MergeListBpe
 from tokviz.core.replay.model import Method, Model, Word
-from tokviz.core.tokenizer import About
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.settings import PREFIX, Settings
 from tokviz.formats.gguf.splitting import OWN_RULES, pattern_rule, pre_tokenizers, word_rules

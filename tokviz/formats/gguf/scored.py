@@ -8,6 +8,7 @@ import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
 
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_piece
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import positions
 from tokviz.core.pipeline import Phase
@@ -16,7 +17,6 @@ from tokviz.core.replay.model import Model
 from tokviz.core.replay.unigram import UNKNOWN_PENALTY, Unigram
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.settings import Settings, TokenType

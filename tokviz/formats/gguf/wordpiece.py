@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import regex
 
 from tokviz.core.alphabet import SPACE_MARK, Spelling
+from tokviz.core.counter import About
 from tokviz.core.pipeline import Phase
 from tokviz.core.replay.lookup import WordPiece
 from tokviz.core.replay.model import Model
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About
 from tokviz.formats.gguf.base import GgufTokenizer, Rule
 from tokviz.formats.gguf.characters import WHITE_SPACE, is_newer
 from tokviz.formats.gguf.settings import Settings

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import SPACE_MARK
-from tokviz.core.tokenizer import About
+from tokviz.core.counter import About
 from tokviz.formats.classes import Scheme, class_name, class_rules, rebuilt_by_5
 from tokviz.formats.config import (
     Config,

@@ -8,6 +8,7 @@ import regex
 
 from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece, Stage, cut_before_marks, words_stay_apart
@@ -17,7 +18,7 @@ from tokviz.core.replay.model import Model, Word
 from tokviz.core.replay.unigram import Unigram
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
 from tokviz.formats.config import Ends, ids_of_ends
 from tokviz.formats.hf import engine

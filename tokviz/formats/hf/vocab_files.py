@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from tokviz.core.alphabet import BYTE_ALPHABET
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.classes import Scheme, class_name, class_rules
 from tokviz.formats.config import (
     Config,

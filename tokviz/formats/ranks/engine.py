@@ -12,13 +12,14 @@ import tiktoken
 
 from tokviz.core.added_tokens import AddedToken, TokenCutter
 from tokviz.core.alphabet import Spelling, to_stored
+from tokviz.core.counter import About
 from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage
 from tokviz.core.replay.bpe import RankBpe
 from tokviz.core.replay.model import Model
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.patterns import describe_pattern
 from tokviz.i18n import _

@@ -4,8 +4,9 @@ import hashlib
 from dataclasses import replace
 from typing import NamedTuple
 
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats import patterns
 from tokviz.formats.classes import PLAIN_CLASS, Scheme, class_name, class_rules
 from tokviz.formats.config import added_tokens, bare_ends, invented_tokens, special_tokens, unknown_class

@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from tokviz.analysis.budget.prices import Offer, PriceList, own_offer, price_list
 from tokviz.analysis.budget.terms import FIELDS, parse
+from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.state.settings import Settings
 

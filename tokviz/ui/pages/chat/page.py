@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget
 from tokviz.analysis.requests.counting import ChatCount, NoChatFormatError, count_chat
 from tokviz.analysis.requests.request import Request, checked_request, model_of
 from tokviz.analysis.requests.thinking import Mode, thinking_modes
+from tokviz.core.counter import About
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _, ngettext
 from tokviz.sources import catalog, hub
 from tokviz.ui.kit.banner import Actions, Banner
@@ -43,17 +44,17 @@ _EXAMPLE = {
 
 
 class _Outcome(NamedTuple):
-    tokenizer: Tokenizer
+    tokenizer: Tokenizer | None  # None if that of the request's model could not be had.
     modes: list[Mode]
     result: ChatCount | TokvizError
 
 
 def _work(request: Request, own: Tokenizer, library: Library | None, progress: Progress) -> _Outcome:
     """With a `library`, the model that the request names counts, if tokviz knows it or has its files."""
-    tokenizer, modes, model = own, [], model_of(request)
+    tokenizer, modes, model = None, [], model_of(request)
     try:
-        if library and (catalog.resolve(model) or _is_cached_on_hub(model)):
-            tokenizer = library.load(model, progress)
+        is_known = catalog.resolve(model) or _is_cached_on_hub(model)
+        tokenizer = library.load(model, progress) if library and is_known else own
         modes = thinking_modes(request, tokenizer)
         return _Outcome(tokenizer, modes, count_chat(request, tokenizer, progress))
     except TokvizError as error:
@@ -63,7 +64,7 @@ def _work(request: Request, own: Tokenizer, library: Library | None, progress: P
 def _is_cached_on_hub(model: str) -> bool:
     """A name that is being typed is never sent anywhere, and never taken for a path."""
     found = hub.parse(model)
-    return found is not None and hub.is_cached(found)
+    return found is not None and hub.cached_vocabulary(found) is not None
 
 
 class ChatPage(Page):
@@ -155,7 +156,7 @@ class ChatPage(Page):
             self._overruled = _ANY_MODEL
 
     def draft(self) -> object:
-        own, broken = self.editor.own, self.editor.broken_text
+        own, broken = self.editor.own, self.editor.unread_text
         return None if own is None and not broken else {"version": DRAFT_VERSION, "request": own, "broken": broken}
 
     def restore(self, draft: object) -> None:
@@ -169,8 +170,10 @@ class ChatPage(Page):
         request, own = self.editor.request, self.tab.tokenizer
         follows = self._overruled not in (_ANY_MODEL, model_of(request))
         if self.editor.is_broken:
-            self._asked = None
+            self._asked, self._compared = None, ()
             self._counting.cancel()
+            self.mismatch.hide()
+            self._thinking.hide()
             self._show_no_count(_("The request cannot be read, so nothing is counted."))
         elif own and not (self._asked and self._asked[0] is request and self._asked[1:] == (own, follows)):
             self._asked = request, own, follows
@@ -224,6 +227,9 @@ class ChatPage(Page):
     def _show(self, outcome: _Outcome) -> None:
         self._modes = outcome.modes
         self._show_modes()
+        if outcome.tokenizer is None:
+            self._tell_load_failure(str(outcome.result))
+            return
         self._compare_models(outcome.tokenizer.about)
         if isinstance(outcome.result, NoChatFormatError):
             title = _("Use {tokenizer}").format(tokenizer=catalog.ENTRIES[0].title)
@@ -236,6 +242,13 @@ class ChatPage(Page):
             self.failure.hide()
             self._show_total(count)
             self.budget.show_count(count.total, not count.is_exact, count.prompt.result)
+
+    def _tell_load_failure(self, reason: str) -> None:
+        assert self.tab.tokenizer
+        self._asked, self._compared = None, ()
+        self.mismatch.hide()
+        instead = _("Count with {tokenizer}").format(tokenizer=self.tab.tokenizer.about.name)
+        self._show_no_count(reason, {_("Try again"): self.refresh, instead: self._overrule})
 
     def _show_no_count(self, reason: str, actions: Actions | None = None, level: str = "error") -> None:
         self._show_parts(None)

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 from tokviz.analysis.budget.cutting import limit_offset, verified_offset
 from tokviz.analysis.budget.prices import Offer
 from tokviz.analysis.budget.terms import Terms, dollars, rate_text, terms_of
+from tokviz.core.counter import About
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.tokenization import Tokenization
-from tokviz.core.tokenizer import About
 from tokviz.i18n import _
 from tokviz.sources import catalog
 from tokviz.ui.kit import clipboard
@@ -167,9 +167,9 @@ class BudgetBar(QWidget):
         text = _("Input: about {price}") if is_estimate else _("Input: {price}")
         self.price.setText(text.format(price=dollars(cost)))
         if is_own:
-            lines = [_("At your own price of {rate} for a million tokens.")]
+            lines = [_("At your own price of {rate} per million tokens.")]
         else:
-            lines = [_("At {rate} (US) for a million tokens, from genai-prices {version}.")]
+            lines = [_("At {rate} (US) per million tokens, from genai-prices {version}.")]
             if self.offer and self.offer.varies_by_hour:
                 lines.append(_("This price changes with the time of day."))
         lines.append(_("The reply, caching and discounts are left out. The API's own count decides the bill."))

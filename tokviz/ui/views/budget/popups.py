@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 
 from tokviz.analysis.budget.prices import Offer
 from tokviz.analysis.budget.terms import FIELDS, parse, rate_text, terms_of
+from tokviz.core.counter import About
 from tokviz.core.display import shorten
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import About
 from tokviz.i18n import _
 from tokviz.ui.kit.basics import STRETCH, button, column, label, row, set_role, tooltip
 from tokviz.ui.state.budget_book import BudgetBook
@@ -78,7 +78,7 @@ class ModelPopup(_Popup):
 
     def open(self, about: About | None, current: Offer | None) -> None:
         self._about = about
-        self._data.setText(self._book.problem or _("Prices of a million input tokens") + " · " + self._source())
+        self._data.setText(self._book.problem or _("Prices per million input tokens") + " · " + self._source())
         self.search.clear()
         self._fill()
         self._rise(self.search)
@@ -125,7 +125,7 @@ class TermsPopup(_Popup):
         self._title = label(role="strong")
         self._message, self._data = label(wrap=True), label(role="muted", wrap=True)
         self.fields = {name: QLineEdit(maxLength=20) for name in FIELDS}
-        captions = (_("Context window"), _("Kept for the reply"), _("Price of a million input tokens"))
+        captions = (_("Context window"), _("Kept for the reply"), _("Price per million input tokens"))
         form = QFormLayout()
         for caption, field in zip(captions, self.fields.values(), strict=True):
             form.addRow(caption, field)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 
 from tokviz.analysis.extend import run
 from tokviz.analysis.extend.corpus import hold_back
 from tokviz.analysis.extend.output import folder_name, free_place, keep_in_cache, save_folder
+from tokviz.core.counter import About
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import About, Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
 from tokviz.system.child import run_in_child
 from tokviz.ui.kit import files
@@ -32,6 +33,8 @@ class _Result:
 
 
 class ExtendPanel(Lazy):
+    draft_changed = Signal()
+
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__()
         self._library, self._tab = services.library, tab
@@ -51,7 +54,10 @@ class ExtendPanel(Lazy):
         self.base.picker.chosen.connect(self._keep_base)
         self.base.changed.connect(self._on_base)
         self.corpus.changed.connect(self._on_corpus)
+        self.corpus.changed.connect(self.draft_changed)
         self.learn.changed.connect(self._show_readiness)
+        self.learn.test_file.changed.connect(self.draft_changed)
+        self.learn.test_file.reader.busy_changed.connect(self._show_readiness)
         self.job.busy_changed.connect(self._show_readiness)
         self._saving.busy_changed.connect(self.report.save.setDisabled)
         self.learn.start.clicked.connect(self._start)
@@ -61,6 +67,14 @@ class ExtendPanel(Lazy):
         tab.tokenizer_changed.connect(self.invalidate)
         self._show_readiness()
         self.invalidate()
+
+    def draft(self) -> dict[str, object]:
+        return self.corpus.draft() | ({"test": test} if (test := self.learn.test_file.draft) else {})
+
+    def restore(self, draft: object) -> None:
+        if isinstance(draft, dict):
+            self.corpus.restore(draft)
+            self.learn.test_file.restore(draft.get("test"))
 
     def refresh(self) -> None:
         if self._follows_tab and (tokenizer := self._tab.tokenizer):
@@ -85,6 +99,8 @@ class ExtendPanel(Lazy):
             reason = _("Choose a base that can be extended.")
         elif self.corpus.prepared is None:
             reason = _("Waiting for a corpus.")
+        elif self.learn.test_file.reader.busy:
+            reason = _("Reading…")
         elif not self.corpus.prepared.shares:
             reason = _("No letters are left in the corpus.")
         else:
@@ -96,11 +112,11 @@ class ExtendPanel(Lazy):
         if base is None or prepared is None:
             return
         percent, size, donor = learn.hold_out.value(), learn.size_box.value(), learn.donor
-        scripts, score_zero = tuple(learn.scripts), learn.score_zero
+        scripts, score_zero, test = tuple(learn.scripts), learn.score_zero, learn.test_file.text
 
         def work(progress: Progress) -> _Result:
             text, held_out = hold_back(prepared.cleaned.files, percent)
-            plan = run.Plan(base.about.source, text, held_out, size, donor, scripts, score_zero)
+            plan = run.Plan(base.about.source, text, held_out, size, donor, scripts, score_zero, test)
             return _Result(base.about, run_in_child(partial(run.extend, plan), progress))
 
         self._keep_base()

@@ -1,0 +1,39 @@
+"""Whatever can count a text's tokens, even if it cannot say which they are."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class About:
+    """What a tokenizer's files say of it."""
+
+    name: str  # For people.
+    source: str  # What `load` takes to open it again.
+    format: str = ""
+    algorithm: str = ""
+    approximate: str = ""  # Why its IDs may differ from the reference's; empty when they are exact.
+    config: dict[str, Any] = field(default_factory=dict)  # In the terms of tokenizer_config.json.
+    switched_off: dict[str, Any] = field(default_factory=dict)  # The file's truncation, padding and dropout.
+    disputes: tuple[str, ...] = ()  # Where versions of transformers read the files differently, a sentence each.
+    invented_tokens: frozenset[str] = frozenset()  # Special tokens that have an ID only because a config names them.
+
+
+class Counter(ABC):
+    """Budgets and counts of requests and files need only this. What shows tokens needs a `Tokenizer`."""
+
+    def __init__(self, about: About) -> None:
+        self.about = about
+
+    @property
+    def name(self) -> str:
+        return self.about.name
+
+    @property
+    def exact(self) -> bool:
+        """If not, `about.approximate` says why."""
+        return not self.about.approximate
+
+    @abstractmethod
+    def count(self, text: str, add_special: bool = True, parse_special: bool = True) -> int: ...
