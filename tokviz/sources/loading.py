@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tokviz.core.counter import About
+from tokviz.core.counter import About, Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -17,7 +17,7 @@ from tokviz.i18n import _
 from tokviz.sources import catalog, hub
 from tokviz.sources.folders import DiskFolder, open_zip
 
-__all__ = ["PatternNeeded", "catalog_entry", "load_tokenizer", "looks_like_tokenizer", "needs_download"]
+__all__ = ["PatternNeeded", "catalog_entry", "load_counter", "load_tokenizer", "looks_like_tokenizer", "needs_download"]
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
 _USUAL_NAMES = {
@@ -46,6 +46,10 @@ def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
     else:
         raise _unknown_name(source)
     raise TokvizError(message.format(name=source, patterns=", ".join(PATTERNS)))
+
+
+def load_counter(source: str, progress: Progress | None = None) -> Counter:
+    return load_tokenizer(source, progress)
 
 
 def needs_download(source: str) -> bool:

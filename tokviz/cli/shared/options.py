@@ -18,6 +18,7 @@ from tokviz.sources.catalog import DEFAULT
 if TYPE_CHECKING:
     from io import BufferedIOBase
 
+    from tokviz.core.counter import Counter
     from tokviz.core.tokenizer import Tokenizer
 
 
@@ -96,6 +97,11 @@ def open_tokenizer(source: str) -> Tokenizer:
     if tokenizer.about.approximate:
         notice(_("These tokens are an estimate. {reason}").format(reason=tokenizer.about.approximate))
     return tokenizer
+
+
+def open_counter(source: str) -> Counter:
+    """For a command that needs only counts. It takes Claude too."""
+    return open_tokenizer(source)
 
 
 def expand_patterns(files: tuple[Path, ...], shell_expands: bool = os.name != "nt") -> tuple[Path, ...]:
