@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given
 
 from tests.support import hard_text
-from tokviz.core.display import hex_bytes, is_whole_text, readable, shorten, terminal_safe, visible
+from tokviz.core.display import (
+    hex_bytes,
+    is_whole_text,
+    isolated,
+    left_to_right,
+    readable,
+    shorten,
+    terminal_safe,
+    visible,
+)
 
 
 def test_fragments_show_as_bytes_and_a_real_replacement_character_as_itself():
@@ -47,3 +56,13 @@ def test_both_forms_are_one_line_without_controls(text):
 
 def test_shorten():
     assert [shorten("abcd", limit) for limit in (3, 4)] == ["ab…", "abcd"]
+
+
+def test_only_right_to_left_text_is_isolated():
+    assert (isolated("你好"), isolated("1 من")) == ("你好", "\u20681 من\u2069")
+
+
+def test_a_sentence_runs_left_to_right_on_each_line():
+    assert left_to_right("é + 你") == "é + 你"
+    assert left_to_right("م + ر\nשלום עולם 3") == "\u200e\u2068م\u2069 + \u2068ر\u2069\n\u200e\u2068שלום עולם\u2069 3"
+    assert left_to_right(f"{isolated('م 1')}!") == "\u200e\u2068م 1\u2069!"

@@ -1,9 +1,11 @@
+import errno
 import gc
+import os
 
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from tests.ui.driver import settle
+from tests.ui.driver import kill, quit_window, settle
 from tokviz.ui.kit import jobs
 from tokviz.ui.startup.session import Start, open_window
 
@@ -50,3 +52,29 @@ def window(launch):
 @pytest.fixture
 def page(window):
     return window.tab.page("text")
+
+
+@pytest.fixture
+def prompt_drafts(monkeypatch):
+    """Drafts are written at once after a change, and not a second later."""
+    monkeypatch.setattr("tokviz.ui.shell.tabs._DELAY", 0)
+
+
+@pytest.fixture(params=[quit_window, kill], ids=["quit", "kill"])
+def end(request, prompt_drafts):
+    return request.param
+
+
+@pytest.fixture
+def fill_disk(monkeypatch):
+    """Files of `size` bytes or more then fail to be written, until it is called with None."""
+    real, limits = os.fsync, [None]
+
+    def fsync(descriptor):
+        if limits[-1] is not None and os.fstat(descriptor).st_size >= limits[-1]:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        real(descriptor)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    yield limits.append
+    limits.append(None)

@@ -11,11 +11,13 @@ from PySide6.QtGui import (
     QGuiApplication,
     QInputMethodEvent,
     QMouseEvent,
+    QTextLayout,
 )
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu
 
 from tokviz.ui.kit import jobs
+from tokviz.ui.state.settings import SettingsFile
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -121,3 +123,47 @@ def drop_data(window, mime, point):
     for event in (QDragEnterEvent(point, *details), QDragMoveEvent(point, *details), QDropEvent(point, *details)):
         QApplication.sendEvent(window.windowHandle(), event)
     settle()
+
+
+def entry_of(window, menu_title, text):
+    """Open a menu that is filled when it shows, and trigger an entry."""
+    (menu,) = [menu for menu in window.findChildren(QMenu) if menu.title().replace("&", "") == menu_title]
+    menu.aboutToShow.emit()
+    choose(menu, text)
+
+
+def type_in(window, text):
+    """Wherever the keys would go."""
+    write(window.focusWidget(), text)
+
+
+def text_of(window):
+    return window.tab.state.buffer.snapshot.text()
+
+
+def titles(window):
+    """The tabs as a screen reader names them."""
+    return [window.tabs.bar.accessibleTabName(index) for index in range(window.tabs.bar.count())]
+
+
+def quit_window(window):
+    assert window.close()
+
+
+def kill(window):
+    """End a window that writes nothing on its way out. It needs the `prompt_drafts` fixture."""
+    settle()
+    window.findChild(SettingsFile).close()
+    window.tabs.release()
+    window.close()
+
+
+def reads_left_to_right(sentence):
+    """Whether Qt draws all in it that is ours, which is all but the right-to-left words, in the order written."""
+    layout = QTextLayout(sentence)
+    layout.beginLayout()
+    line = layout.createLine()
+    layout.endLayout()
+    ours = [at for at, character in enumerate(sentence) if character.isascii() and not character.isspace()]
+    places = [line.cursorToX(at)[0] for at in ours]
+    return places == sorted(places)

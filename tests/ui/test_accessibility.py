@@ -51,7 +51,7 @@ def test_tab_reaches_every_control_and_comes_round(launch, name):
         while (focused := window.focusWidget()) not in reached:
             reached.append(focused)
             types_tabs = isinstance(focused, QPlainTextEdit) and not focused.tabChangesFocus()
-            press(focused, "Tab", *[CTRL] * types_tabs)
+            press(focused, "Tab", *([CTRL] if types_tabs else []))
         assert focused is window.picker
         controls = [each for each in window.centralWidget().findChildren(QWidget) if each.isVisible()]
         stops = [each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()]

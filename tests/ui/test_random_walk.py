@@ -18,8 +18,10 @@ from tests.support import EMOJI, MARKS, SPECIAL_TOKENS, WHITE_SPACE, WORDS
 from tests.ui.driver import CTRL, SHIFT, click, copied, press, result_of, settle
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.kit import clipboard, files
+from tokviz.ui.shell.lessons import LESSONS
 
 ACTIONS = int(os.environ.get("TOKVIZ_WALK_ACTIONS", 2_000))
+MOST_TABS = 4
 SEED = int(os.environ.get("TOKVIZ_WALK_SEED", 1))
 PIECES = [*WORDS, *WHITE_SPACE, *EMOJI, *MARKS, *SPECIAL_TOKENS, *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
 TOKENIZERS = ["deepseek-v4", "gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"]
@@ -41,8 +43,12 @@ KEYS = [
 
 
 class Walker:
-    def __init__(self, window):
-        self.window, self.editor, self.random = window, window.tab.page("text").editor, random.Random(SEED)
+    def __init__(self, window, folder):
+        self.window, self.folder, self.random = window, folder, random.Random(SEED)
+
+    @property
+    def editor(self):
+        return self.window.tab.page("text").editor
 
     def act(self):
         weights = {
@@ -56,6 +62,7 @@ class Walker:
             self.cancel: 1,
             self.click_a_view: 3,
             self.press_a_control: 2,
+            self.use_tabs: 1,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
         QApplication.processEvents()
@@ -94,6 +101,33 @@ class Walker:
     def switch_page(self):
         self.window.tab.show_page(self.random.choice(["text", "text", *self.window.page_names]))
 
+    def use_tabs(self):
+        """Whatever it does, each text that exists nowhere else is still in an open tab or a closed one."""
+        window, tabs = self.window, self.window.tabs
+        acts = [
+            tabs.add_empty,
+            tabs.reopen,
+            lambda: tabs.close_tab(self.random.choice(tabs.open)),
+            lambda: tabs.select_next(self.random.randint(1, 3)),
+            lambda: tabs.bar.moveTab(*(self.random.randrange(len(tabs.open)) for _end in range(2))),
+            lambda: tabs.open_text(self.file()),
+            lambda: window.lesson.begin(self.random.choice(LESSONS)),
+            lambda: window.lesson.turn(1),
+            lambda: window.tab.file.save() if window.tab.state.file else None,
+        ]
+        unsaved = {draft.text.text() for draft in self.drafts() if draft.modified}
+        (acts[2] if len(tabs.open) > MOST_TABS else self.random.choice(acts))()
+        assert unsaved <= {draft.text.text() for draft in self.drafts()}
+
+    def drafts(self):
+        return [*(tab.draft() for tab in self.window.tabs.open), *self.window.tabs.closed]
+
+    def file(self):
+        """Another program writes it anew."""
+        path = self.folder / f"{self.random.randrange(3)}.txt"
+        path.write_bytes(self.text(30).replace("\0", "").encode())
+        return path
+
     def cancel(self):
         self.window.tab.state.loading.cancel()
         for button in self.visible(QPushButton):
@@ -121,6 +155,10 @@ class Walker:
         self.window.tab.show_page("text")
         self.window.activateWindow()
         settle()
+        if not self.window.tab.state.tokenizer:  # Its loading was cancelled.
+            self.switch_tokenizer()
+        self.window.tab.show_page("text")
+        settle()
         clipboard.copy("")
         self.editor.selectAll()
         press(self.editor, "C", CTRL)
@@ -131,6 +169,9 @@ class Walker:
 
     def footprint(self):
         """With the same text and tokenizer on every page, so that only what was left behind differs."""
+        for tab in list(self.window.tabs.open):
+            self.window.tabs.close_tab(tab)
+        self.window.tabs.forget_closed()
         self.window.tab.state.set_text("the same")
         for source, name in product(reversed(TOKENIZERS), self.window.page_names):  # Each fills caches of its own.
             self.window.tab.state.open_tokenizer(source)
@@ -155,13 +196,13 @@ def resident_megabytes():
     return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("RssAnon:")[2].split()[0]) / 1024
 
 
-def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, load, monkeypatch):
+def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, load, monkeypatch, tmp_path):
     for ask in ("ask_file", "ask_folder", "ask_save"):
         monkeypatch.setattr(files, ask, lambda *_: None)
     monkeypatch.setattr(files, "ask_files", lambda *_: [])
     for name in TOKENIZERS:
         window.services.library.keep(load(name))
-    walker, footprints = Walker(window), []
+    walker, footprints = Walker(window, tmp_path), []
     for _half in range(2):
         for done in range(1, ACTIONS // 2 + 1):
             walker.act()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from PySide6.QtCore import Signal
 
 from tokviz.ui.kit.basics import Lazy
@@ -17,6 +19,10 @@ class Page(Lazy):
 
     def receive(self, request: object) -> None:
         """Act on what was asked for through `TabState.go`."""
+
+    def take_files(self, paths: list[Path]) -> bool:
+        """True if the view that is showing takes several texts at once. Otherwise each gets a tab."""
+        return False
 
     def start_search(self) -> None:
         """What Find does on this page."""

@@ -30,7 +30,7 @@ class LessonStrip(QFrame):
         self.setLayout(layout)
         set_role(self, "banner")
         self.hide()
-        tabs.changed.connect(lambda: self.setVisible(tabs.current is self._tab))
+        tabs.changed.connect(self._follow_tabs)
 
     def begin(self, lesson: Lesson) -> None:
         if self._tabs.current is not self._tab:
@@ -39,8 +39,13 @@ class LessonStrip(QFrame):
         self._show_step(0)
 
     def turn(self, steps: int) -> None:
-        if self._lesson and self._tab in self._tabs.open and 0 <= self._index + steps < len(self._lesson.steps):
+        if self._lesson and self._tab and 0 <= self._index + steps < len(self._lesson.steps):
             self._show_step(self._index + steps)
+
+    def _follow_tabs(self) -> None:
+        """A tab that has been closed is let go, with its text and its tokenizer."""
+        self._tab, self._came_from = (tab if tab in self._tabs.open else None for tab in (self._tab, self._came_from))
+        self.setVisible(self._tabs.current is self._tab)
 
     def _show_step(self, index: int) -> None:
         assert self._lesson
@@ -61,7 +66,7 @@ class LessonStrip(QFrame):
 
     def _clean_tab(self, page: str) -> Tab:
         """What the user typed during the step before goes to the closed tabs, from where it can be reopened."""
-        old = self._tab if self._tab in self._tabs.open else None
+        old = self._tab
         if old and not old.holds_work:
             return self._tabs.select(old)
         self._tab = self._tabs.add(Draft(catalog.DEFAULT, page=page, name=_("Lesson")), is_scratch=True)
@@ -72,7 +77,7 @@ class LessonStrip(QFrame):
 
     def _end(self) -> None:
         tab, self._tab = self._tab, None
-        if self._came_from and self._came_from in self._tabs.open:
+        if self._came_from:
             self._tabs.select(self._came_from)
         if tab:
             self._tabs.close_tab(tab)

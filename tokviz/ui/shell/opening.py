@@ -46,6 +46,8 @@ class Opener(QObject):
         if tokenizers:
             tabs.current.choose_tokenizer(str(tokenizers[0]))
             return
+        if tabs.current.page(page).take_files(paths):
+            return
         for number, path in enumerate(paths[:_MOST_AT_ONCE]):
             if page in PAGES_WITH_INPUT:
                 (tabs.add_empty(page) if number else tabs.current).show_page(page, OpenFile(path))

@@ -64,6 +64,7 @@ class Tab(QWidget):
         self._importing = Job(self)
         strips = ProgressStrip(state.loading, _("Loading…")), ProgressStrip(self.file.reader, _("Reading…"))
         self.progress = holder(row(*strips))  # The window's header shows it.
+        self.progress.hide()
 
         state.page_requested.connect(self.show_page)
         state.loading.failed.connect(self._tell_load_failure)
@@ -91,7 +92,10 @@ class Tab(QWidget):
         text = self._text()
         opening = text.part(0, min(text.length, 200)).text().strip().partition("\n")[0].strip("# \r")
         name = self.state.file.path.name if self.state.file else "" if self.modified else self.state.name
-        return terminal_safe(shorten(name, 2 * _TITLE_LENGTH) or shorten(opening, _TITLE_LENGTH)) or _("Untitled")
+        if title := shorten(name, 2 * _TITLE_LENGTH) or shorten(opening, _TITLE_LENGTH):
+            return terminal_safe(title)
+        drafts = self._drafts_of_pages()
+        return next((_(title) for page, title in PAGE_TITLES.items() if drafts.get(page)), _("Untitled"))
 
     def draft(self) -> Draft:
         state = self.state
@@ -164,8 +168,12 @@ class Tab(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.show_page(self.page_name)
         self.progress.show()
-        if not (self.state.tokenizer or self.state.loading.busy):
-            self.state.open_tokenizer(self.state.requested_source)
+        state = self.state
+        if not (state.tokenizer or state.loading.busy):
+            if loaded := self.services.library.find(state.requested_source):
+                state.use_tokenizer(loaded)
+            else:
+                state.open_tokenizer(state.requested_source)
         self.file.follow_disk()
 
     def hideEvent(self, event: QHideEvent) -> None:

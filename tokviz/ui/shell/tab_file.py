@@ -43,9 +43,9 @@ class TabFile(QObject):
         self._state.set_text(text)
         if is_first:
             self._state.buffer.history.clear()
-        self._mark_saved(
-            self._state.buffer.snapshot, SavedFile(path.absolute(), file.encoding, file.marked, file.stamp)
-        )
+        chosen = not (file.guessed or file.marked or file.encoding == "UTF-8")
+        saved = SavedFile(path.absolute(), file.encoding, file.marked, file.stamp, chosen)
+        self._mark_saved(self._state.buffer.snapshot, saved)
 
     def ask_encoding(self) -> None:
         if self._state.file:
@@ -64,6 +64,9 @@ class TabFile(QObject):
 
     def save_as(self) -> None:
         """The dialog has asked before it names a file that exists."""
+        if not (self._state.file or self._state.buffer.length):  # It could only empty a file, such as Chat's request.
+            banner_of(self).tell(_("There is nothing to save. This saves the text of the Text page, which is empty."))
+            return
         old = self._state.file or SavedFile(Path(_("prompt") + ".txt"))
         if path := files.ask_save(self._tab, str(old.path)):
             self._write(replace(old, path=path.absolute(), stamp=None))
@@ -74,7 +77,7 @@ class TabFile(QObject):
         if not stamp:  # The file is gone, so the text is now only here.
             self._state.mark_saved(None, file)
         elif not self._state.modified:
-            self.reader.open(file.path, None if file.encoding == "UTF-8" else file.encoding)
+            self.reader.open(file.path, file.encoding if file.chosen else None)
 
     def _write(self, target: SavedFile) -> None:
         if self._writing.busy:
@@ -107,5 +110,5 @@ class TabFile(QObject):
                 _("Open it in a new tab"): partial(self.reader.open, target.path),
             }
         elif isinstance(error, EncodingError):
-            remedies = {_("Save as UTF-8"): partial(self._write, replace(target, encoding="UTF-8", marked=False))}
+            remedies = {_("Save as UTF-8"): partial(self._write, SavedFile(target.path, stamp=target.stamp))}
         banner_of(self).fail(error, {**remedies, _("Save as…"): self.save_as})

@@ -1,36 +1,26 @@
 """The open tabs and the closed ones, and the keeping of both."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tokviz.core.display import left_to_right
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
-from tokviz.system.paths import finish_saving
 from tokviz.system.text_file import TextFile
 from tokviz.ui.editing.text_runs import Snapshot
-from tokviz.ui.kit.basics import STRETCH, button, column, menu_text, row, set_role, tooltip
+from tokviz.ui.kit.basics import STRETCH, button, column, row
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.tab_bar import TabBar
 from tokviz.ui.shell.tab import Tab
 from tokviz.ui.state.drafts import Draft, DraftFolder, new_key
 from tokviz.ui.state.services import Services
 
 _DELAY = 1_000  # Milliseconds: the most typing that a kill can lose.
-
-
-class _Bar(QTabBar):
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.MiddleButton and (index := self.tabAt(event.position().toPoint())) >= 0:
-            self.tabCloseRequested.emit(index)
-        else:
-            super().mouseReleaseEvent(event)
+_CLOSED_WITHOUT_WORK = 10  # How many can be reopened. They are in memory only.
 
 
 class Tabs(QWidget):
@@ -44,20 +34,17 @@ class Tabs(QWidget):
         self._services, self._settings = services, services.settings
         self.open: list[Tab] = []
         self.closed: list[Draft] = []  # The latest last.
-        self._only_in_memory: set[str] = set()  # The keys of closed tabs that hold no work.
         self._folder = DraftFolder(replace(self._blank(), page=self._settings.page)) if is_kept else None
         self._complained = False
 
-        self.bar = _Bar(expanding=False, tabsClosable=True, movable=True, elideMode=Qt.TextElideMode.ElideNone)
-        self.bar.setAccessibleName(_("Open texts"))
-        set_role(self.bar, "texts")
-        add = button("+", self.add_empty, "link strong", _("New tab (Ctrl+N)"))
+        self.bar = TabBar(_("Open texts"))
+        add = button("+", self.add_empty, "link add", _("New tab (Ctrl+N)"))
         add.setAccessibleName(_("New tab"))
         self._stack = QStackedWidget()
         self.body = column(row(self.bar, add, STRETCH, spacing=2), self._stack, spacing=4, grow=self._stack)
         self.setLayout(self.body)
 
-        self.reading, self._saving = Job(self), Job(self)
+        self.reading, self._saving, self._switching = Job(self), Job(self), Job(self)
         self._saving.failed.connect(self._complain)
         self._timer = QTimer(self, singleShot=True, interval=_DELAY)
         self._timer.timeout.connect(self._save)
@@ -120,16 +107,17 @@ class Tabs(QWidget):
         tab.wake()
         tab.banner.hide()
         tab.show_page(page)
-        if encoding or not tab.modified:
+        if found and not encoding:
+            tab.file.follow_disk()
+        else:
             tab.file.reader.open(path, encoding)
 
     def close_tab(self, tab: Tab) -> None:
         draft = tab.draft()
-        if tab.holds_work:
+        if draft.holds_work or draft.file or (draft.text and draft.text.length and not tab.state.is_scratch):
             self.closed.append(draft)
-        elif draft.file or (draft.text and draft.text.length and not tab.state.is_scratch):
-            self.closed.append(draft)
-            self._only_in_memory.add(draft.key)
+            forgotten = [each.key for each in self.closed if not each.holds_work][:-_CLOSED_WITHOUT_WORK]
+            self.closed = [each for each in self.closed if each.key not in forgotten]
         if len(self.open) == 1:
             self.add(self._blank())
         for job in tab.findChildren(Job):
@@ -147,27 +135,45 @@ class Tabs(QWidget):
     def reopen(self, closed: Draft | None = None) -> None:
         """By default, the tab that was closed last."""
         if closed := closed or next(reversed(self.closed), None):
-            read = self._folder.with_text if self._folder else lambda draft: draft
-            self.reading.start(lambda _progress: read(closed), partial(self._show_reopened, closed))
+            self.reading.start(lambda _progress: self._read_closed(closed), partial(self._show_reopened, closed))
 
     def forget_closed(self) -> None:
         self.closed = []
         self._schedule_saving()
 
     def set_keeping(self, enabled: bool) -> None:
-        self._settings.keep_text = enabled
-        self.closed = [draft for draft in self.closed if draft.text]
-        self._save()
+        """Closed tabs are read before their files go, so that turning it off and on again loses nothing."""
+        closed, read = list(self.closed), self._read_closed
 
-    def save_for_exit(self) -> None:
-        """No save, of a draft or of any other file, can be left to a thread that the exit would cut short."""
-        self._timer.stop()
-        if self._folder and self.open:
-            with contextlib.suppress(TokvizError):
+        def switch(whole: list[Draft | None]) -> None:
+            by_key = {draft.key: draft for draft in whole if draft}
+            self.closed = [by_key.get(draft.key, draft) for draft in self.closed]
+            self._settings.keep_text = enabled
+            self._save()
+
+        self._switching.start(lambda _progress: list(map(read, closed)), switch)
+
+    def save_for_exit(self) -> TokvizError | None:
+        """On this thread, since the exit would cut another short. Gives the failure that would lose work, if any."""
+        try:
+            if self._folder:
                 self._saver(self._folder)()
+        except TokvizError as error:
+            drafts = [*self.closed, *(tab.draft() for tab in self.open)]
+            if any(draft.text and draft.holds_work for draft in drafts):
+                return error
+        return None
+
+    def release(self) -> None:
+        """Leave the drafts to the next window."""
+        self._timer.stop()
+        if self._folder:
             self._folder.release()
-        finish_saving()
         self._folder = None
+
+    def _read_closed(self, draft: Draft) -> Draft | None:
+        """For a job's thread."""
+        return folder.with_text(draft) if (folder := self._folder) else draft
 
     def _blank(self) -> Draft:
         """With the choices of the current tab, or else with those made last."""
@@ -187,12 +193,15 @@ class Tabs(QWidget):
                 self.select(tab)
 
     def _show_reopened(self, closed: Draft, whole: Draft | None) -> None:
-        self.closed = [draft for draft in self.closed if draft is not closed]
+        self.closed = [draft for draft in self.closed if draft.key != closed.key]
         if whole:
             spare = self.current if self.current.is_blank and not self.current.state.buffer.length else None
             self.select(self.add(replace(whole, key=new_key())))
             if spare:
                 self.close_tab(spare)
+        else:
+            message = _("That tab could not be read. Another window may have reopened it.")
+            self.current.banner.tell(message, level="warning")
 
     def _show_displaced(self, path: Path, file: TextFile, text: Snapshot) -> None:
         tab = self.add_empty()
@@ -212,12 +221,8 @@ class Tabs(QWidget):
             self.changed.emit()
 
     def _note_change(self, tab: Tab) -> None:
-        index, file = self.open.index(tab), tab.state.file
-        text = menu_text(left_to_right(f"{tab.title} ●" if tab.modified else tab.title))
-        if text != self.bar.tabText(index):
-            self.bar.setTabText(index, text)
-        tips = [str(file.path) if file else tab.title, _("Not saved to a file.") if tab.modified else ""]
-        self.bar.setTabToolTip(index, tooltip("\n".join(filter(None, tips))))
+        title, file = tab.title, tab.state.file
+        self.bar.show_tab(self.open.index(tab), title, str(file.path) if file else title, tab.modified)
         self._schedule_saving()
         if tab is self.current:
             self.changed.emit()
@@ -229,7 +234,7 @@ class Tabs(QWidget):
     def _save(self) -> None:
         if self._folder:
             save = self._saver(self._folder)
-            self._saving.start(lambda _progress: save(), lambda _nothing: None)
+            self._saving.start(lambda _progress: save(), self._note_saved)
 
     def _saver(self, folder: DraftFolder) -> Callable[[], None]:
         if not self._settings.keep_text:
@@ -238,8 +243,11 @@ class Tabs(QWidget):
         self._settings.tab_order = [tab.key for tab in kept]
         if self.current in kept:
             self._settings.current_tab = self.current.key
-        closed = [draft for draft in self.closed if draft.key not in self._only_in_memory]
+        closed = [draft for draft in self.closed if draft.holds_work]
         return folder.saver([tab.draft() for tab in kept], closed)
+
+    def _note_saved(self, _nothing: None) -> None:
+        self._complained = False
 
     def _complain(self, error: TokvizError) -> None:
         if not self._complained:  # It would come back at every key.

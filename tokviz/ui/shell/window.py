@@ -9,8 +9,9 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QWheelEvent
 from PySide6.QtWidgets import QMainWindow, QTabBar
 
+from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
-from tokviz.system.paths import resource
+from tokviz.system.paths import finish_saving, resource
 from tokviz.ui.kit.banner import Banner
 from tokviz.ui.kit.basics import STRETCH, button, column, holder, label, row, state_from_text, state_text
 from tokviz.ui.kit.clipboard import has_files
@@ -22,6 +23,8 @@ from tokviz.ui.state.settings import Settings
 
 if TYPE_CHECKING:
     from tokviz.ui.shell.tab import Tab
+
+_FRAME = QSize(16, 40)  # Room for the title bar and the borders, whose size is known only once the window shows.
 
 
 class Window(QMainWindow):
@@ -37,7 +40,7 @@ class Window(QMainWindow):
         theme().apply(settings.theme, settings.zoom)
         self.setWindowTitle("tokviz")
         self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 820)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1280, 820)))
         self.restoreGeometry(state_from_text(settings.geometry))
         waiting = label(_("Loading…"), "muted large")
         waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -125,20 +128,29 @@ class Window(QMainWindow):
         self.opener.open_any([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._is_ready and self._warn_of_unsaved_file():
-            event.ignore()
-            return
         if self._is_ready:
-            self.tabs.save_for_exit()
+            failure = self.tabs.save_for_exit()
+            if not self._may_lose_changes and (self._warn_of_unsaved_drafts(failure) or self._warn_of_unsaved_file()):
+                event.ignore()
+                return
+            self.tabs.release()
+        finish_saving()  # The exit would leave a file that another thread is saving half written.
         for job in self.findChildren(Job):
             job.cancel()
         self.settings.geometry = state_text(self.saveGeometry())
         self.closing.emit()
 
+    def _warn_of_unsaved_drafts(self, failure: TokvizError | None) -> bool:
+        if failure:
+            message = _("Your tabs could not be kept for the next run. {reason}").format(reason=failure)
+            choices = {_("Try again"): self.close, _("Quit without saving"): self._quit_anyway}
+            self.banner.tell(message, choices, "error")
+        return failure is not None
+
     def _warn_of_unsaved_file(self) -> bool:
         """Only where no draft will hold its changes."""
         unsaved = [tab for tab in self.tabs.open if tab.state.file and tab.modified]
-        if self.settings.keep_text or self._may_lose_changes or not unsaved:
+        if self.settings.keep_text or not unsaved:
             return False
         tab = self.tabs.select(unsaved[0])
         message = _("{name} has changes that are not saved, and texts are not kept between runs.")
@@ -151,8 +163,7 @@ class Window(QMainWindow):
         self.close()
 
     def _restart(self) -> None:
-        self.restarts = True
-        self.close()
+        self.restarts = self.close()
 
     def _turn_page(self, index: int) -> None:
         if (name := self.page_names[index]) != self.tab.page_name:

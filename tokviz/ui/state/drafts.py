@@ -7,6 +7,7 @@ Version 1 has only `pages` in its line, so it reads as a tab with the last-used 
 
 import contextlib
 import json
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from typing import Any
 
 from PySide6.QtCore import QLockFile
 
+from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text
 from tokviz.system.paths import rename_damaged, settings_dir, write_file
 from tokviz.ui.editing.text_runs import Snapshot
@@ -49,6 +51,10 @@ class Draft:
     modified: bool = False  # Whether the text exists nowhere else.
     pages: dict[str, object] = field(default_factory=dict)  # What the user wrote on the other pages.
 
+    @property
+    def holds_work(self) -> bool:
+        return self.modified or any(self.pages.values())
+
 
 class DraftFolder:
     """It touches the disk, so all but `saver` is for a job's thread."""
@@ -69,7 +75,7 @@ class DraftFolder:
             return list(filter(None, opened)), list(filter(None, closed))
 
     def with_text(self, closed: Draft) -> Draft | None:
-        """None if another window has reopened it."""
+        """None if it cannot be read, as when another window has reopened it."""
         with self._busy:
             return closed if closed.text is not None else self._read(self._folder / f"{closed.key}.closed")
 
@@ -90,24 +96,35 @@ class DraftFolder:
 
         return save
 
+    def release(self) -> None:
+        with self._busy:
+            while self._locks:
+                self._locks.popitem()[1].unlock()
+
     def _erase(self) -> None:
         self._written.clear()
         for pattern in ("*.draft*", "*.closed*", "*.part"):  # A kill leaves parts.
             for path in self._folder.glob(pattern):
                 _remove(path)
 
-    def release(self) -> None:
-        with self._busy:
-            while self._locks:
-                self._locks.popitem()[1].unlock()
+    def _write(self, path: Path, draft: Draft) -> None:
+        is_open = path.suffix == ".draft"
+        is_erased = is_open and not os.path.lexists(path)  # By another window that was told to keep nothing.
+        if draft.text is not None and (is_erased or draft != self._written.get(path)):
+            if is_open:
+                self._lock(draft.key)
+            write_file(path, json.dumps(_header(draft)).encode() + b"\n" + encode_text(draft.text.text())[1])
+            self._written[path] = draft
 
     def _save(self, wanted: dict[Path, Draft]) -> None:
+        failures = []
         for path, draft in wanted.items():
-            if draft.text is not None and draft != self._written.get(path):
-                if path.suffix == ".draft":
-                    self._lock(draft.key)
-                write_file(path, json.dumps(_header(draft)).encode() + b"\n" + encode_text(draft.text.text())[1])
-                self._written[path] = draft
+            try:
+                self._write(path, draft)
+            except TokvizError as error:  # A disk with no room for one text may have room for the next.
+                failures.append(error)
+        if failures:
+            raise failures[0]
         # Last, so that a tab that was closed or reopened is never without a file.
         for path in self._written.keys() - wanted.keys():
             del self._written[path]
@@ -127,6 +144,7 @@ class DraftFolder:
         return True
 
     def _read(self, path: Path, with_text: bool = True) -> Draft | None:
+        self._written.pop(path, None)  # What cannot be read is never deleted.
         try:
             with path.open("rb") as file:
                 header = json.loads(file.readline())
@@ -152,7 +170,7 @@ def _from_header(header: Any, blank: Draft) -> Draft:
     values = {name: header[name] for name in _PLAIN_FIELDS if type(header.get(name)) is type(getattr(blank, name))}
     match header.get("file"):
         case {"path": str(path), "encoding": str(encoding), "marked": bool(marked), "stamp": str(stamp)}:
-            values["file"] = SavedFile(Path(path), encoding, marked, stamp)
+            values["file"] = SavedFile(Path(path), encoding, marked, stamp, header["file"].get("chosen") is True)
     return replace(blank, **values)
 
 

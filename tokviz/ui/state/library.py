@@ -33,6 +33,10 @@ class Library:
         tokenizer = None if afresh and not entry else self._loaded.get(entry.name if entry else source)
         return self.keep(tokenizer or load_tokenizer(source, progress))
 
+    def find(self, source: str) -> Tokenizer | None:
+        """One that is open already."""
+        return self._loaded.get(source)
+
     def keep(self, tokenizer: Tokenizer) -> Tokenizer:
         with self._lock:
             self._loaded.pop(tokenizer.about.source, None)

@@ -32,7 +32,7 @@ class OpenFile(NamedTuple):
 
 
 class Pasted(NamedTuple):
-    """For the Chat page, a request; for the Train page, a corpus."""
+    """For the Text page, its text; for the Chat page, a request; for the Train page, a corpus."""
 
     text: str
 

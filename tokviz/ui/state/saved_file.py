@@ -19,6 +19,7 @@ class SavedFile:
     encoding: str = "UTF-8"
     marked: bool = False  # Whether it begins with a byte-order mark.
     stamp: str | None = None  # As it was when last read or written. With None, it may be overwritten in any state.
+    chosen: bool = False  # Whether the user named the encoding. If not, it is detected again when the file changes.
 
     def write(self, text: str) -> "SavedFile":
         """For a job's thread. Line ends are part of the text, so they stay as they were."""

@@ -25,7 +25,7 @@ class TabState(Document):
     file_changed = Signal()  # Or whether the text differs from it.
     problems_changed = Signal()
     page_requested = Signal(str, object)
-    tab_requested = Signal(str, object, object)
+    tab_requested = Signal(str, object, object)  # A page, a request for it, and a sample text.
 
     def __init__(self, parent: QObject, services: Services, is_scratch: bool = False) -> None:
         super().__init__(parent)
@@ -61,7 +61,10 @@ class TabState(Document):
         self.page_requested.emit(page, request)
 
     def go_in_new_tab(self, page: str, request: object = None, text: str = "") -> None:
-        """For whatever would take the place of the user's own work. A tab that holds none is used as it is."""
+        """For whatever would take the place of the user's own work. A tab that holds none is used as it is.
+
+        `text` is a sample that can be had again. What exists nowhere else comes as a `Pasted` request.
+        """
         self.tab_requested.emit(page, request, text)
 
     def open_tokenizer(self, source: str, afresh: bool = False) -> None:

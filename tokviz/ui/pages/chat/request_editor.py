@@ -33,7 +33,9 @@ class RequestEditor(QWidget):
         self.request = example  # Replaced at each edit and never changed, so a job may read it.
         self.own: Request | None = None  # The latest that the user wrote or opened.
         self._as_in_file: object = None  # The request, or the broken text, that a file gave.
-        self._json_is_stale, self._json_is_broken, self._writing_json = True, False, False
+        self._json_is_stale, self._writing_json = True, False
+        self._json_is_unread = False  # It is broken, or still being parsed.
+        self.is_broken = False
         self.messages = MessageList()
         self.json = ExactEdit(TextBuffer(self), 1.0, monospace=True)
         self.json.setAccessibleName(_("The request as JSON"))
@@ -60,12 +62,9 @@ class RequestEditor(QWidget):
         self.messages.refresh()  # So that there is a row to take the focus.
 
     @property
-    def broken_text(self) -> str | None:
-        return self.json.buffer.snapshot.text() if self._json_is_broken else None
-
-    @property
-    def is_broken(self) -> bool:
-        return self._json_is_broken
+    def unread_text(self) -> str | None:
+        """The JSON, while `request` does not hold what it says."""
+        return self.json.buffer.snapshot.text() if self._json_is_unread else None
 
     def change_settings(self, request: Request) -> None:
         """Take a request with the same messages. An example or a lesson's does not become the user's by that."""
@@ -87,8 +86,9 @@ class RequestEditor(QWidget):
 
     @property
     def _holds_work(self) -> bool:
-        shown = self.json.buffer.snapshot if self._json_is_broken else self.own
-        return shown is not None and shown is not self._as_in_file
+        if self._json_is_unread:
+            return self.json.buffer.length > 0 and self.json.buffer.snapshot is not self._as_in_file
+        return self.own is not None and self.own is not self._as_in_file
 
     def _show_parsed(self, request: Request | str) -> None:
         if isinstance(request, str):  # It is shown, so that it can be mended.
@@ -100,6 +100,7 @@ class RequestEditor(QWidget):
         self._json_is_stale = False
         self.tabs.setCurrentIndex(_JSON)
         self.json.buffer.replace_all(text)
+        self._on_json()  # An empty text in place of another is no edit.
 
     def _ask_file(self) -> None:
         if path := files.ask_file(self, _("Open a chat request")):
@@ -123,10 +124,15 @@ class RequestEditor(QWidget):
 
     def _take(self, request: Request) -> None:
         self._parsing.cancel()
-        self.request, self._json_is_stale, self._json_is_broken = request, True, False
-        self.problem.hide()
-        self.removed.hide()  # Its Undo would lose this change.
+        self.request, self._json_is_stale = request, True
         self._show_view()
+        self._finish_change(is_broken=False)
+
+    def _finish_change(self, is_broken: bool) -> None:
+        self.is_broken = self._json_is_unread = is_broken
+        self.messages.setDisabled(is_broken)  # An edit there would write over the JSON.
+        self.problem.setVisible(is_broken)
+        self.removed.hide()  # Its Undo would lose this change.
         self.changed.emit()
 
     def _with(self, messages: list[Json]) -> Request:
@@ -142,22 +148,18 @@ class RequestEditor(QWidget):
 
     def _on_json(self) -> None:
         if not self._writing_json:
-            draft = self.json.buffer.snapshot
+            draft, self._json_is_unread = self.json.buffer.snapshot, True
             self._parsing.start(lambda _progress: parse_request(draft.text()), self._on_parsed)
 
     def _on_parsed(self, request: Request) -> None:
         self.request = self.own = request
-        self._json_is_broken = False
-        self.problem.hide()
-        self.removed.hide()
         self.messages.show_messages(body_of(request)["messages"])
-        self.changed.emit()
+        self._finish_change(is_broken=False)
 
     def _show_problem(self, error: TokvizError) -> None:
-        self._json_is_broken = True
-        actions = {_("Go there"): partial(self._go_to, error)} if isinstance(error, BrokenJsonError) else None
-        self.problem.fail(error, actions)
-        self.changed.emit()
+        actions = {_("Go there"): partial(self._go_to, error)} if isinstance(error, BrokenJsonError) else {}
+        self.problem.fail(error, {**actions, _("Discard it"): lambda: self._take(self.request)})
+        self._finish_change(is_broken=True)
 
     def _go_to(self, error: BrokenJsonError) -> None:
         self.tabs.setCurrentIndex(_JSON)

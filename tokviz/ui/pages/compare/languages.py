@@ -126,7 +126,7 @@ class LanguagesView(View):
 
     def draft(self) -> object:
         return [
-            {"file": str(source)} | ({"encoding": encoding} if encoding else {})
+            {"file": str(source.absolute())} | ({"encoding": encoding} if encoding else {})
             if isinstance(source, Path)
             else {"text": source}
             for source, encoding in ((passage.source, passage.encoding) for passage in self._own)

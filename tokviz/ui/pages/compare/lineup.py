@@ -47,13 +47,12 @@ class Lineup(QObject):
         super().__init__(parent)
         self._library, self._settings, self._document = services.library, services.settings, document
         self.members: list[Member] = []
-        self._baseline = self._settings.compare_baseline
 
     @property
     def baseline(self) -> Member | None:
         """The chosen one if it has loaded, or else the first that has."""
-        loaded = self.loaded
-        return next((member for member in loaded if member.source == self._baseline), loaded[0] if loaded else None)
+        loaded, chosen = self.loaded, self._settings.compare_baseline
+        return next((member for member in loaded if member.source == chosen), loaded[0] if loaded else None)
 
     @property
     def loaded(self) -> list[Member]:
@@ -95,7 +94,7 @@ class Lineup(QObject):
         self._save()
 
     def set_baseline(self, member: Member) -> None:
-        self._baseline = member.source
+        self._settings.compare_baseline = member.source
         self._save()
         self.changed.emit()
 
@@ -143,7 +142,8 @@ class Lineup(QObject):
         self._library.remember(tokenizer)
         member.tokenizer, source = tokenizer, tokenizer.about.source
         if source != member.source:  # Such as a relative path, which may be another member's file.
-            self._baseline = source if self._baseline == member.source else self._baseline
+            if self._settings.compare_baseline == member.source:
+                self._settings.compare_baseline = source
             if any(other.source == source for other in self.members):
                 self.remove(member)
                 return
@@ -162,7 +162,6 @@ class Lineup(QObject):
 
     def _save(self) -> None:
         self._settings.compare_sources = [member.source for member in self.members]
-        self._settings.compare_baseline = self._baseline
 
     def _is_current(self, member: Member) -> bool:
         return self._document.tokenizer is not None and self._document.tokenizer.about.source == member.source

@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -42,7 +43,6 @@ class ComparePage(Page):
         self._members, self._stack = row(spacing=4), QStackedWidget()
         self._looks: list[tuple[Member, str, str]] = []
         self._lay_out()
-        self.setFocusProxy(self.text.box.editor)
 
         self.picker.chosen.connect(lineup.add)
         lineup.changed.connect(self._show_members)
@@ -75,6 +75,11 @@ class ComparePage(Page):
         if sources := request.get("sources"):
             self.lineup.replace([str(source) for source in sources])
         self._choose_view(request.get("view"))
+
+    def take_files(self, paths: list[Path]) -> bool:
+        if self.languages.isVisible():
+            self.languages.add_files(paths)
+        return self.languages.isVisible()
 
     def start_search(self) -> None:
         if self.vocabularies.search.isVisible():
@@ -116,6 +121,8 @@ class ComparePage(Page):
         self._stack.setCurrentIndex(shown)
         for index, view in enumerate(self._views):
             view.tools.setVisible(index == shown)
+        # Qt would send keys to a hidden editor, whose copy of the text is out of date.
+        self.setFocusProxy((self.text.box.editor, self.languages.table, self.tabs)[shown])
         self.services.settings.compare_view = list(_TITLES)[shown]
 
     def _show_members(self) -> None:

@@ -40,7 +40,7 @@ class Counts(QWidget):
         self.total.setToolTip(tooltip(why) if why else "")
         parts = _sizes(len(result.text), result.byte_count)
         if result.body:
-            parts.append(_("{ratio:.1f} bytes a token").format(ratio=result.byte_count / len(result.body)))
+            parts.append(_("{ratio:.1f} bytes per token").format(ratio=result.byte_count / len(result.body)))
         self.details.setText(" · ".join(parts))
 
     def show_selection(self, result: Tokenization, tokens: range, start: int, end: int) -> None:

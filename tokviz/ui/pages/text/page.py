@@ -3,9 +3,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
-from tokviz.analysis.id_lists import parse_ids
-from tokviz.core.display import is_whole_text, readable
-from tokviz.core.progress import Progress
+from tokviz.analysis.id_lists import Decoded, decode_pasted
 from tokviz.i18n import _
 from tokviz.ui.kit import clipboard
 from tokviz.ui.kit.banner import banner_of
@@ -19,7 +17,7 @@ from tokviz.ui.pages.text.line_ends import LineEnds
 from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.stages import StagesPanel
-from tokviz.ui.state.requests import Find, Look, MoveByToken
+from tokviz.ui.state.requests import Find, Look, MoveByToken, Pasted
 from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
 from tokviz.ui.state.token_state import only
@@ -88,6 +86,8 @@ class TextPage(Page):
             self._look = request
             if self.tab.tokens.result is not None and not self.tab.job.busy:
                 self._show_result()
+        elif isinstance(request, Pasted):
+            self.tab.set_text(request.text)
         elif isinstance(request, Find):
             self.find_bar.open()
             self.find_bar.step(request.direction)
@@ -210,20 +210,15 @@ class TextPage(Page):
         self.merges.view.tree.setFocus()
 
     def _decode(self, pasted: str) -> None:
-        tokenizer = self.tab.tokenizer
-        if tokenizer is None:
-            return
+        if tokenizer := self.tab.tokenizer:
+            self._decoding.start(
+                lambda _progress: decode_pasted(pasted, tokenizer, show_bytes=True), self._show_decoded
+            )
 
-        def work(_progress: Progress) -> tuple[str, bool]:
-            data = tokenizer.decode_bytes(parse_ids(pasted))
-            return readable(data), is_whole_text(data)
-
-        self._decoding.start(work, self._show_decoded)
-
-    def _show_decoded(self, decoded: tuple[str, bool]) -> None:
-        text, is_whole = decoded
+    def _show_decoded(self, decoded: Decoded) -> None:
         banner_of(self).hide()
-        self.tab.go_in_new_tab("text", text=text)
-        if not is_whole:
-            message = _("Some of these IDs hold only part of a character. Those bytes are written out, as in \\xe4.")
-            banner_of(self.window()).tell(message, level="warning")
+        if decoded.text:
+            self.tab.go_in_new_tab("text", Pasted(decoded.text))
+        notices = decoded.notices or ([] if decoded.text else [_("Copy a list of token IDs first.")])
+        if notices:
+            banner_of(self.window()).tell(" ".join(notices), level="warning")

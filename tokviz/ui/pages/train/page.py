@@ -38,9 +38,7 @@ class TrainPage(Page):
 
     def receive(self, request: object) -> None:
         """A corpus; or a dict with an example `corpus`, any of the form's choices, and the `round` to stand at."""
-        if isinstance(request, OpenFile) and self.extender and self.extender.isVisible():
-            self.extender.corpus.open([request.path])
-        elif isinstance(request, OpenFile):
+        if isinstance(request, OpenFile):
             self.tab.name = request.path.name
             self.panel.corpus.reader.open(*request)
         elif isinstance(request, Pasted):
@@ -49,8 +47,14 @@ class TrainPage(Page):
             self.tabs.setCurrentIndex(0)
             self.panel.set_up(request)
 
+    def take_files(self, paths: list[Path]) -> bool:
+        if self.extender and self.extender.isVisible():
+            self.extender.corpus.open(paths)
+            return True
+        return False
+
     def draft(self) -> object:
-        extending = self.extender.corpus.draft() if self.extender else self._extend_draft
+        extending = self.extender.draft() if self.extender else self._extend_draft
         return self.panel.corpus.draft() | ({"extend": extending} if extending else {})
 
     def restore(self, draft: object) -> None:
@@ -68,9 +72,9 @@ class TrainPage(Page):
             from tokviz.ui.pages.train.extend.panel import ExtendPanel
 
             self.extender = ExtendPanel(self.services, self.tab)
-            self.extender.corpus.restore(self._extend_draft)
-            self.extender.corpus.changed.connect(self.draft_changed)
             self._stack.addWidget(self.extender)
+            self.extender.restore(self._extend_draft)
+            self.extender.draft_changed.connect(self.draft_changed)
         self._stack.setCurrentIndex(index)
         self.panel.result_bar.setVisible(index == 0)
         self.setFocusProxy(self.extender if index and self.extender else self.panel)

@@ -87,9 +87,9 @@ class CorpusStep(QWidget):
             self.encoding.setCurrentIndex(max(self.encoding.findText(encoding), 0))
         self._read()
 
-    def draft(self) -> object:
+    def draft(self) -> dict[str, object]:
         encoding = self.encoding.currentText() if self.encoding.currentIndex() else ""
-        return {"paths": [str(path.absolute()) for path in self._paths], "encoding": encoding} if self._paths else None
+        return {"paths": [str(path.absolute()) for path in self._paths], "encoding": encoding} if self._paths else {}
 
     def restore(self, draft: object) -> None:
         match draft:

@@ -14,6 +14,7 @@ from tokviz.ui.kit import files
 from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, label, menu_text, row, tooltip
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
+from tokviz.ui.pages.train.extend.other_text import OtherTextRow
 from tokviz.ui.pages.train.extend.step import step_card
 from tokviz.ui.state.settings import Settings
 
@@ -45,6 +46,7 @@ class LearnStep(QWidget):
         self.hold_out = QSpinBox(minimum=1, maximum=50, suffix="%")
         self.hold_out.setValue(min(max(settings.extend_hold_out, 1), 50))
         self.hold_out.setAccessibleName(_("Hold out"))
+        self.test_file = OtherTextRow()
         self._score_zero = QCheckBox(_("Use the usual score-0 recipe, to compare"))
         self._score_zero.setToolTip(
             tooltip(_("Adds every new piece with score 0. Some are then never used, and English and code can change."))
@@ -63,6 +65,7 @@ class LearnStep(QWidget):
         form.addRow(
             label(_("Hold out")), row(self.hold_out, label(_("of the corpus, for the report"), "muted"), STRETCH)
         )
+        form.addRow(label(_("Test file")), self.test_file)
         strip = ProgressStrip(job, _("Starting…"))
         body = column(form, self._score_zero, row(self.start, self._waiting, strip, STRETCH, spacing=10))
         self.setLayout(column(step_card(3, _("New tokens"), body)))

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from tests.ui.driver import choose, click, paste, result_of, settle, shown_text, write
+from tests.ui.driver import choose, click, paste, result_of, settle, shown_text, titles, type_in, write
 from tokviz.ui.kit.banner import Banner
 from tokviz.ui.shell.lessons import LESSONS
 
@@ -35,25 +37,39 @@ def test_quitting_in_a_lesson_keeps_the_users_text(launch):
     window = launch(text="mine")
     choose(window, "How an emoji is split")
     window.close()
-    assert result_of(launch()).text == "mine"
+    window = launch()
+    assert (result_of(window).text, titles(window)) == ("mine", ["mine, not saved"])
 
 
-def test_what_is_typed_in_a_lesson_stays(window, page):
+def test_what_is_typed_in_a_lesson_goes_to_the_closed_tabs(window, page):
     paste(page.editor, "mine")
     choose(window, "What a leading space changes")
-    write(page.editor, "an experiment")
+    type_in(window, "an experiment")
+    click(window, "Next step")
+    type_in(window, "another")
     click(window, "End the lesson")
-    assert result_of(window).text == "an experiment"
-    for _step in range(2):
-        choose(window, "Undo")
-    assert result_of(window).text == "mine"
+    assert (result_of(window).text, len(titles(window))) == ("mine", 1)
+    for text in ("another", "an experiment"):
+        choose(window, "Reopen the last closed tab")
+        assert result_of(window).text == text
+
+
+def test_the_words_show_only_over_the_lessons_tab(window):
+    choose(window, "How an emoji is split")
+    choose(window, "Previous tab")
+    assert not window.lesson.isVisible()
+    choose(window, "Next step of the lesson")
+    assert "2 of 2" in shown_text(window.lesson)
+    choose(window, "Close the tab")
+    choose(window, "Previous step of the lesson")
+    assert (window.lesson.isVisible(), titles(window), window.tabs.closed) == (False, ["Untitled"], [])
 
 
 def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
     window = launch(text="mine", tokenizer="gpt2")
     chat, train, vocabulary = (window.tab.page(name) for name in ("chat", "train", "vocabulary"))
     messages = [{"role": "user", "content": "my question"}]
-    chat.editor.replace(messages)
+    chat.editor.show_request(messages)
     chat.editor.show_json("[{")
     train.restore({"corpus": "my corpus"})
     train.panel.form.kind.setCurrentText("Bytes")
@@ -61,9 +77,7 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
     settle()
 
     def kept():
-        settings = window.settings
-        options = settings.get("train", {}), settings.get("tokenizer", "")
-        return chat.draft(), train.draft(), options, settings.get("compare.view", "text")
+        return chat.draft(), train.draft(), replace(window.settings, tab_order=[], current_tab="").to_json()
 
     before = kept()
     for lesson in LESSONS:
@@ -82,13 +96,13 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
 
 def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
     corpus = window.tab.page("train").panel.corpus
-    corpus.restore("mine")
+    corpus.show_text("mine")
     choose(window, "How “hello” is learned")
-    write(corpus.editor, "help ")
+    write(window.tab.page("train").panel.corpus.editor, "help ")
     click(window, "End the lesson")
-    assert "help " in corpus.own_text()
-    click(window, "Undo")
-    assert corpus.own_text() == "mine"
+    choose(window, "Reopen the last closed tab")
+    assert "help " in window.tab.page("train").panel.corpus.own_text
+    assert corpus.own_text == "mine"
 
 
 def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, page):
@@ -96,7 +110,8 @@ def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, 
     settle()
     before = page.editor.size()
     choose(window, "What a leading space changes")
-    assert page.stages.height() > 2 * page.editor.height()
-    assert page.stages.view.verticalScrollBar().value() == page.stages.view.verticalScrollBar().maximum()
+    shown = window.tab.page("text")
+    assert shown.stages.height() > 2 * shown.editor.height()
+    assert shown.stages.view.verticalScrollBar().value() == shown.stages.view.verticalScrollBar().maximum()
     click(window, "End the lesson")
     assert (page.editor.size(), page.tabs.currentIndex(), page.inspector.isVisible()) == (before, 0, True)

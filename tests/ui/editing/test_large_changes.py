@@ -14,7 +14,6 @@ from tokviz.ui.editing import stand_ins, text_buffer, text_runs
 from tokviz.ui.editing.text_buffer import TextBuffer
 from tokviz.ui.kit import clipboard
 from tokviz.ui.pages.text import line_ends
-from tokviz.ui.state.drafts import _read
 from tokviz.ui.views import token_boxes
 
 ALPHABET = [*"ab \n\n你😀", "\r\n", *stand_ins.STAND_INS, *stand_ins.STAND_INS.values()]
@@ -55,7 +54,7 @@ def begin_paste(page, text, converted=True):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_drafts_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkeypatch, seed):
+def test_snapshots_and_the_document_agree_through_edits_undo_and_redo(qtbot, monkeypatch, seed):
     monkeypatch.setattr(stand_ins, "_LONG_LINE", 450)
     monkeypatch.setattr(stand_ins, "_SEGMENT", 210)
     rng, owner = random.Random(seed), QObject()
@@ -193,7 +192,8 @@ def test_a_place_that_has_not_come_yet_can_be_selected(qtbot, page, document):
 def test_closing_in_the_middle_keeps_the_whole_text(window, document):
     document.set_text(NEW)
     window.close()
-    assert _read(settings_dir() / "drafts" / "1.draft").text == NEW
+    (draft,) = settings_dir().rglob("*.draft")
+    assert draft.read_bytes().partition(b"\n")[2].decode() == NEW
 
 
 def test_undo_takes_nothing_from_the_text_that_a_start_brings(launch):

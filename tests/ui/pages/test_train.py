@@ -2,13 +2,23 @@ import json
 import multiprocessing
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import tokviz
-from tests.ui.driver import CTRL, click, press, result_of, settle, shown_text, write
+from tests.ui.driver import (
+    choose,
+    click,
+    drop,
+    press,
+    reads_left_to_right,
+    result_of,
+    settle,
+    shown_text,
+    text_of,
+    write,
+)
 from tokviz.ui.kit import files
 from tokviz.ui.pages.train.corpus import FIRST_CORPUS
 from tokviz.ui.pages.train.page import TrainPage
@@ -19,7 +29,9 @@ LESSON = {"corpus": HELLO, "kind": "classroom"}
 
 @pytest.fixture
 def window(launch):
-    return launch(text="hello world", page="train")
+    window = launch(text="hello world")
+    choose(window, "Train")
+    return window
 
 
 @pytest.fixture
@@ -109,7 +121,8 @@ def test_the_curve_and_the_vocabulary_lead_to_their_rounds(window, panel):
     assert view.cut.framed == {0, 5}
     QTest.mouseClick(view.curve, Qt.MouseButton.LeftButton, pos=view.curve.point(3).toPoint())
     assert view.cut.tokens.result.ids.tolist() == [258, 100, 258, 97, 99]
-    view.entries.activated.emit(view.entries.model().index(257, 0))
+    view.entries.selectRow(257)
+    press(view.entries, "Return")
     assert view.stepper.position == 1
     press(view.entries, "Left")
     assert view.stepper.position == 0
@@ -146,23 +159,39 @@ def test_an_edit_trains_again_and_an_empty_corpus_says_so(panel, retrained):
     assert panel.outcome is None
 
 
-def test_an_example_never_costs_the_user_their_corpus(window, panel):
+def test_only_the_users_own_corpus_is_a_draft(window, panel):
     page = window.tab.page("train")
-    assert page.draft() is None
+    assert not page.draft()
     type_corpus(panel, "my own\r\n")
-    set_up(window, LESSON)
     assert page.draft() == {"corpus": "my own\r\n"}
-    press(panel.corpus.editor, "Z", CTRL)
-    assert panel.corpus.snapshot()() == "my own\r\n"
-    set_up(window, LESSON)
-    click(window, "Undo")
-    assert panel.corpus.snapshot()() == "my own\r\n"
+
+
+def test_a_file_on_the_command_line_is_the_corpus_and_comes_back(launch, end, tmp_path):
+    (tmp_path / "c.txt").write_text(HELLO, encoding="utf-16")
+    window = launch(text="an earlier corpus", page="train")
+    end(window)
+    for start in ({"file": tmp_path / "c.txt", "page": "train"}, {}):
+        window = launch(**start)
+        panel = window.tab.page("train").panel
+        assert (panel.isVisible(), panel.corpus.snapshot()(), text_of(window)) == (True, HELLO, "")
+        assert window.tabs.open[0].draft().pages == {"train": {"corpus": "an earlier corpus"}}
+        end(window)
+
+
+def test_an_arabic_corpus_does_not_turn_the_sentences_round(window, panel):
+    set_up(window, {"corpus": "مرحبا مرحبا بالعالم", "kind": "classroom"})
+    view = panel.view
+    assert not reads_left_to_right("م + ر (3)")
+    for step in range(3):
+        view.stepper.go(step)
+        assert "\u2068" in view.sentence.text()
+        assert all(map(reads_left_to_right, [view.sentence.text(), *(f"\u200e{bar.label}" for bar in view.bars.bars)]))
 
 
 def test_drafts_and_options_come_back_and_junk_is_ignored(window, panel, qtbot):
     type_corpus(panel, "mine")
     panel.form.kind.setCurrentText("Bytes")
-    again = TrainPage(window.tab.state)
+    again = TrainPage(window.services, window.tab.state)
     qtbot.addWidget(again)
     for draft in (json.loads(json.dumps(window.tab.page("train").draft())), 5, {"corpus": 5}):
         again.restore(draft)
@@ -178,7 +207,7 @@ def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, m
     click(panel, "Open…")
     assert panel.corpus.editor.toPlainText() == FIRST_CORPUS
     for words in ("80,000 characters", "is a guess", "我们今天", "press Train"):
-        assert words in shown_text(panel)
+        assert words in shown_text(window)
 
     panel.train()
     qtbot.waitUntil(lambda: bool(multiprocessing.active_children()))
@@ -194,11 +223,8 @@ def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, m
 
 
 def test_a_dropped_file_that_cannot_be_read_changes_nothing(window, panel, tmp_path):
-    mime, before = QMimeData(), panel.outcome
-    mime.setUrls([QUrl.fromLocalFile(str(tmp_path / "gone.txt"))])
-    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    panel.corpus.dropEvent(QDropEvent(QPointF(5, 5), Qt.DropAction.CopyAction, mime, *buttons))
-    settle()
+    before = panel.outcome
+    drop(window, tmp_path / "gone.txt")
     assert "Could not read" in window.banner.message.text()
     assert panel.outcome is before
 

@@ -114,7 +114,7 @@ def test_no_key_parts_the_two_halves_of_a_character(window, page, text):
             assert editor.buffer.toRawText() == f"{head}#{tail}"
 
 
-def test_the_draft_keeps_its_length_even_if_a_character_is_split(window, page):
+def test_the_snapshot_keeps_its_length_even_if_a_character_is_split(window, page):
     paste(page.editor, "a😀b")
     event = QInputMethodEvent()
     event.setCommitString("x", -2, 0)

@@ -4,7 +4,22 @@ import json
 
 import pytest
 
-from tests.ui.driver import CTRL, cell, choose, click, click_at, paste, press, settle, shown_text, write
+from tests.loopback import server_fixture  # noqa: F401
+from tests.ui.driver import (
+    CTRL,
+    cell,
+    choose,
+    click,
+    click_at,
+    drop,
+    paste,
+    pick,
+    press,
+    settle,
+    shown_text,
+    text_of,
+    write,
+)
 from tokviz.ui.kit import clipboard
 from tokviz.ui.pages.chat.message_list import PAGE_SIZE
 
@@ -109,54 +124,103 @@ def test_broken_json_gives_its_place_and_the_messages_stay(page):
     editor = page.editor.json
     press(editor, "A", CTRL)
     paste(editor, '[{"role": "user",\n "content": "😀"}]')
-    total = page.total.text()
     press(editor, "Backspace")
     write(editor, "}")
-    assert "line 2, column 17" in shown_text(page) and page.total.text() == total
+    assert "line 2, column 17" in shown_text(page) and page.total.text() == "No count"
     page.editor.tabs.setCurrentIndex(0)
     assert [row.editors[0].toPlainText() for row in page.editor.messages.rows] == ["😀"]
+    assert not page.editor.messages.isEnabled() and not page.thinking.isVisible()  # Each would write over the JSON.
     click(page, "Go there")
     press(editor, "Delete")
     write(editor, "]")
-    assert "line 2" not in shown_text(page) and page.draft()["broken"] is None
+    assert "line 2" not in shown_text(page) and page.draft()["broken"] is None and page.count.content > 0
 
 
-def test_a_dropped_file_can_be_undone(page, tmp_path):
+def test_a_dropped_file_takes_the_place_of_a_file_but_not_of_the_users_request(window, page, tmp_path):
     bring(page, RICH)
     (tmp_path / "r.json").write_text(json.dumps(WHO, ensure_ascii=False), encoding="utf-16")
-    page.receive(tmp_path / "r.json")
-    settle()
-    assert page.count.total == 85
-    click(page.editor.replaced, "Undo")
+    for _time in range(2):
+        drop(window, tmp_path / "r.json")
+        assert (window.tab.page("chat").count.total, window.tab.title, len(window.tabs.open)) == (85, "r.json", 2)
     assert page.editor.request == RICH and len(page.editor.messages.rows) == 3
-    page.receive(tmp_path / "absent.json")
-    settle()
-    assert "absent.json" in shown_text(page.window()) and page.editor.request == RICH
+    drop(window, tmp_path / "absent.json")
+    assert "absent.json" in shown_text(window) and window.tab.page("chat").editor.request == WHO
 
 
-def test_a_lesson_never_takes_the_place_of_the_users_messages(page):
+def test_a_file_on_the_command_line_is_the_request(window, page, launch, tmp_path):
     bring(page, RICH)
-    page.receive(WHO)
-    settle()
-    think(page, "Off")
-    page.receive(WHO | {"reasoning_effort": "max"})
-    settle()
-    assert page.draft()["request"] == RICH
-    click(page.editor.replaced, "Undo")
-    assert page.editor.request == RICH
+    window.close()
+    (tmp_path / "r.json").write_text(json.dumps(WHO), encoding="utf-8")
+    window = launch(file=tmp_path / "r.json", page="chat")
+    assert (window.tab.page("chat").total.text(), text_of(window)) == ("85 tokens", "")
+    assert window.tabs.open[0].page("chat").editor.request == RICH
 
 
-def test_another_model_is_offered_and_no_format_says_what_to_do(window, page, load):
+def test_a_refused_paste_or_an_empty_file_leaves_no_total(window, page, tmp_path):
+    total = page.total.text()
+    (tmp_path / "empty.json").write_bytes(b"")
+    for refused in (lambda: bring(page, '{"prompt": "hi"}'), lambda: drop(window, tmp_path / "empty.json")):
+        refused()
+        assert (page.total.text(), page.count, table(page)) == ("No count", None, [])
+        click(page, "Discard it")
+        assert page.total.text() == total
+
+
+def test_a_paste_goes_into_emptied_json(window, page):
+    json_text(page)
+    press(page.editor.json, "A", CTRL)
+    press(page.editor.json, "Delete")
+    bring(page, WHO)
+    assert (page.count.total, len(window.tabs.open)) == (85, 1)
+
+
+def test_a_lesson_never_takes_the_place_of_the_users_messages(window, page):
+    bring(page, RICH)
+    choose(window, "Why the API counts more than the text")
+    choose(window, "Next step of the lesson")
+    think(window.tab.page("chat"), "High")
+    assert window.tab.page("chat").count.total == 85 and not window.tab.holds_work
+    click(window, "End the lesson")
+    assert page.isVisible() and page.draft()["request"] == page.editor.request == RICH
+
+
+def test_the_requests_model_counts_until_the_user_overrules_it(window, page, load):
     window.services.library.keep(load("gpt-4o"))
     bring(page, WHO | {"model": "gpt-4o"})
-    click(page.mismatch, "Use o200k_base")
-    assert page.total.text() == "about 10 tokens" and not page.mismatch.isVisible() and not page.thinking.isVisible()
+    assert page.total.text() == "about 10 tokens" and not page.thinking.isVisible()
+    assert "Counted for gpt-4o" in shown_text(page.mismatch) and "DeepSeek" in window.picker.text()
     click_at(page.prompt, cell(page.prompt, 0))
     assert page.prompt.label_of(0) == "?" and "but not which" in shown_text(page)
-    window.tab.state.use_tokenizer(load("gpt2"))
-    settle()
+    click(page.mismatch, "Count with DeepSeek V4")
+    assert page.count.total == 85 and "counted here with DeepSeek V4" in shown_text(page.mismatch)
+    click(page.mismatch, "Count for gpt-4o")
+    assert page.count.total == 10
+    pick(window.picker, "gpt2")
     assert "has no chat format" in shown_text(page) and page.prompt.count == 0
     click(page.failure, "Use DeepSeek V4")
+    assert page.count.total == 85
+
+
+def test_a_tokenizer_on_the_command_line_overrules_the_request(launch):
+    page = launch(text=json.dumps(WHO), page="chat", tokenizer="gpt-4o").tab.page("chat")
+    assert page.total.text() == "about 10 tokens"
+
+
+def test_a_hub_model_counts_if_it_is_cached_and_is_otherwise_named(page, load):
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    name = load(model).about.name
+    bring(page, WHO | {"model": model})
+    assert page.count.prompt.result.tokenizer.about.name == name
+    page.editor.show_request(WHO | {"model": "our-team/private"})
+    settle()
+    assert "is for our-team/private, but it is counted here with DeepSeek V4" in shown_text(page.mismatch)
+
+
+def test_a_model_that_cannot_be_fetched_gives_no_count(page, server):
+    bring(page, WHO | {"model": "gpt-4o"})
+    assert page.total.text() == "No count" and "o200k_base" in shown_text(page.failure)
+    assert not page.mismatch.isVisible()
+    click(page.failure, "Count with DeepSeek V4")
     assert page.count.total == 85
 
 
@@ -164,7 +228,8 @@ def test_a_templates_switch_and_its_refusal(window, page, load):
     tokenizer = copy.copy(load("deepseek-v4"))
     source = "{{ raise_exception('No thinking.') if enable_thinking else messages[-1].content }}"
     tokenizer.about = dataclasses.replace(tokenizer.about, config={"chat_template": source})
-    page.document.set_tokenizer(tokenizer)
+    bring(page, WHO["messages"])
+    page.tab.set_tokenizer(tokenizer)
     settle()
     assert page.total.text() == "2 tokens"
     think(page, "On")
@@ -190,15 +255,16 @@ def test_the_limit_is_marked(window, page, load):
     assert page.prompt.first_over == limit < 8192
     click(page, "Go to the limit")
     assert limit in [index for _rect, index in page.prompt.cells()]
-    bring(page, WHO)
+    page.editor.show_request(WHO)
+    settle()
     assert page.prompt.first_over is None
 
 
 def test_the_draft_comes_back_and_junk_is_ignored(page):
     bring(page, RICH)
-    bring(page, "[{")
+    page.editor.show_json("[{")
     draft = json.loads(json.dumps(page.draft()))
-    bring(page, WHO)
+    page.editor.show_request(WHO)
     for junk in (None, [], {"version": 1, "request": [5], "broken": 3}, draft | {"version": 2}):
         page.restore(junk)
     assert page.editor.request == WHO
@@ -209,7 +275,7 @@ def test_the_draft_comes_back_and_junk_is_ignored(page):
 
 def test_counting_can_be_cancelled_and_resumed(page):
     page.receive(WHO)
-    page._counting.cancel()
+    page._counting.cancel_for_user()
     settle()
     assert "cancelled" in shown_text(page) and page.count is None
     click(page, "Count")

@@ -23,13 +23,13 @@ def words(size):
 def steps(job, folder):
     """Yields what must be true before it goes on."""
     (window,) = [each for each in QApplication.topLevelWidgets() if isinstance(each, Window)]
-    yield lambda: hasattr(window, "workspace")
-    workspace = window.tab.state
-    yield lambda: workspace.document.tokenizer and not jobs.any_running()
+    yield lambda: window._is_ready
+    state = window.tab.state
+    yield lambda: state.tokenizer and not jobs.any_running()
     if job == "tokenizing":
-        workspace.document.set_text(words(10_000_000))
+        state.set_text(words(10_000_000))
     elif job == "loading":
-        workspace.open_tokenizer("deepseek-v4")
+        state.open_tokenizer("deepseek-v4")
     elif job == "checking":
         window.tab.show_details()
     elif job == "training":
@@ -47,7 +47,7 @@ def steps(job, folder):
     elif job == "saving":
         os.fsync = lambda _descriptor: time.sleep(0.3)
         files.ask_save = lambda *_: folder / "saved.txt"
-        files.save(window, workspace.banner, "saved.txt", lambda: b"whole")
+        files.save(window, "saved.txt", lambda: b"whole")
         yield lambda: list(folder.glob("*.part"))
     print("busy" if jobs.any_running() else "idle", flush=True)
     window.close()

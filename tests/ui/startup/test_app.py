@@ -5,6 +5,8 @@ import sys
 import pytest
 from PySide6.QtGui import QColor, QImage
 
+from tests.support import REPOSITORY
+from tokviz.system.paths import settings_dir
 from tokviz.ui.kit.theme import DARK, LIGHT
 
 
@@ -43,6 +45,15 @@ def test_the_frame_needs_neither_numpy_nor_an_engine():
     imported = set(subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split())
     assert "tokviz.ui.shell.window" in imported
     assert not imported & {"numpy", "tokenizers", "tiktoken", "sentencepiece"}
+
+
+def test_no_engine_is_imported_before_the_first_page_is_painted():
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    command = [sys.executable, str(REPOSITORY / "packaging" / "benchmark_start.py"), "tokviz"]
+    for _fresh_and_then_with_a_draft in range(2):
+        assert subprocess.check_output(command, env=environment, timeout=120).split() == [b"shown", b"complete"]
+        (settings_dir() / "drafts").mkdir(parents=True, exist_ok=True)
+        (settings_dir() / "drafts" / "1.draft").write_bytes(b'{"version": 1, "pages": {}}\nmine')
 
 
 def contrast(*colours):

@@ -17,7 +17,7 @@ def browser(window):
 
 
 def cells(browser, row):
-    return [browser.model.index(row, column).data() for column in Column]
+    return [browser.table.grid.index(row, column).data() for column in Column]
 
 
 @pytest.mark.parametrize("query", ["你好", "ä½łå¥½", "30594"])
@@ -29,7 +29,7 @@ def test_text_stored_form_and_id_find_the_same_row(browser, query):
 
 def test_sorts_by_any_column(browser, load):
     vocabulary = load("deepseek-v4").vocabulary
-    assert browser.model.rowCount() == len(vocabulary)
+    assert browser.table.grid.rowCount() == len(vocabulary)
     for column, key in ((Column.LENGTH, lambda entry: len(entry.bytes)), (Column.STORED, lambda entry: entry.stored)):
         browser.table.horizontalHeader().setSortIndicator(column, Qt.SortOrder.DescendingOrder)
         settle()
@@ -38,7 +38,7 @@ def test_sorts_by_any_column(browser, load):
 
 def test_the_table_keeps_qts_rules(browser, qtmodeltester):
     write(browser.search, "你好")
-    qtmodeltester.check(browser.model)
+    qtmodeltester.check(browser.table.grid)
 
 
 def test_the_inspector_links_to_the_entry(window, page):
@@ -76,18 +76,18 @@ def test_filters_and_bars(browser):
     select(browser.filter_bar.script, "Chinese (U+4E00–9FFF)")
     assert browser.matches.text() == "35,334 of 129,280 entries"
     click_bar(browser, "Parts of characters")
-    assert (browser.model.rowCount(), browser.filter_bar.whole.currentText()) == (1470, "Partial UTF-8")
+    assert (browser.table.grid.rowCount(), browser.filter_bar.whole.currentText()) == (1470, "Partial UTF-8")
     click_bar(browser, "Parts of characters")
-    assert browser.model.rowCount() == 129_280
+    assert browser.table.grid.rowCount() == 129_280
     click_bar(browser, "Thai")
     browser.chart.tabs.setCurrentIndex(1)
     click_bar(browser, "6 bytes")
     (chosen,) = [bar for bar in browser.chart.bars.bars if bar.highlighted]
-    assert chosen.value == browser.model.rowCount()
+    assert chosen.value == browser.table.grid.rowCount()
     assert {cells(browser, row)[Column.LENGTH] for row in range(chosen.value)} == {"6"}
     click(browser, "Clear filters")
     select(browser.filter_bar.kind, "byte")
-    assert browser.model.rowCount() == 256
+    assert browser.table.grid.rowCount() == 256
 
 
 def test_a_faulty_expression_is_explained_in_place(browser):
@@ -96,7 +96,7 @@ def test_a_faulty_expression_is_explained_in_place(browser):
     assert "no regular expression" in shown_text(browser)
     assert browser.matches.text().startswith("0 of")
     write(browser.search, ")$")
-    assert browser.model.ids.tolist() == [30594]
+    assert browser.table.ids.tolist() == [30594]
     assert not browser.hint.isVisible()
 
 
@@ -119,9 +119,9 @@ def test_walking_the_family_and_back(browser, load):
     scrolled = QPointF(tree.horizontalScrollBar().value(), tree.verticalScrollBar().value())
     click_at(tree, tree.drawing.node_rect(node).center() - scrolled)
     assert (browser.table.current_id, browser.search.text()) == (ni, "")
-    assert 30594 in built.entries.ids
-    first = int(built.entries.ids[0])
-    click_at(built, QPointF(built.visualRect(built.entries.index(0, Column.TEXT)).center()))
+    assert 30594 in built.ids
+    first = int(built.ids[0])
+    click_at(built, QPointF(built.visualRect(built.grid.index(0, Column.TEXT)).center()))
     assert browser.table.current_id == first
     click(browser, "Back")
     click(browser, "Back")
@@ -134,12 +134,12 @@ def test_walking_the_family_and_back(browser, load):
 def test_requests_from_other_pages(window):
     go(window, range(100, 110))
     browser = window.tab.page("vocabulary")
-    assert browser.model.ids.tolist() == list(range(100, 110))
+    assert browser.table.ids.tolist() == list(range(100, 110))
     go(window, 105)
-    assert (browser.table.current_id, browser.model.rowCount()) == (105, 10)
+    assert (browser.table.current_id, browser.table.grid.rowCount()) == (105, 10)
     go(window, " world")
     assert browser.table.current_id == 2058
-    browser.table.setCurrentIndex(browser.model.index(0, Column.TEXT))
+    browser.table.setCurrentIndex(browser.table.grid.index(0, Column.TEXT))
     browser.table.setFocus()
     press(browser.table, "C", CTRL)
     assert copied() == " world"
@@ -177,7 +177,7 @@ def test_a_vocabulary_that_can_only_be_browsed(window, browser, load, tmp_path):
     select(browser.filter_bar.kind, "normal")
     assert "no merges to show" in shown_text(browser)
     click(browser, "In my text")
-    assert browser.model.rowCount() == 0
+    assert browser.table.grid.rowCount() == 0
 
 
 def test_export(browser, monkeypatch, tmp_path):
@@ -187,8 +187,8 @@ def test_export(browser, monkeypatch, tmp_path):
     choose(browser, "CSV, for a spreadsheet…")
     choose(browser, "JSON, for a program…")
     content = (tmp_path / "vocabulary.csv").read_text(encoding="utf-8")
-    assert [row[2] for row in csv.reader(content.splitlines())] == ["Text", "'=", "你好"]
-    assert content.startswith("\ufeffID,")
+    assert [row[2] for row in csv.reader(content.splitlines())] == ["text", "'=", "你好"]
+    assert content.startswith("\ufeffid,stored,text,bytes,length,kind\n")
     assert json.loads((tmp_path / "vocabulary.json").read_bytes())[0] == {
         "id": 31,
         "stored": "=",

@@ -4,7 +4,7 @@ import pytest
 
 import tokviz
 from tests.extension import ASSAMESE_LINES, CHINESE_LINES, english_model, write_bytes_base, write_model
-from tests.ui.driver import click, pick, settle, shown_text, write
+from tests.ui.driver import click, drop, pick, settle, shown_text, write
 from tokviz.ui.kit import files
 
 
@@ -38,16 +38,18 @@ def test_from_a_corpus_to_a_saved_folder(window, panel, tmp_path, monkeypatch):
     assert window.minimumSizeHint().width() <= 1024
     assert window.minimumSizeHint().height() <= 700
 
-    requests = []
-    window.tab.state.page_requested.connect(lambda *request: requests.append(request))
+    tab = window.tab
     click(panel, "Compare before and after")
-    page, request = requests.pop()
-    base, new = map(tokviz.load, request["sources"])
-    assert page == "compare"
-    assert request["text"].endswith(CHINESE_LINES[-1])
-    assert new.count(request["text"]) < base.count(request["text"]) / 3
+    compare = window.tab.page("compare")
+    before, after = (row.tokens.result for row in compare.text.rows.rows)
+    base, new = before.tokenizer, after.tokenizer
+    assert (compare.isVisible(), window.tab is tab) == (True, False)
+    chinese = "\n".join(line for line in before.text.split("\n") if line in CHINESE_LINES)
+    assert new.count(chinese) < base.count(chinese) / 3
 
-    window.tab.show_page("train")
+    requests = []
+    tab.state.page_requested.connect(lambda *request: requests.append(request))
+    window.tabs.select(tab)
     click(panel, "See the new entries")
     assert requests == [("vocabulary", range(len(base.vocabulary), len(new.vocabulary)))]
     assert window.tab.state.tokenizer.about.name == "base-extended"
@@ -93,3 +95,28 @@ def test_only_the_options_of_the_base_are_offered(panel, tmp_path, monkeypatch):
     assert "Most tokens to add" in shown_text(panel)
     assert "Learn from" not in shown_text(panel)
     assert panel.learn.donor == ""
+
+
+def test_a_test_file_is_measured_and_comes_back_with_a_dropped_corpus(window, panel, launch, tmp_path, monkeypatch):
+    for name, lines in (
+        ("one.txt", CHINESE_LINES[:100]),
+        ("two.txt", CHINESE_LINES[100:]),
+        ("news.txt", CHINESE_LINES),
+    ):
+        (tmp_path / name).write_text("\n".join(lines), encoding="utf-16")
+    drop(window, tmp_path / "one.txt", tmp_path / "two.txt")
+    monkeypatch.setattr(files, "ask_file", lambda *_: tmp_path / "news.txt")
+    click(panel, "Choose a file…")
+    panel.learn.size_box.setValue(300)
+    click(panel, "Extend")
+    assert "Test file's tokens" in shown_text(panel)
+    assert f"{len(chr(10).join(CHINESE_LINES)):,} characters of news.txt" in shown_text(panel)
+    window.close()
+
+    page = launch().tab.page("train")
+    page.tabs.setCurrentIndex(1)
+    settle()
+    assert "2 files: one.txt, two.txt" in shown_text(page)
+    assert page.extender.learn.test_file.text.name == "news.txt"
+    click(page, "Remove")
+    assert "test" not in page.draft()["extend"]

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtGui import QFontMetrics, QImage
 from PySide6.QtWidgets import QMenu
 
-from tests.ui.driver import CTRL, SHIFT, choose, drop, paste, press, result_of, shown_text, write
+from tests.ui.driver import CTRL, SHIFT, choose, drop, paste, press, result_of, settle, shown_text, write
 from tokviz.ui.kit import files
 from tokviz.ui.kit.theme import LIGHT
 from tokviz.ui.shell.shortcuts import Shortcuts
@@ -44,9 +44,19 @@ def test_pictures_show_the_colours(export):
     assert set(LIGHT.tokens) <= {element.get("fill") for element in drawing.iter()}
 
 
+def test_svg_is_well_formed_whatever_the_text_holds(export, window, page, tmp_path):
+    paste(page.editor, "".join(map(chr, [*range(32), *range(127, 160), 0xFFFE, 0xFFFF])) + "\x1b[31m<red>&")
+    assert "<red>&" in "".join(ElementTree.fromstring(export("Coloured text", "svg")).itertext())
+    page.editor.selectAll()
+    settle()
+    choose(window, "Tree as SVG…")
+    assert ElementTree.fromstring((tmp_path / "merges.svg").read_bytes()).tag.endswith("svg")
+
+
 def test_tables_hold_the_selection_or_else_all(export, window, page):
     rows = list(csv.reader(io.StringIO(export("Tokens", "csv").decode("utf-8-sig"), newline="")))
     assert [int(row[0]) for row in rows[1:]] == result_of(window).ids.tolist()
+    assert rows[0] == ["id", "text", "stored", "start", "end"]
     assert rows[1][1] == "'="
     page.editor.select_points(TEXT.index(" 你好"), TEXT.index("\r"))
     last = json.loads(export("Tokens", "json"))[-1]

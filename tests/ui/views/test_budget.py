@@ -3,29 +3,30 @@ import sys
 import genai_prices
 import pytest
 from PySide6.QtWidgets import QWidget
-from tokviz.ui.state.tab.state import Workspace
 
 from tests.ui.driver import click, copied, paste, pick, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
 from tokviz.ui.kit.basics import column
+from tokviz.ui.state.budget_book import BudgetBook
 from tokviz.ui.state.settings import Settings
 from tokviz.ui.views.budget.bar import BudgetBar
 
 
 @pytest.fixture
 def host(qtbot, load):
-    """Opens a window with two rows, as the Text and Chat pages have."""
+    """Opens a window with two rows, as the Text and Chat pages have. Both have been given a count by cl100k_base."""
 
     def host(settings=None):
         window = QWidget()
         qtbot.addWidget(window)
-        window.tab.state = workspace = Workspace(window, settings or Settings())
-        workspace.library.keep(load("deepseek-v4"))
-        workspace.use_tokenizer(load("cl100k_base"))
-        window.bar, window.other = BudgetBar(workspace), BudgetBar(workspace)
-        window.setLayout(column(workspace.banner, window.bar, window.other))
+        window.settings = settings or Settings()
+        book = BudgetBook(window, window.settings)
+        window.bar, window.other = BudgetBar(book), BudgetBar(book)
+        window.setLayout(column(window.bar, window.other))
         window.resize(1000, 600)
         window.show()
+        for bar in (window.bar, window.other):
+            bar.show_count(None, result=load("cl100k_base").tokenize(""))
         settle()
         return window
 
@@ -51,7 +52,7 @@ def test_the_model_follows_the_tokenizer(host, load):
     window.bar.show_count(1234)
     assert window.bar.offer.name == "gpt-4"
     assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "2,048 kept for the reply", "Input: $0.037"]
-    window.tab.state.use_tokenizer(load("deepseek-v4"))
+    window.bar.show_count(1, result=load("deepseek-v4").tokenize("a"))
     assert window.bar.offer.name == "deepseek-v4-pro"
     assert "time of day" in window.bar.price.toolTip()
 
@@ -67,10 +68,9 @@ def test_an_estimate_says_so(host):
     ]
 
 
-def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(host):
-    window = host()
-    bar = window.bar
-    bar.show_count(10)
+def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(launch):
+    window = launch(text="word" + " word" * 9, tokenizer="cl100k_base")
+    bar = window.tab.page("text").budget
     choose_model(bar, "deepseek v4 flash")
     assert "Wrong tokenizer." in shown_text(bar)
     assert "about 10 of" in shown_text(bar)
@@ -109,8 +109,7 @@ def test_figures_are_shared_kept_for_each_model_and_reset(host):
     adjust(first.bar, window="2k", price="10")
     assert shown_text(first.other).split("\n") == ["500 of 2,000", "500 kept for the reply", "Input: $0.005"]
     choose_model(first.bar, "gpt-4-turbo")
-    first.settings.save()
-    second = host()
+    second = host(Settings.from_json(first.settings.to_json()))
     bar = second.bar
     bar.show_count(500)
     assert "500 of 128,000" in shown_text(bar)
@@ -135,10 +134,7 @@ def test_a_bad_figure_gets_a_message(host):
     "junk", [[], {"openai/gpt-4": 3}, {"openai/gpt-4": {"window": "x", "price": 1}, "cl100k_base": []}]
 )
 def test_damaged_settings_are_ignored(host, junk):
-    settings = Settings()
-    settings.set("budget_overrides", junk)
-    settings.set("budget_models", junk)
-    window = host(settings)
+    window = host(Settings.from_json({"budget_overrides": junk, "budget_models": junk}))
     assert window.bar.usage.text() == "Room for 6,144 tokens"
 
 

@@ -20,9 +20,11 @@ from tests.ui.driver import (
     paste,
     pick,
     press,
+    reads_left_to_right,
     result_of,
     settle,
     shown_text,
+    titles,
     write,
 )
 from tokviz.ui.kit.theme import theme
@@ -38,7 +40,7 @@ def test_opens_on_a_sample_with_the_apis_ids(launch, load):
 
 def test_counts_the_whole_and_the_selection(page):
     paste(page.editor, "你好 world")
-    assert "2 tokens\n8 characters · 12 bytes · 6.0 bytes a token" in shown_text(page.counts)
+    assert "2 tokens\n8 characters · 12 bytes · 6.0 bytes per token" in shown_text(page.counts)
     press(page.editor, "Left", CTRL | SHIFT)
     assert page.counts.selected.text() == "Selected: 1 token · 5 characters · 5 bytes"
 
@@ -120,9 +122,33 @@ def test_ids_copy_in_three_forms(page):
 def test_pasted_ids_decode_and_a_wrong_one_is_named(window, page):
     paste(page.ids, "[122294, 33]")
     assert result_of(window).text == "你是谁?"
-    paste(page.ids, "30594 999999")
-    assert "ID 999999 does not exist" in shown_text(window.banner)
-    assert result_of(window).text == "你是谁?"
+    for pasted, message in (("30594 999999", "ID 999999 does not exist"), ("", "Copy a list of token IDs first")):
+        paste(page.ids, pasted)
+        assert message in shown_text(window.banner)
+        assert (result_of(window).text, len(titles(window))) == ("你是谁?", 1)
+
+
+def test_ids_from_a_log_decode_in_a_new_tab_with_their_notices(launch):
+    window = launch(text="mine", tokenizer="gpt2")
+    paste(window.tab.page("text").ids, "INFO {'labels': tensor([[-100, 31373], [6894, 160]])}")
+    assert (titles(window)[0], result_of(window).text) == ("mine, not saved", "hello\nworld\\xe4")
+    assert result_of(window).tokenizer.about.source == "gpt2"
+    for notice in ("1 label of -100", "batch of 2 lists", "only part of a character"):
+        assert notice in shown_text(window.banner)
+
+
+def test_an_arabic_word_does_not_turn_the_sentence_of_its_merge_round(page):
+    paste(page.editor, "مرحبا")
+    page.editor.select_points(0, 5)
+    settle()
+    view = page.merges.view
+    quoting = 0
+    for step in range(view.timeline.last_frame + 1):
+        view.stepper.go(step)
+        for line in [view.sentence.text(), *view.queue.text().splitlines()]:
+            assert reads_left_to_right(line)
+            quoting += "\u2068" in line
+    assert quoting > 2
 
 
 def test_steps_through_the_merges_of_a_word(page):

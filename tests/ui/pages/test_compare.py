@@ -12,6 +12,7 @@ from tests.ui.driver import (
     choose,
     click,
     click_at,
+    drop,
     hover,
     pick,
     press,
@@ -143,20 +144,20 @@ def test_scrolling_is_linked_by_place_in_the_text(start):
     assert first.chips.top < second.chips.top
 
 
-def test_the_text_is_edited_here_or_received_and_can_be_undone(start):
+def test_the_text_is_edited_here_or_elsewhere_and_can_be_undone(start):
     page = start("a\r\n")
     editor, window = page.text.box.editor, page.window()
     write(editor, "你好")
     assert result_of(window).text == page.text.rows.rows[1].tokens.result.text == "你好a\r\n"
-    page.receive({"text": "other"})
+    window.tab.state.set_text("other")
     settle()
     assert page.text.rows.rows[1].tokens.result.text == "other"
     press(editor, "Z", CTRL)
     assert result_of(window).text == "你好a\r\n"
-    page.receive({"text": "long " * 5000})
+    window.tab.state.set_text("long " * 5000)
     settle()
     click(page, "Edit it on the Text page")
-    page.document.buffer.undo()
+    window.tab.state.buffer.undo()
     settle()
     assert result_of(window).text == "你好a\r\n"
     assert page.text.rows.rows[1].tokens.result is None  # Hidden, it neither computes nor keeps.
@@ -207,8 +208,28 @@ def test_premiums_of_the_sample_and_of_files(start, monkeypatch, tmp_path):
     assert texts(view.table) == [english, gone, assamese]
     view.table.selectRow(0)
     click(page, "See its tokens")
-    assert page.text.isVisible()
-    assert result_of(page.window()).text == "Assam"
+    window = page.window()
+    assert window.tab.page("compare").text.isVisible()
+    assert (result_of(window).text, page.tab.tokens.result.text) == ("Assam", ASSAMESE)
+
+
+def test_picking_a_tokenizer_never_takes_one_out(start):
+    page = start()
+    window = page.window()
+    choose(window, "Text")
+    pick(window.picker, "gpt2")
+    choose(window, "Compare")
+    assert [line[0] for line in counts(page)] == ["DeepSeek V4", "o200k_base", "gpt2"]
+    pick(window.picker, "gpt-4")
+    assert [line[0] for line in counts(page)] == ["DeepSeek V4", "o200k_base", "gpt2", "cl100k_base"]
+
+
+def test_files_that_are_dropped_on_languages_join_its_table(start, tmp_path):
+    page = start(view="languages")
+    for name in ("en.txt", "de.txt"):
+        (tmp_path / name).write_bytes(b"Assam")
+    drop(page.window(), tmp_path / "en.txt", tmp_path / "de.txt")
+    assert [line[0] for line in texts(page.languages.table)] == ["en.txt", "de.txt"]
 
 
 def test_vocabularies_are_searched_and_exported(start, load, monkeypatch, tmp_path):
