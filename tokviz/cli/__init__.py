@@ -5,10 +5,12 @@ import sys
 import click
 
 import tokviz
+from tokviz.cli.audit import audit
 from tokviz.cli.chat import chat
 from tokviz.cli.compare import compare
 from tokviz.cli.count import count
 from tokviz.cli.decode import decode
+from tokviz.cli.diff import diff
 from tokviz.cli.download import download
 from tokviz.cli.encode import encode
 from tokviz.cli.extend import extend
@@ -18,6 +20,7 @@ from tokviz.cli.merges import merges
 from tokviz.cli.shared.click_words import translate_click
 from tokviz.cli.shared.options import Group
 from tokviz.cli.shared.streams import notice, prepare_streams
+from tokviz.cli.split import split
 from tokviz.cli.train import train
 from tokviz.cli.vocab import vocab
 from tokviz.i18n import N_, _
@@ -26,7 +29,23 @@ from tokviz.system.language import use_chosen_language
 
 @click.group(
     cls=Group,
-    commands=[gui, count, encode, decode, vocab, merges, inspect, compare, chat, train, extend, download],
+    commands=[
+        gui,
+        count,
+        audit,
+        diff,
+        split,
+        encode,
+        decode,
+        vocab,
+        merges,
+        inspect,
+        compare,
+        chat,
+        train,
+        extend,
+        download,
+    ],
     help=N_("See how a tokenizer cuts text. With no command, open the window."),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -1,0 +1,220 @@
+"""The files of a folder, as Git sees them, in a tree by tokens."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from tokviz.analysis.many_texts import Input, cores, count_each
+from tokviz.core.errors import EncodingError, TokvizError
+from tokviz.core.progress import Progress
+from tokviz.i18n import N_, _
+from tokviz.system.text_file import COMMAND_LIMIT, TextFile, decode_text, read_bytes, read_text
+
+_HEAD = 8192
+
+
+class _Rule(NamedTuple):
+    folder: str  # That of its .gitignore, ending in /.
+    pattern: re.Pattern[str]
+    is_for_folders: bool
+    ignores: bool  # Or else keeps.
+
+
+Rules = tuple[_Rule, ...]  # The first that matches decides.
+
+
+class Reason(StrEnum):
+    BINARY = "binary"
+    LINK = "link"
+    SPECIAL = "special"
+    UNREADABLE = "unreadable"  # Only this one leaves the total too low.
+
+
+_EXPLANATIONS = {
+    Reason.BINARY: N_("{name} was skipped: it is a binary file."),
+    Reason.LINK: N_("{name} was skipped: it is a link."),
+    Reason.SPECIAL: N_("{name} was skipped: it is a pipe, a socket or a device."),
+}
+
+
+class Skipped(NamedTuple):
+    path: Path
+    reason: Reason
+    message: str
+
+
+@dataclass(slots=True)
+class Node:
+    path: Path
+    tokens: int = 0
+    is_folder: bool = False
+    children: list[Node] = field(default_factory=list)  # The most tokens first.
+
+
+class FolderCount(NamedTuple):
+    tree: Node  # It has no folder without a counted file.
+    files: list[Node]  # By path.
+    skipped: list[Skipped]  # Not what .gitignore leaves out.
+    guessed: dict[Path, str]  # The encodings that are a guess.
+
+
+class _Binary(TokvizError):
+    pass
+
+
+def count_folder(
+    folder: Path, count: Callable[[str], int], progress: Progress, *, encoding: str | None = None
+) -> FolderCount:
+    decode_text(b"", "", encoding)  # Refuses an unknown encoding once, rather than for each file.
+    skipped: list[Skipped] = []
+    guessed: dict[Path, str] = {}
+    files: list[Node] = []
+
+    def read(path: Path) -> str:
+        content = _read_unless_binary(path, encoding)
+        if content.guessed:
+            guessed[path] = content.encoding
+        return content.text
+
+    found = sorted(_walk(folder, skipped.append, progress))
+    inputs = [Input(str(path), partial(read, path), min(size, COMMAND_LIMIT)) for path, size in found]
+    for (path, _size), tokens in zip(found, count_each(inputs, count, progress, workers=cores()), strict=True):
+        if isinstance(tokens, _Binary):
+            skipped.append(_skip(path, Reason.BINARY))
+        elif isinstance(tokens, TokvizError):
+            skipped.append(Skipped(path, Reason.UNREADABLE, str(tokens)))
+        else:
+            files.append(Node(path, tokens))
+    return FolderCount(_tree(folder, files), files, sorted(skipped), dict(sorted(guessed.items())))
+
+
+def _skip(path: Path, reason: Reason) -> Skipped:
+    return Skipped(path, reason, _(_EXPLANATIONS[reason]).format(name=path))
+
+
+def _read_unless_binary(path: Path, encoding: str | None) -> TextFile:
+    """The head tells, so a model's weights are never read. UTF-16 has NUL bytes too, but no NUL characters."""
+    head = b""
+    with contextlib.suppress(OSError), path.open("rb") as file:  # `read_text` explains a failure.
+        head = file.read(_HEAD)
+    if b"\0" in head:
+        with contextlib.suppress(EncodingError):
+            is_wide = encoding and "\0".encode(encoding) != b"\0"
+            if "\0" not in decode_text(head, "", encoding if is_wide else None).text:
+                return read_text(path, encoding)
+        raise _Binary
+    try:
+        return read_text(path, encoding)
+    except EncodingError as error:
+        if b"\0" in read_bytes(path, COMMAND_LIMIT):  # A PDF begins as text.
+            raise _Binary from error
+        raise
+
+
+def _walk(root: Path, skip: Callable[[Skipped], None], progress: Progress) -> Iterator[tuple[Path, int]]:
+    """The files and their sizes. No link is followed: its target is outside the folder, or is counted in its place."""
+    real = Path(os.path.realpath(root))
+    waiting = [(root, real, _outer_rules(real))]
+    while waiting:
+        folder, real, rules = waiting.pop()
+        progress.report(_("Looking for files"))
+        rules = _with_rules(rules, real, real / ".gitignore")
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            skip(_unreadable(folder, error))
+            continue
+        for entry in entries:
+            progress.check()
+            path, place = folder / entry.name, real / entry.name
+            try:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if entry.name == ".git" or _is_ignored(rules, place, is_folder):
+                    continue
+                # Windows's junctions pass for folders.
+                if entry.is_symlink() or (is_folder and Path(os.path.realpath(place)) != place):
+                    skip(_skip(path, Reason.LINK))
+                elif is_folder:
+                    waiting.append((path, place, rules))
+                elif entry.is_file():
+                    yield path, entry.stat().st_size
+                else:
+                    skip(_skip(path, Reason.SPECIAL))
+            except OSError as error:
+                skip(_unreadable(path, error))
+
+
+def _unreadable(path: Path, error: OSError) -> Skipped:
+    message = _("Could not read {name}: {reason}. Check the path and that you may read the file.")
+    return Skipped(path, Reason.UNREADABLE, message.format(name=path, reason=error.strerror or error))
+
+
+def _outer_rules(folder: Path) -> Rules:
+    """Those of the repository around the folder, unless they leave out the very folder that was asked for."""
+    line = [folder, *folder.parents]
+    top = next((each for each in line if os.path.lexists(each / ".git")), None)
+    if top is None:
+        return ()
+    rules = _with_rules((), top, top / ".git" / "info" / "exclude")
+    for outer, inner in pairwise(line[line.index(top) :: -1]):
+        rules = _with_rules(rules, outer, outer / ".gitignore")
+        if _is_ignored(rules, inner, True):
+            return ()
+    return rules
+
+
+def _with_rules(rules: Rules, folder: Path, file: Path) -> Rules:
+    if not os.path.isfile(file) or os.path.islink(file):  # noqa: PTH113, PTH114 (Path's methods can raise.)
+        return rules
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    added = []
+    with contextlib.suppress(TokvizError):  # It is reported when its turn comes to be counted.
+        for line in read_text(file).text.splitlines():
+            is_for_folders = line.rstrip(" ").endswith("/")
+            with contextlib.suppress(ValueError, re.error):  # Git too passes over a line that is no pattern.
+                regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line.rstrip(" /") if is_for_folders else line)
+                if regex:
+                    prefix = folder.as_posix().removesuffix("/") + "/"
+                    added.append(_Rule(prefix, re.compile(regex), is_for_folders, bool(ignores)))
+    return (*reversed(added), *rules)
+
+
+def _is_ignored(rules: Rules, path: Path, is_folder: bool) -> bool:
+    """As in Git, a rule counts only if it matches the entry itself. The library's group marks a match of a parent.
+
+    Its own `GitIgnoreSpec` judges whole paths, and misses that `*`, `!*/` and `!*.md` keep `a/b.md`.
+    """
+    name = path.as_posix()
+    for rule in rules:
+        match = (is_folder or not rule.is_for_folders) and rule.pattern.search(name.removeprefix(rule.folder))
+        if match and not match.lastgroup:
+            return rule.ignores
+    return False
+
+
+def _tree(root: Path, files: list[Node]) -> Node:
+    folders = {root: Node(root, is_folder=True)}
+    for file in files:
+        child: Node | None = file
+        path = file.path
+        while path != root:
+            path = path.parent
+            is_new = path not in folders
+            folder = folders.setdefault(path, Node(path, is_folder=True))
+            folder.tokens += file.tokens
+            if child:
+                folder.children.append(child)
+            child = folder if is_new else None
+    for folder in folders.values():
+        folder.children.sort(key=lambda node: -node.tokens)
+    return folders[root]

@@ -1,0 +1,186 @@
+"""Characters that cost tokens and say nothing. Each pattern runs on `Layout.prose`, where it cannot touch code."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import regex
+
+from tokviz.analysis.prompt.hidden import TRANSLATORS_SPACE
+from tokviz.analysis.prompt.json_text import STRING
+from tokviz.analysis.prompt.layout import BLOCK, Layout
+from tokviz.analysis.prompt.repeats import find_repeats
+from tokviz.analysis.prompt.suspects import Kind, Place
+from tokviz.analysis.prompt.unfenced import LIST_MARKER, TAG_LINE
+from tokviz.core.progress import Progress
+
+_JSON_SPACE = re.compile(rf'(?:{STRING}|[^"\s]++)*+(\s*+)')
+_ESCAPE = re.compile(r"\\(?:u(d[89ab]..)\\u(d[c-f]..)|u(....)|.)", re.I)
+_ESCAPE_RUN = re.compile(r"(?:\\u[0-9a-fA-F]{4}){4,}+")
+# What is escaped on purpose: ASCII such as \u003c, and whatever would not show.
+_STAYS_ESCAPED = regex.compile(r"[\p{ASCII}\p{C}\p{Z}\p{DI}]")
+_CELL_PADDING = re.compile(r"(?<=[^\\]\| )[ ]++|(?<=^\| )[ ]++|(?<=\S )[ ]++(?=\|)", re.M)
+_DELIMITER_PADDING = re.compile(rf"(?<=---)-++|{_CELL_PADDING.pattern}", re.M)
+_RULE = re.compile(r"^[ ]{0,3}(([-=*_─━═])\2{7,}+)(?:[ ][^\n]{1,80}?[ ](\2{8,}+))?[ \t]*+\r?$", re.M)
+_LONG_RUN = re.compile(r"([-=*_─━═])\1{7,}+")
+_TAGGED_LIST = re.compile(rf"^(?=[ ]*+<\w){TAG_LINE}\n((?:[ ]++{LIST_MARKER}.*+\n)++)(?=[ ]*+</)", re.M)
+_MARGIN = re.compile(r"^[ ]++", re.M)
+_BLANK_LINES = re.compile(r"\n[ \t]*+\r?\n((?:[ \t]*+\r?\n)++)")
+_TRAILING = re.compile(r"(?<![ \t\\])[ \t]++(?=\r?\n)")
+_NEW_BLOCK = re.compile(rf"\r?\n(?:[ \t\r>]*+$|[ \t]*+(?:[-*+][ ]|1[.)][ ]|\#{{1,6}}[ ]|[|\0])|{TAG_LINE})", re.M)
+_ITEM = re.compile(rf"[ \t>]*+{LIST_MARKER}[ ]*+")
+_NEXT_ITEM = re.compile(rf"\r?\n{_ITEM.pattern}")
+_GAP = re.compile(r"""(?<=\S)[ ]([ ]++)(?=\S)|"[^"\n]{0,200}+"|“[^“”\n]{0,200}+”|(?<!\w)'[^'\n]{0,200}+'""")
+_GAPPED_LINE = re.compile(r"^[ \t]*+(?:[^\n ]++[ ]?+)++[ ]++\S.*+", re.M)
+_WIDE_GAP = re.compile(r"\S[ ]{2,}+\S")
+_CR = re.compile(r"(?<!\r)\r(?=\n)")
+_BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{60,}+(?:\r?\n[ \t]*+[\w+/-]{60,}+)*+={0,2}", re.ASCII)
+
+
+def find_waste(layout: Layout, progress: Progress) -> Iterator[tuple[Kind, Iterable[Place]]]:
+    yield Kind.ESCAPES, _escapes(layout)
+    yield Kind.INDENTED_JSON, _indented_json(layout)
+    yield Kind.PADDED_TABLE, _padded_tables(layout)
+    yield Kind.REPEATED_PASSAGE, find_repeats(layout, progress)
+    yield Kind.RULE, _rules(layout.prose)
+    yield Kind.INDENTED_LIST, _indented_lists(layout.prose)
+    yield Kind.BLANK_LINES, (_deletion(*run.span(1)) for run in _BLANK_LINES.finditer(layout.prose))
+    yield Kind.TRAILING_SPACE, _trailing_spaces(layout.prose)
+    yield Kind.REPEATED_SPACE, _repeated_spaces(layout.prose)
+    yield Kind.ZERO_WIDTH_SPACE, _translators_spaces(layout.prose)
+    yield Kind.CRLF, _line_ends(layout)
+    yield Kind.BASE64, _base64(layout.text)
+
+
+def _deletion(start: int, end: int) -> Place:
+    return Place(start, end, [(start, end, "")])
+
+
+def _escapes(layout: Layout) -> Iterator[Place]:
+    """Only in JSON is an escape surely the same as its character. Elsewhere it may be what the text is about."""
+    for start, end in layout.json:
+        edits = []
+        for escape in _ESCAPE.finditer(layout.text, start, end):
+            units = bytes.fromhex("".join(escape.groups("")))
+            character = units.decode("utf-16-be", "surrogatepass")
+            if character and not _STAYS_ESCAPED.match(character):
+                edits.append((*escape.span(), character))
+        if edits:
+            yield Place(edits[0][0], edits[-1][1], edits)
+    yield from (Place(*run.span()) for run in _ESCAPE_RUN.finditer(layout.prose))
+
+
+def _indented_json(layout: Layout) -> Iterator[Place]:
+    for start, end in layout.json:
+        if layout.text.find("\n", start, end) >= 0:
+            spaces = _JSON_SPACE.finditer(layout.text, start, end)
+            yield Place(start, end, ((*space.span(1), "") for space in spaces if space[1]))
+
+
+def _padded_tables(layout: Layout) -> Iterator[Place]:
+    prose = layout.prose
+    for start, end in layout.tables:
+        rows = prose[start:end].split("\n", 2)
+        if len(rows) > 1 and BLOCK not in rows[0] + rows[1]:
+            delimiter = start + len(rows[0]) + 1
+            body = delimiter + len(rows[1])
+            found = chain(
+                _CELL_PADDING.finditer(prose, start, delimiter),
+                _DELIMITER_PADDING.finditer(prose, delimiter, body),
+                _CELL_PADDING.finditer(prose, body, end),
+            )
+            if edits := [(*padding.span(), "") for padding in found]:
+                yield Place(start, end, edits)
+
+
+def _rules(prose: str) -> Iterator[Place]:
+    """Three marks are still a rule, or a heading's underline."""
+    rules = list(_RULE.finditer(prose))
+    # One that a sentence names, as in "the text after ==========", is a delimiter.
+    named = {run[0] for run in _LONG_RUN.finditer(_RULE.sub("", prose))} if rules else set()
+    for rule in rules:
+        start, end = rule.span()
+        above = prose[max(start - 200, 0) : start].removesuffix("\n").rpartition("\n")[2].strip()
+        below = prose[end + 1 : end + 200].partition("\n")[0].strip()
+        # reStructuredText needs a title's lines to be as long as the title.
+        fits_title = any(title and 0 <= len(rule[1]) - len(title) <= 4 for title in (above, below))
+        opens_front_matter = not start and rule[2] == "-"
+        if rule[1] not in named and not fits_title and not opens_front_matter:
+            yield Place(start, end, [(rule.start(run) + 3, rule.end(run), "") for run in (1, 3) if rule[run]])
+
+
+def _indented_lists(prose: str) -> Iterator[Place]:
+    """A list that is all of an element moves left as a whole, so its items keep their ranks."""
+    for found in _TAGGED_LIST.finditer(prose):
+        margins = list(_MARGIN.finditer(prose, *found.span(1)))
+        spare = min(len(margin[0]) for margin in margins) - (len(found[0]) - len(found[0].lstrip(" ")))
+        if spare > 0:
+            yield Place(*found.span(1), [(margin.start(), margin.start() + spare, "") for margin in margins])
+
+
+def _trailing_spaces(prose: str) -> Iterator[Place]:
+    """Two spaces stay where they break a line of Markdown. So do those that end the text, where a model goes on."""
+    for run in _TRAILING.finditer(prose):
+        start, end = run.span()
+        line = prose[prose.rfind("\n", 0, start) + 1 : start]
+        if line.endswith(BLOCK):
+            continue
+        ends_block = (
+            not line.strip("> ")
+            or line.startswith(("# ", "##"))
+            or _NEW_BLOCK.match(prose, end)
+            or (_ITEM.match(line) and _NEXT_ITEM.match(prose, end))
+        )
+        if run[0].endswith("  ") and not ends_block:
+            end -= 2
+        if start < end:
+            yield _deletion(start, end)
+
+
+def _repeated_spaces(prose: str) -> Iterator[Place]:
+    """Not those that indent, line up columns, follow a list's marker or stand in quotation marks."""
+    for line in _GAPPED_LINE.finditer(prose):
+        start, end = line.span()
+        item = _ITEM.match(prose, start)
+        if "|" in line[0] or (not item and line[0].startswith(("    ", "\t"))):
+            continue
+        above = prose[prose.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
+        below = prose[end + 1 : end + 1000].partition("\n")[0]
+        has_columns = bool(_WIDE_GAP.search(above) or _WIDE_GAP.search(below))
+        edits = []
+        for gap in _GAP.finditer(prose, item.end() if item else start, end):
+            if gap[1]:
+                column = gap.end() - start
+                lines_up = any(_starts_word(other, column) for other in (above, below))
+                if lines_up or (has_columns and len(gap[1]) > 1):
+                    break
+                edits.append((*gap.span(1), ""))
+        else:
+            if edits:
+                yield Place(edits[0][0], edits[-1][1], edits)
+
+
+def _starts_word(line: str, column: int) -> bool:
+    return column < len(line) and line[column - 1] == " " and not line[column].isspace()
+
+
+def _translators_spaces(prose: str) -> Iterator[Place]:
+    for found in re.finditer(f"{TRANSLATORS_SPACE}(?=\\w)", prose):
+        yield _deletion(found.start() + 1, found.end())
+
+
+def _line_ends(layout: Layout) -> Iterator[Place]:
+    """One fix for all, so that it leaves no mixture. Code that ends its lines otherwise than the text means to."""
+    text = layout.text
+    is_uniform = text.count("\n") == text.count("\r\n")
+    if not layout.is_code:
+        searched = text if is_uniform else layout.prose
+        if first := _CR.search(searched):
+            edits = ((*each.span(), "") for each in _CR.finditer(searched))
+            yield Place(first.start(), searched.rindex("\r\n") + 2, edits)
+
+
+def _base64(text: str) -> Iterator[Place]:
+    for run in _BASE64.finditer(text):
+        if len(run[0]) >= 200 and all(re.search(needed, run[0]) for needed in ("[a-z]", "[A-Z]", "[0-9+/=]")):
+            yield Place(*run.span())
