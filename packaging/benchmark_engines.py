@@ -81,16 +81,17 @@ def engine_alone(corpus: str, size: int) -> float:
 
 def filtering() -> dict[str, float]:
     """The mean over some queries, each from the whole of `o200k_base` to the table's count of rows."""
-    from PySide6.QtCore import QAbstractItemModel, QObject, QSortFilterProxyModel, QStringListModel
+    from PySide6.QtCore import QAbstractItemModel, QSortFilterProxyModel, QStringListModel
 
     from tokviz.analysis.vocabulary.filters import EntryIndex, Filters
-    from tokviz.ui.pages.vocabulary.table import EntryTable, Index
+    from tokviz.ui.kit.table import Index
+    from tokviz.ui.pages.vocabulary.table import EntryTable
     from tokviz.ui.startup.session import prepare_application
 
-    application: QObject = prepare_application()
+    prepare_application()
     vocabulary = tokviz.load("o200k_base").vocabulary
     texts = [entry.text for entry in vocabulary]
-    index, table = EntryIndex(vocabulary), EntryTable(application)
+    index, table = EntryIndex(vocabulary), EntryTable("Vocabulary")
     index.select(Filters("a"))
 
     class Texts(QStringListModel):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import active_children, current_process
 from pathlib import Path
 from statistics import median
 
@@ -109,13 +108,14 @@ def rest() -> None:
 
 
 class Bench:
-    """The window with DeepSeek, and with a Compare page that has it and `o200k_base`."""
+    """A window with DeepSeek, whose Compare page also has `o200k_base`. Its tab is blank, so a file opens in it."""
 
     def __init__(self, corpus: str) -> None:
         self._corpus = Path(corpus)
         self.stalls = Stalls()
         prepare_application()
-        self.window = window = open_window(Start(text="Hello."))
+        self.window = window = open_window(Start(text=""))
+        window.tab.state.show_sample("Hello.")
         window.resize(1280, 820)
         window.activateWindow()
         page = window.tab.page("text")
@@ -141,8 +141,8 @@ class Bench:
         text = middle(self._corpus.read_bytes(), size)
         return text.replace("\r", " ").replace("\n", " ") if one_line else text
 
-    def file(self, size: int, one_line: bool = False) -> Path:
-        path = self._corpus.with_name("opened.txt")
+    def file(self, size: int, one_line: bool = False, name: str = "opened.txt") -> Path:
+        path = self._corpus.with_name(name)
         path.write_bytes(self.text(size, one_line).encode())
         return path
 
@@ -213,13 +213,23 @@ def stalls(corpus: str) -> dict[str, float]:
     bench.go_to_middle()
     with during("Typing in 10 MB"):
         bench.repeat(map(bench.key, _TYPED))
-    with during("Opening 10 MB over 10 MB"):
-        bench.open(path)
+    first = window.tab
+    others = [bench.file(10 * MB, name=name) for name in ("second.txt", "third.txt")]
+    with during("Saving 10 MB"):
+        first.file.save()
+    assert not first.modified
+    with during("Opening 10 MB in a second tab"):
+        window.opener.open_any(others[:1])
     with during("Showing Compare with 10 MB"):
         window.tab.show_page("compare")
     with during("Opening 10 MB with Compare showing"):
-        window.opener.open_any([path])
-    window.tab.show_page("text")
+        window.opener.open_any(others[1:])
+    assert [tab.state.buffer.length > MB for tab in window.tabs.open] == [True] * 3
+    with during("Closing two tabs of 10 MB"):
+        for tab in window.tabs.open[:0:-1]:
+            window.tabs.close_tab(tab)
+            pause(_KEY_INTERVAL)
+    assert window.tab is first
     bench.document.set_text("Before and after.")
     QGuiApplication.clipboard().setText(bench.text(10 * MB))
     rest()
@@ -239,7 +249,7 @@ def stalls(corpus: str) -> dict[str, float]:
     assert isinstance(train, TrainPage)
     window.tab.show_page("train")
     train.panel.form.choose({"kind": "bytes", "merges": 2_000})
-    train.panel.corpus.reader.open(bench.file(MB))
+    train.panel.corpus.reader.open(bench.file(MB, name="trained.txt"))
     rest()
     with during("Training 2,000 merges on 1 MB"):
         train.panel.train()
@@ -273,11 +283,10 @@ def memory(corpus: str, size: int) -> dict[str, float]:
 
 
 def _peak_megabytes() -> float:
-    """With the children that run engines. Only Linux tells the peak of a process that is still running."""
+    """Only Linux tells the peak of a process that is still running."""
     if sys.platform != "linux":
         return float("nan")
-    statuses = [Path(f"/proc/{each.pid}/status") for each in (current_process(), *active_children())]
-    return sum(int(each.read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) for each in statuses) / KB
+    return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) / KB
 
 
 class _Highlighter(QSyntaxHighlighter):

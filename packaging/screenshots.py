@@ -1,4 +1,4 @@
-"""Redraw the manual's pictures from the real window. It needs no display; gpt2 is fetched if it is not cached."""
+"""Redraw the manual's pictures from the real window. It needs no display; gpt2 and BERT are fetched once."""
 
 import json
 import os
@@ -13,6 +13,7 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QDialog, QWidget
 
+import tokviz
 from tokviz.system.language import use_language
 from tokviz.ui.shell.window import Window
 from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
@@ -51,17 +52,18 @@ def english() -> Iterator[tuple[str, QWidget]]:
     yield "text", (window := text_page())
     window.tab.show_page("vocabulary", "你好")
     yield "vocabulary", window
-    window.tab.show_page("compare", {"sources": ["deepseek-v4", "gpt2", "google-bert/bert-base-uncased"]})
+    others = ["gpt2", "google-bert/bert-base-uncased"]
+    for source in others:  # The page would only offer to download them.
+        tokviz.load(source)
+    window.tab.show_page("compare", {"sources": ["deepseek-v4", *others]})
     yield "compare", window
     window.tab.show_page("chat", CHAT)
-    window.banner.hide()
     yield "chat", window
     window.tab.show_page("train", {"corpus": "hello world hello hello world", "kind": "classroom", "round": 3})
-    window.banner.hide()
     yield "train", window
     window.resize(1040, 700)
     text = "Hi 你好 12345<think> 🦙"
-    window.tab.state.set_text(text)
+    window.tab.state.show_sample(text)
     window.tab.show_page("text", Look("stages", 0, len(text)))
     yield "stages", window.tab.page("text").stages  # type: ignore[attr-defined]
     with tempfile.TemporaryDirectory() as scratch:

@@ -73,7 +73,6 @@ def check(programs: Path) -> None:
 
         for page in PAGES:
             user.run(windowed, "--page", page, "--screenshot", f"{page}.png")
-        # The window runs tiktoken in a child process.
         user.run(windowed, "-t", "gpt-4o", "--screenshot", "openai.png")
         pictures = {(user.home / f"{page}.png").read_bytes() for page in PAGES}
         expect("Pages that look different", str(len(pictures)), str(len(PAGES)))

@@ -9,7 +9,7 @@ import threading
 from itertools import product
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QPushButton, QTabBar, QWidget
@@ -19,6 +19,7 @@ from tests.ui.driver import CTRL, SHIFT, click, copied, press, result_of, settle
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.kit import clipboard, files
 from tokviz.ui.shell.lessons import LESSONS
+from tokviz.ui.shell.tab import Tab
 
 ACTIONS = int(os.environ.get("TOKVIZ_WALK_ACTIONS", 2_000))
 MOST_TABS = 4
@@ -45,6 +46,8 @@ KEYS = [
 class Walker:
     def __init__(self, window, folder):
         self.window, self.folder, self.random = window, folder, random.Random(SEED)
+        self.keys = set()  # Of every tab that there has been.
+        window.tabs.added.connect(lambda tab: self.keys.add(tab.key))
 
     @property
     def editor(self):
@@ -62,10 +65,11 @@ class Walker:
             self.cancel: 1,
             self.click_a_view: 3,
             self.press_a_control: 2,
-            self.use_tabs: 1,
+            self.use_tabs: 2,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
         QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # As a running event loop does.
         while popup := QApplication.activePopupWidget():
             popup.close()
 
@@ -169,8 +173,8 @@ class Walker:
 
     def footprint(self):
         """With the same text and tokenizer on every page, so that only what was left behind differs."""
-        for tab in list(self.window.tabs.open):
-            self.window.tabs.close_tab(tab)
+        for _tab in range(len(self.window.tabs.open)):
+            self.window.tabs.close_tab(self.window.tabs.open[0])
         self.window.tabs.forget_closed()
         self.window.tab.state.set_text("the same")
         for source, name in product(reversed(TOKENIZERS), self.window.page_names):  # Each fills caches of its own.
@@ -211,6 +215,7 @@ def test_a_random_walk_ends_with_the_apis_ids_and_leaves_nothing_behind(window, 
         footprints.append(walker.footprint())
     workers, widgets, objects, megabytes = (later - earlier for earlier, later in zip(*footprints, strict=True))
     assert workers == 0
+    assert {each.key for each in gc.get_objects() if type(each) is Tab} & walker.keys == {window.tab.key}
     assert widgets < 50  # A page builds its popups when they are first used.
     assert objects < 50_000
     assert megabytes < 80  # The caches of the engines and the fonts take some 10,000 actions to fill.

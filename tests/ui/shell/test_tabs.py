@@ -7,7 +7,8 @@ import weakref
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTabBar
+from PySide6.QtWidgets import QApplication, QTabBar, QWidgetItem
+from shiboken6 import Shiboken
 
 from tests.faulty import write_tokenizer
 from tests.support import REPOSITORY
@@ -134,6 +135,7 @@ def test_a_closed_tab_leaves_no_widget_thread_or_tokenizer(window, tmp_path, mon
         for page in ("vocabulary", "chat", "train", "compare"):
             window.tab.show_page(page)
             settle()
+            press(window, "F6")
         click(window, "Details")
         choose(window, "How an emoji is split")
         used = window.tabs.open[1]
@@ -145,6 +147,8 @@ def test_a_closed_tab_leaves_no_widget_thread_or_tokenizer(window, tmp_path, mon
         settle()
         gc.collect()
         assert [each() for each in references] == [None, None]
+        # PySide would crash on the next object at the address of an item that Qt has freed.
+        assert [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QWidgetItem)] == []
         return len(QApplication.allWidgets()), threading.active_count()
 
     assert use_a_tab("one") == use_a_tab("two")

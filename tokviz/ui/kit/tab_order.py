@@ -35,12 +35,16 @@ def _parts(widget: QWidget) -> Iterator[QWidget]:
     elif isinstance(widget, QScrollArea) and (content := widget.widget()):
         yield content
     elif layout := widget.layout():
-        yield from _laid_out(layout)
+        yield from _laid_out(layout, [each for each in widget.children() if isinstance(each, QWidget)])
 
 
-def _laid_out(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if widget := item.widget():
-            yield widget
-        elif inner := item.layout():
-            yield from _laid_out(inner)
+def _laid_out(layout: QLayout, children: list[QWidget]) -> Iterator[QWidget]:
+    """Not by `itemAt`: PySide 6.12 keeps its wrapper of an item that Qt frees, as when a tab closes, and then
+    crashes on the next object at that address."""
+    parts: list[QWidget | QLayout] = [*children, *(each for each in layout.children() if isinstance(each, QLayout))]
+    placed = {layout.indexOf(part): part for part in parts}
+    for part in (placed[index] for index in sorted(placed) if index >= 0):
+        if isinstance(part, QLayout):
+            yield from _laid_out(part, children)
+        else:
+            yield part

@@ -128,9 +128,9 @@ class Tabs(QWidget):
         self.bar.removeTab(index)
         self._stack.removeWidget(tab)
         tab.hide()
-        for gone in (tab, tab.progress):
-            gone.deleteLater()
         self._show_current()
+        for gone in (tab, tab.progress):  # Last: PySide never frees an object that is looked up after this call.
+            gone.deleteLater()
 
     def reopen(self, closed: Draft | None = None) -> None:
         """By default, the tab that was closed last."""

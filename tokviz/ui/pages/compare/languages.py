@@ -101,6 +101,7 @@ class LanguagesView(View):
         self._encoding = button(_("Choose another encoding"), self._ask_encoding, "link")
         self._back = button("", self._swap_texts, "link")
         self._lay_out()
+        self._back.hide()
         self.baseline.activated.connect(self._set_baseline)
         self.table.selectionModel().currentRowChanged.connect(self._show_current)
         self.table.doubleClicked.connect(self._open_current)
@@ -226,7 +227,7 @@ class LanguagesView(View):
         self.invalidate()
 
     def _swap_texts(self) -> None:
-        self._shows_own = not self._shows_own
+        self._shows_own = bool(self._own) and not self._shows_own
         self.invalidate()
 
     def _add_current(self) -> None:
