@@ -1,8 +1,12 @@
-from threading import Barrier, Event
+import multiprocessing
+import os
+from functools import partial
+from threading import Event
 
 import pytest
 
-from tokviz.analysis.many_texts import Input, count_each
+from tokviz.analysis import many_texts
+from tokviz.analysis.many_texts import Input, count_each, count_on_every_core
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress
 
@@ -35,32 +39,57 @@ def test_it_reports_progress_and_stops_when_cancelled():
     assert reports == [("Counting a", 0, 2)]
 
 
-def test_workers_count_side_by_side_and_keep_the_order():
-    together = Barrier(2, timeout=10)
-
-    def count(text):
-        together.wait()
-        return int(text)
-
-    inputs = [Input("", str(number).__str__) for number in range(600)]
-    assert list(count_each(inputs, count, Progress(), workers=2)) == list(range(600))
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(many_texts, "cores", lambda: 2)
 
 
-def test_huge_texts_are_not_held_together():
-    read = []
-    inputs = [Input(name, lambda name=name: read.append(name) or name, 200 << 20) for name in "abc"]
-    assert [list(read) for _count in count_each(inputs, len, Progress(), workers=4)] == [[*"a"], [*"ab"], [*"abc"]]
+def count_once_helped(progress, reopen, sizes):
+    """The thread is held at its first file until a helper has marked one, by making a folder of its name."""
+
+    def count(name):
+        while not any(map(os.path.isdir, sizes)):
+            Event().wait(0.01)
+        return "thread"
+
+    return list(count_on_every_core(sizes, count, reopen, progress))
+
+
+@pytest.mark.usefixtures("two_cores")
+@pytest.mark.parametrize(
+    ("in_helper", "expected"),
+    [("None", ["thread", None]), ("os._exit(1)", ["thread", "thread"])],
+    ids=["it counts", "it dies"],
+)
+def test_a_helper_takes_a_share_and_its_death_loses_nothing(tmp_path, in_helper, expected):
+    sizes = {str(tmp_path / name): 10 << 20 for name in "ab"}
+    reopen = partial(eval, f"lambda name: (os := __import__('os')).mkdir(name) or {in_helper}", {})
+    assert count_once_helped(Progress(), reopen, sizes) == expected
+    assert not multiprocessing.active_children()
+
+
+def test_many_files_keep_their_order_and_their_failures():
+    def count(name):
+        if name == "7":
+            raise TokvizError("seven")
+        return name
+
+    names = list(map(str, range(1000)))
+    outcomes = count_on_every_core(dict.fromkeys(names, 9999), count, partial(type, ""), Progress())
+    assert list(map(str, outcomes)) == [*names[:7], "seven", *names[8:]]
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(count_on_every_core({"a": 1}, int, partial(type, 0), Progress()))
 
 
 def test_cancelling_does_not_wait_for_a_worker():
     progress, finished = Progress(), Event()
 
-    def count(_text):
+    def count(_name):
         progress.cancel()
         finished.wait()
 
     try:
         with pytest.raises(Cancelled):
-            next(count_each([Input("a", str)], count, progress, workers=2))
+            next(count_on_every_core({"a": 1}, count, partial(type, ""), progress))
     finally:
         finished.set()

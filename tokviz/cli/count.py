@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,7 +59,7 @@ def count(
     skipped: list[tuple[Path, Reason]] = []
     for path in named:
         if path in folders:
-            result = _count_folder(path, count_text, encoding)
+            result = _count_folder(path, counter, encoding, add_special, parse_special)
             counted += [(file.path, file.tokens) for file in result.files]
             skipped += [(each.path, each.reason) for each in result.skipped]
             if not as_json:
@@ -92,11 +92,15 @@ def count(
         sys.exit(1)
 
 
-def _count_folder(folder: Path, count_text: Callable[[str], int], encoding: str | None) -> FolderCount:
+def _count_folder(
+    folder: Path, counter: Counter, encoding: str | None, add_special: bool, parse_special: bool
+) -> FolderCount:
     from tokviz.analysis.prompt.folders import Reason, count_folder
 
     with shown_progress() as progress:
-        result = count_folder(folder, count_text, progress, encoding=encoding)
+        result = count_folder(
+            folder, counter, progress, encoding=encoding, add_special=add_special, parse_special=parse_special
+        )
     for path, guess in result.guessed.items():
         message = _("{name} was read as {encoding}, which is a guess. If it is wrong, use --encoding.")
         notice(message.format(name=path, encoding=guess))

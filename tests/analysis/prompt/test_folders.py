@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.analysis.prompt.prompts import ByCharacter
 from tokviz.analysis.prompt.folders import count_folder
 from tokviz.core.progress import Progress
 
@@ -29,7 +30,7 @@ def write(folder, files):
 
 
 def counted(folder, **options):
-    result = count_folder(folder, len, Progress(), **options)
+    result = count_folder(folder, ByCharacter(), Progress(), **options)
     files = {file.path.relative_to(folder).as_posix(): file.tokens for file in result.files}
     return files, {each.path.name: each.reason for each in result.skipped}
 
@@ -55,7 +56,7 @@ def test_binary_files_are_skipped_and_text_in_any_encoding_is_not(tmp_path):
     write(tmp_path, texts | binary | {"empty": "", "cut": text.encode()[:-1]})
     skipped = {"a.png": "binary", "a.pdf": "binary", "cut": "unreadable"}
     assert counted(tmp_path) == (dict.fromkeys(texts, len(text)) | {"empty": 0}, skipped)
-    assert count_folder(tmp_path, len, Progress()).guessed == {tmp_path / "gb18030": "GB18030"}
+    assert count_folder(tmp_path, ByCharacter(), Progress()).guessed == {tmp_path / "gb18030": "GB18030"}
     assert counted(tmp_path, encoding="latin-1")[1]["a.png"] == "binary"
 
 
@@ -75,5 +76,5 @@ def test_the_tree_has_the_largest_first(tmp_path):
         return (node.path.name, node.tokens, *map(shape, node.children))
 
     write(tmp_path / "top", {"a": "1234", "b/c/d": "12", "b/c/e": "123", "b/f": "1", "g/binary": b"\0\1\2\xff\0"})
-    tree = count_folder(tmp_path / "top", len, Progress()).tree
+    tree = count_folder(tmp_path / "top", ByCharacter(), Progress()).tree
     assert shape(tree) == ("top", 10, ("b", 6, ("c", 5, ("e", 3), ("d", 2)), ("f", 1)), ("a", 4))

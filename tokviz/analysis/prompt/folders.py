@@ -13,7 +13,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tokviz.analysis.many_texts import Input, cores, count_each
+from tokviz.analysis.many_texts import count_on_every_core
+from tokviz.core.counter import Counter
 from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.i18n import N_, _
@@ -67,34 +68,56 @@ class FolderCount(NamedTuple):
     guessed: dict[Path, str]  # The encodings that are a guess.
 
 
+class _Settings(NamedTuple):
+    encoding: str | None
+    add_special: bool
+    parse_special: bool
+
+
 class _Binary(TokvizError):
     pass
 
 
 def count_folder(
-    folder: Path, count: Callable[[str], int], progress: Progress, *, encoding: str | None = None
+    folder: Path,
+    counter: Counter,
+    progress: Progress,
+    *,
+    encoding: str | None = None,
+    add_special: bool = True,
+    parse_special: bool = True,
 ) -> FolderCount:
     decode_text(b"", "", encoding)  # Refuses an unknown encoding once, rather than for each file.
     skipped: list[Skipped] = []
     guessed: dict[Path, str] = {}
     files: list[Node] = []
-
-    def read(path: Path) -> str:
-        content = _read_unless_binary(path, encoding)
-        if content.guessed:
-            guessed[path] = content.encoding
-        return content.text
-
-    found = sorted(_walk(folder, skipped.append, progress))
-    inputs = [Input(str(path), partial(read, path), min(size, COMMAND_LIMIT)) for path, size in found]
-    for (path, _size), tokens in zip(found, count_each(inputs, count, progress, workers=cores()), strict=True):
-        if isinstance(tokens, _Binary):
+    found = sorted(_walk(folder, skipped.append, progress), key=lambda file: file[0].parts)
+    settings = _Settings(encoding, add_special, parse_special)
+    count, reopen = partial(_count_file, counter, settings), partial(_reopen, counter.about.source, settings)
+    outcomes = count_on_every_core({str(path): size for path, size in found}, count, reopen, progress)
+    for (path, _size), outcome in zip(found, outcomes, strict=True):
+        if isinstance(outcome, _Binary):
             skipped.append(_skip(path, Reason.BINARY))
-        elif isinstance(tokens, TokvizError):
-            skipped.append(Skipped(path, Reason.UNREADABLE, str(tokens)))
+        elif isinstance(outcome, TokvizError):
+            skipped.append(Skipped(path, Reason.UNREADABLE, str(outcome)))
         else:
+            tokens, guess = outcome
             files.append(Node(path, tokens))
-    return FolderCount(_tree(folder, files), files, sorted(skipped), dict(sorted(guessed.items())))
+            guessed |= {path: guess} if guess else {}
+    return FolderCount(_tree(folder, files), files, sorted(skipped), guessed)
+
+
+def _count_file(counter: Counter, settings: _Settings, name: str) -> tuple[int, str]:
+    """Its tokens, and its encoding if that is a guess."""
+    content = _read_unless_binary(Path(name), settings.encoding)
+    tokens = counter.count(content.text, settings.add_special, settings.parse_special)
+    return tokens, content.encoding if content.guessed else ""
+
+
+def _reopen(source: str, settings: _Settings) -> Callable[[str], tuple[int, str]]:
+    from tokviz.sources.loading import load_counter
+
+    return partial(_count_file, load_counter(source), settings)
 
 
 def _skip(path: Path, reason: Reason) -> Skipped:
@@ -203,18 +226,18 @@ def _is_ignored(rules: Rules, path: Path, is_folder: bool) -> bool:
 
 
 def _tree(root: Path, files: list[Node]) -> Node:
-    folders = {root: Node(root, is_folder=True)}
+    folders: dict[tuple[str, ...], Node] = {(): Node(root, is_folder=True)}  # By their names below the root.
     for file in files:
-        child: Node | None = file
-        path = file.path
-        while path != root:
-            path = path.parent
-            is_new = path not in folders
-            folder = folders.setdefault(path, Node(path, is_folder=True))
+        names = file.path.parts[len(root.parts) : -1]
+        folder = folders[()]
+        folder.tokens += file.tokens
+        for depth, name in enumerate(names, 1):
+            if names[:depth] not in folders:
+                folders[names[:depth]] = Node(folder.path / name, is_folder=True)
+                folder.children.append(folders[names[:depth]])
+            folder = folders[names[:depth]]
             folder.tokens += file.tokens
-            if child:
-                folder.children.append(child)
-            child = folder if is_new else None
+        folder.children.append(file)
     for folder in folders.values():
         folder.children.sort(key=lambda node: -node.tokens)
-    return folders[root]
+    return folders[()]
