@@ -60,6 +60,7 @@ def test_a_real_system_prompt(load, shared, model):
         ("One.    \nTwo.  \n\nThree.", "One.  \nTwo.\n\nThree."),
         ("- One  \n- Two  \n  goes on\n", "- One\n- Two  \n  goes on\n"),
         ("One.\n\n \n\nTwo.", "One.\n\nTwo."),
+        ("One. \r\r\r\rTwo.", "One.\r\rTwo."),
         ("One  and   two.", "One and two."),
         ("One.\r\n```\r\na  \r\n```\r\n", "One.\n```\na  \n```\n"),
         ("One.\r\n\n```http\nGET /\r\n```\n", "One.\n\n```http\nGET /\r\n```\n"),

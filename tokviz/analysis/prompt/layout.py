@@ -62,6 +62,7 @@ class Layout:
 
 
 def read_layout(text: str, progress: Progress) -> Layout:
+    text = text if "\n" in text else text.replace("\r", "\n")  # Every place stays where it was.
     front = _FRONT_MATTER.match(text)
     front_end = front.end() if front and _HAS_KEY.search(front[0]) else 0
     values = list(find_json(text, progress))
