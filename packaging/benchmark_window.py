@@ -1,5 +1,6 @@
 """The figures that are taken through the real window, and their peers. Times are wall-clock milliseconds."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -116,6 +117,7 @@ class Bench:
         prepare_application()
         self.window = window = open_window(Start(text=""))
         window.tab.state.show_sample("Hello.")
+        gc.freeze()  # As the application does.
         window.resize(1280, 820)
         window.activateWindow()
         page = window.tab.page("text")

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 
 from tests.support import hard_text
+from tokviz.analysis import white_space
 from tokviz.analysis.white_space import lost_white_space
 
 BERT, T5 = "google-bert/bert-base-uncased", "google-t5/t5-small"
@@ -25,6 +26,15 @@ def test_the_places_that_no_token_holds(load, source, text, places):
 def test_a_collapsed_run_loses_all_but_one_space(load):
     result = load(T5).tokenize("one    two")
     assert len(lost_white_space(result)) + len(result.erased) + len(result.dropped) == 3
+
+
+@given(hard_text)
+def test_the_length_of_the_slices_changes_nothing(load, text):
+    for result in (load(source).tokenize(text) for source in (BERT, T5)):
+        whole = lost_white_space(result).tolist()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(white_space, "_SLICE", 3)
+            assert lost_white_space(result).tolist() == whole
 
 
 @given(hard_text)

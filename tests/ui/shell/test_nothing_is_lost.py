@@ -126,7 +126,9 @@ def test_a_closed_tab_with_work_stays_until_it_is_deleted(launch, end, tokviz_ho
     entry_of(window, "Closed tabs", "closed by mistake")
     assert (titles(window), text_of(window)) == (["closed by mistake, not saved"], "closed by mistake")
     assert [draft.title for draft in window.tabs.closed] == ["Chat"]
-    entry_of(window, "Closed tabs", "Delete the closed tabs for good")
+    entry_of(window, "Closed tabs", "Delete the closed tabs…")
+    assert window.tabs.closed
+    click(window.banner, "Delete them")
     end(window)
     assert not any(b"my question" in path.read_bytes() for path in tokviz_home.rglob("*") if path.is_file())
 

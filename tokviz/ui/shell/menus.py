@@ -88,7 +88,10 @@ def _fill_closed(menu: QMenu, window: Window) -> None:
     for draft in reversed(tabs.closed):
         _add(menu, menu_text(draft.title), partial(tabs.reopen, draft))
     menu.addSeparator()
-    _add(menu, _("&Delete the closed tabs for good"), tabs.forget_closed).setEnabled(bool(tabs.closed))
+    question = _("Delete all the closed tabs? What they hold cannot be brought back.")
+    answer = {_("Delete them"): tabs.forget_closed}
+    delete = _add(menu, _("&Delete the closed tabs…"), lambda: window.banner.tell(question, answer, "warning"))
+    delete.setEnabled(bool(tabs.closed))
 
 
 def _fill_export(menu: QMenu, window: Window) -> None:
