@@ -1,13 +1,15 @@
-"""A web server on this machine that stands in for OpenAI's host and for the Hub."""
+"""A web server on this machine that stands in for the makers' hosts and for the Hub."""
 
 import contextlib
+import re
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import constants
 
-from tokviz.formats.ranks import openai_table
+from tests.support import changed_catalog
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -48,12 +50,11 @@ def break_off(handler):
 
 
 @pytest.fixture(name="server")
-def server_fixture(monkeypatch, tmp_path):
+def server_fixture(monkeypatch, tmp_path, tmp_path_factory):
     """Every cache is empty and every download comes here. `answers` maps paths to bytes or to handlers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.address = f"http://127.0.0.1:{server.server_port}"
         server.answers, server.asked, server.closing = {}, [], threading.Event()
-        monkeypatch.setattr(openai_table, "BASE_ADDRESS", server.address)
         template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.address)
@@ -64,7 +65,8 @@ def server_fixture(monkeypatch, tmp_path):
         monkeypatch.delenv("HF_TOKEN", raising=False)
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
-        yield server
+        with changed_catalog(tmp_path_factory.mktemp("catalog"), partial(re.sub, r"https://[^/]+", server.address)):
+            yield server
         server.closing.set()
         server.shutdown()
         thread.join()

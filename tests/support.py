@@ -1,6 +1,7 @@
 """What tests share: hard texts, real vocabularies, and the checks that hold for every tokenizer."""
 
 import base64
+import contextlib
 import gzip
 import hashlib
 import importlib.metadata
@@ -73,6 +74,41 @@ def hub_file(repository, filename):
 
     cached = try_to_load_from_cache(repository, filename)
     return Path(cached if isinstance(cached, str) else hf_hub_download(repository, filename))
+
+
+def open_each_once(monkeypatch, opened):
+    """Keep the standard tokenizers in `opened`, by name, in place of reading them for each test."""
+    from tokviz.sources import catalog, loading
+
+    open_files = loading.open_files
+
+    def open_once(files, about, progress):
+        if not (about.vocabulary and catalog.find(about.source).vocabulary.standard):
+            return open_files(files, about, progress)
+        if about.source not in opened:
+            opened[about.source] = open_files(files, about, progress)
+        return opened[about.source]
+
+    monkeypatch.setattr(loading, "open_files", open_once)
+
+
+@contextlib.contextmanager
+def changed_catalog(folder, change):
+    """`change` takes the text of the catalog's table, and gives the one to use."""
+    from tokviz.sources import catalog
+
+    def use(table):
+        catalog.TABLE = table
+        for each in vars(catalog).values():
+            getattr(each, "cache_clear", bool)()
+
+    shipped, changed = catalog.TABLE, folder / "catalog.json"
+    changed.write_text(change(shipped.read_text(encoding="utf-8")), encoding="utf-8")
+    use(changed)
+    try:
+        yield
+    finally:
+        use(shipped)
 
 
 def tiktoken_cache_key(name):

@@ -26,7 +26,7 @@ def test_a_sound_tokenizer_has_no_findings(tmp_path):
     assert findings_of(write_tokenizer(tmp_path)) == {}
 
 
-@pytest.mark.parametrize("name", [entry.name for entry in catalog.ENTRIES])
+@pytest.mark.parametrize("name", [model.name for model in catalog.vocabularies() if model.vocabulary.standard])
 def test_the_catalog_has_no_faults(load, name):
     assert [finding for finding in quick_findings(load(name)) if finding.is_fault] == []
 

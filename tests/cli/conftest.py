@@ -1,8 +1,8 @@
 import pytest
 from click.testing import CliRunner
 
+from tests.support import open_each_once
 from tokviz.cli import commands
-from tokviz.sources import loading
 
 
 @pytest.fixture(scope="session")
@@ -14,14 +14,7 @@ def opened():
 @pytest.fixture
 def run(opened, monkeypatch, tmp_path):
     """Run a command in this process, in an empty folder. `line` is split at spaces; `more` is taken as it is."""
-    load_entry = loading._load_entry
-
-    def load_once(entry, progress):
-        if entry.name not in opened:
-            opened[entry.name] = load_entry(entry, progress)
-        return opened[entry.name]
-
-    monkeypatch.setattr(loading, "_load_entry", load_once)
+    open_each_once(monkeypatch, opened)
     monkeypatch.chdir(tmp_path)
 
     def run(line="", *more, stdin=None, status=0):

@@ -10,7 +10,7 @@ import pytest
 import tokviz
 from tests.loopback import server_fixture  # noqa: F401
 from tokviz.cli.shared.options import expand_patterns
-from tokviz.sources import catalog
+from tokviz.sources.loading import needs_download
 
 HOSTILE = "\x1b[2J\x07\x7f\x9b\u202e\u2028\r"
 
@@ -176,7 +176,7 @@ def test_download_goes_on_after_a_failure(run, server, rank_files):
 def test_download_from_a_file(run, server, rank_files):
     file = str(rank_files / "cl100k_base.tiktoken")
     assert run("download", "--from", file).stdout == "cl100k_base\tready\n"
-    assert catalog.is_ready(catalog.resolve("gpt-4"))
+    assert not needs_download("gpt-4")
     assert "does not hold o200k_base" in run("download", "gpt-4o", "--from", file, status=1).stderr
     assert server.asked == []
 

@@ -11,7 +11,7 @@ from tests.loopback import server_fixture, stall  # noqa: F401
 from tokviz import TokvizError
 from tokviz.core.errors import Cancelled
 from tokviz.core.progress import Progress
-from tokviz.sources import hub, openai
+from tokviz.sources import hub, pinned
 from tokviz.sources.download import DownloadError
 from tokviz.sources.loading import load_tokenizer
 
@@ -126,8 +126,8 @@ def test_a_name_is_fetched_and_then_opens_offline(server, monkeypatch, name, at)
 
 
 def test_a_routed_model_or_a_slip_is_not_sent_to_the_hub(server, rank_files):
-    openai.import_file(rank_files / "r50k_base.tiktoken")
-    assert tokviz.load("openai/davinci").about.source == "r50k_base"
+    pinned.import_file(rank_files / "r50k_base.tiktoken")
+    assert tokviz.load("openai/davinci").about.vocabulary == "r50k_base"
     with pytest.raises(TokvizError, match="No tokenizer or model"):
         tokviz.load("my-secret-model")
     assert server.asked == []

@@ -47,6 +47,14 @@ def test_a_model_comes_with_its_config_and_can_be_reopened(source, tmp_path, mon
     assert ids(tokviz.load(about.source), "hell") == [HELL]
 
 
+@pytest.mark.parametrize("source", ["top", "top.zip"])
+def test_named_templates_come_along(source, tmp_path):
+    files = MODEL | {"chat_template.jinja": b"plain", "additional_chat_templates/poem.jinja": b"rhyme"}
+    write(tmp_path / "top", files)
+    write(tmp_path, {"top.zip": zipped({f"top/{name}": content for name, content in files.items()})})
+    assert tokviz.load(tmp_path / source).about.config["chat_template"] == {"default": "plain", "poem": "rhyme"}
+
+
 def test_a_file_with_a_name_of_its_own_takes_no_config(tmp_path):
     about = tokviz.load(write(tmp_path, MODEL | {"other.json": TOKENIZER_JSON}) / "other.json").about
     assert (about.name, about.config) == ("other.json", {})

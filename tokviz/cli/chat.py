@@ -37,9 +37,9 @@ def chat(file: Path | None, model: str | None, encoding: str | None, as_json: bo
             raise
         message = _("{reason}\nThat name is the request's model. Choose another with --model.")
         raise TokvizError(message.format(reason=error)) from error
-    count = count_chat(request, tokenizer)
+    count, about = count_chat(request, tokenizer), tokenizer.about
     if as_json:
-        write_json({"total": count.total, "tokenizer": tokenizer.about.name} | _document(count))
+        write_json({"total": count.total, "tokenizer": about.tokenizer_name, "model": about.name} | _document(count))
         return
     write_rows(
         [

@@ -76,8 +76,9 @@ def compare(
         check_output(output, files or [options.STANDARD_INPUT], sources)
     tokenizers = [open_tokenizer(source) for source in sources]
     names = distinct_names(as_typed(tokenizer.about.name) for tokenizer in tokenizers)
+    tokenizer_names = distinct_names(as_typed(tokenizer.about.tokenizer_name) for tokenizer in tokenizers)
     if vocabularies:
-        _compare_vocabularies(tokenizers, names, output, as_json)
+        _compare_vocabularies(tokenizers, tokenizer_names, output, as_json)
         return
 
     def input_of(file: Path | None) -> Input:
@@ -94,7 +95,7 @@ def compare(
         (each.name, _without_failures(each.name, names, outcome))
         for each, outcome in zip(inputs, count_each(inputs, measure, progress), strict=True)
     ]
-    _report(measured, names, output, as_json)
+    _report(measured, names, tokenizer_names, output, as_json)
     if not all(all(measures) for _name, measures in measured):
         sys.exit(1)
 
@@ -109,12 +110,16 @@ def _without_failures(text: str, names: list[str], outcome: list[Measure | str] 
     return [None if isinstance(each, str) else each for each in outcome]
 
 
-def _report(measured: Measured, names: list[str], output: Path | None, as_json: bool) -> None:
+def _report(
+    measured: Measured, names: list[str], tokenizer_names: list[str], output: Path | None, as_json: bool
+) -> None:
     from tokviz.analysis.compare.measures import records
 
-    rows = [row for text, measures in measured for row in records(text, names, measures, measured[0][1])]
+    rows = [row for text, measures in measured for row in records(text, tokenizer_names, measures, measured[0][1])]
     if not rows:
         return
+    models = dict(zip(tokenizer_names, names, strict=True))
+    rows = [row | {"model": models[str(row["tokenizer"])]} for row in rows]
     if output:
         _save(output, {key: column_title(key) for key in rows[0]}, (list(row.values()) for row in rows))
     if as_json:

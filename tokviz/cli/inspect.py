@@ -40,7 +40,7 @@ def inspect(source: str, as_json: bool) -> None:
         return
     write_json(
         {
-            "name": about.name,
+            "name": about.tokenizer_name,
             "algorithm": about.algorithm,
             "size": len(tokenizer.vocabulary),
             "make_up": facts.make_up,

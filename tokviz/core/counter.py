@@ -6,6 +6,15 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class RequestRules:
+    """How a model's maker turns a request into a prompt, as far as the catalog knows."""
+
+    format: str = ""
+    constants: dict[str, Any] = field(default_factory=dict)  # Each format has its own.
+    source: str = ""  # Of the format and its constants.
+
+
+@dataclass(frozen=True)
 class About:
     """What a tokenizer's files say of it."""
 
@@ -18,6 +27,13 @@ class About:
     switched_off: dict[str, Any] = field(default_factory=dict)  # The file's truncation, padding and dropout.
     disputes: tuple[str, ...] = ()  # Where versions of transformers read the files differently, a sentence each.
     invented_tokens: frozenset[str] = frozenset()  # Special tokens that have an ID only because a config names them.
+    vocabulary: str = ""  # For a catalog model: the title of the vocabulary that it shares with others.
+    request: RequestRules = field(default_factory=RequestRules)
+
+    @property
+    def tokenizer_name(self) -> str:
+        """`o200k_base` for the model GPT-4o."""
+        return self.vocabulary or self.name
 
 
 class Counter(ABC):

@@ -1,1 +1,1 @@
-"""From files to a `Tokenizer`. Start at `opening.open_folder`."""
+"""From files to a `Tokenizer`. Start at `opening.gather`, and then `opening.open_files`."""

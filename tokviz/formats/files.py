@@ -37,6 +37,10 @@ class Folder(ABC):
     def names(self) -> list[str]:
         """Its files, where they can be listed."""
 
+    def names_in(self, subfolder: str) -> list[str]:
+        """Likewise. `has` and `read` take them as `subfolder/name`."""
+        return []
+
     def path(self, name: str) -> Path | None:
         """Where a file is on disk, if it is."""
         return None

@@ -1,7 +1,7 @@
 """From a folder's files to a tokenizer: find the vocabulary, tell its format, and gather its config."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
@@ -22,21 +22,42 @@ _TEMPLATES, _USUAL_TEMPLATES = "additional_chat_templates", ("tool_use", "rag")
 _MODELS_BESIDE_VOCAB = ("source.spm", "sentencepiece.bpe.model")
 
 
-def open_folder(folder: Folder, about: About, pattern: str, progress: Progress) -> Tokenizer:
-    config = read_config(folder)  # First, so that on the Hub a cached vocabulary means a finished download.
-    return open_file(folder, _main_file(folder), replace(about, config=config), pattern, progress)
+class Files(NamedTuple):
+    """All that makes one tokenizer."""
+
+    folder: Folder
+    main: str  # The file with the vocabulary.
+    config: dict[str, Any]
+    # For a rank file, which says neither itself: one of `PATTERNS`, or a row of the table of well-known files.
+    pattern: str = ""
+    family: str = ""
 
 
-def open_file(folder: Folder, name: str, about: About, pattern: str, progress: Progress) -> Tokenizer:
+def gather(folder: Folder, main: str = "") -> Files:
+    """With no `main`, the folder's usual one. It asks for every file that opening will read, and so fetches it."""
+    # The config comes first, so that on the Hub a cached vocabulary means a finished download.
+    config = read_config(folder) if not main or owns_config(main) else {}
+    main = main or _main_file(folder)
+    if not folder.has(main):
+        message = _("{folder} has no ordinary file called {name}. Check the path.")
+        raise TokvizError(message.format(folder=folder.label, name=main))
+    is_numbered_apart = class_rules(config).numbered_by_vocab and main != "tokenizer.json"
+    for name in filter(None, (partner(main), *(("vocab.json", *_MODELS_BESIDE_VOCAB) if is_numbered_apart else ()))):
+        folder.has(name)
+    return Files(folder, main, config)
+
+
+def open_files(files: Files, about: About, progress: Progress) -> Tokenizer:
+    folder, name, about = files.folder, files.main, replace(about, config=files.config)
     content = detect(folder.head(name))
     progress.report(_("Opening {name}").format(name=about.name))
     if content is Content.RANKS:
         from tokviz.formats.ranks.families import open_ranks
 
-        return open_ranks(folder.read(name), name, about, pattern)
-    if pattern:
+        return open_ranks(folder.read(name), name, about, files.pattern, files.family)
+    if files.pattern:
         message = _("{name} is not a rank file, so it takes no pattern. Leave out #{pattern}.")
-        raise TokvizError(message.format(name=name, pattern=pattern))
+        raise TokvizError(message.format(name=name, pattern=files.pattern))
     if content is Content.GGUF:
         from tokviz.formats.gguf import open_gguf
 
@@ -87,11 +108,10 @@ def read_config(folder: Folder) -> dict[str, Any]:
 
 
 def _template_files(folder: Folder) -> dict[str, str]:
-    """Chat templates by name. The Hub cannot list its files, so it is asked for the usual names."""
+    """Chat templates by name. The Hub cannot list its files, so it is asked for the usual names too."""
     files = {"default": "chat_template.jinja"} if folder.has("chat_template.jinja") else {}
     names = list(_USUAL_TEMPLATES) if files else []
-    if beside := folder.path(files.get("default", "tokenizer_config.json")):
-        names += sorted(path.stem for path in (beside.parent / _TEMPLATES).glob("*.jinja"))
+    names += [name.removesuffix(".jinja") for name in folder.names_in(_TEMPLATES) if name.endswith(".jinja")]
     files |= {name: file for name in names if folder.has(file := f"{_TEMPLATES}/{name}.jinja")}
     return {name: _read_text(folder, file).replace("\r\n", "\n") for name, file in files.items()}
 

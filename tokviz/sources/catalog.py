@@ -1,125 +1,170 @@
-"""The tokenizers that have a name, and the models that use them. It imports no engine."""
+"""The models that have a name, read from resources/catalog.json. It imports no engine and names no model."""
 
 import difflib
+import json
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
-from tokviz.formats.ranks.openai_table import ENCODINGS
+from tokviz.core.counter import RequestRules
+from tokviz.system.paths import resource
 
 DEFAULT = "deepseek-v4"
+TABLE = resource("catalog.json")
+_PATH = re.compile(r".*[/\\#].*|.*\.(?:json|txt|zip|model|spm|tiktoken|gguf)")
+_NOT_INHERITED = ("title", "names", "priced_as")
 
 
 @dataclass(frozen=True)
-class CatalogEntry:
+class PinnedFile:
+    """A vocabulary that its maker publishes at an open address."""
+
+    path: str  # In our cache.
+    address: str
+    sha256: str
+    ranks: int = 0  # Of a rank file that can be rebuilt from a JSON vocabulary: how many of its entries it takes,
+    space_runs: int = 0  # and how many runs of spaces follow them.
+    hub_copy: str = ""  # Such a vocabulary, as owner/repository/file.
+    tiktoken_keys: Sequence[str] = ()  # What tiktoken's cache calls the file, or such a vocabulary.
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class SharedVocabulary:
+    """Where the vocabulary of one or more models is to be had."""
+
     name: str
     title: str
-    size: int
-    models: tuple[str, ...]  # The best known, the most popular first.
+    size: int | None = None
+    standard: bool = False  # `tokviz download` fetches it unasked, and its models' names win over a path.
+    package: str = ""  # An installed package that holds it.
+    file: PinnedFile | None = None
 
 
-def _openai(name: str, *models: str) -> CatalogEntry:
-    return CatalogEntry(name, name, ENCODINGS[name].size, models)
+@dataclass(frozen=True)
+class Model:
+    name: str  # Canonical: it resolves to this same model, so it is what to store.
+    title: str
+    maker: str
+    vocabulary: SharedVocabulary = field(hash=False)
+    request: RequestRules = field(hash=False)
+    names: str = ""  # A pattern for how the names of its kin begin.
+    priced_as: str = ""  # For a row that is a vocabulary: its best-known model.
 
 
-ENTRIES = (
-    CatalogEntry(DEFAULT, "DeepSeek V4", 129_280, ("deepseek-v4-pro", "deepseek-v4-flash")),
-    _openai("o200k_base", "gpt-5", "gpt-4o", "gpt-4.1", "gpt-4o-mini", "o3", "o4-mini", "o1"),
-    _openai("o200k_harmony", "gpt-oss-120b", "gpt-oss-20b"),
-    _openai("cl100k_base", "gpt-4", "gpt-3.5-turbo", "text-embedding-3-small", "text-embedding-3-large"),
-    _openai("p50k_base", "text-davinci-003", "text-davinci-002", "code-davinci-002"),
-    _openai("p50k_edit", "text-davinci-edit-001", "code-davinci-edit-001"),
-    _openai("r50k_base", "davinci", "curie", "babbage", "ada"),
-    _openai("gpt2", "gpt-2"),
-)
-
-_OTHER_MODELS = {
-    "o200k_base": """gpt-5-mini gpt-5-nano gpt-5.1 gpt-5.2 gpt-4.5 gpt-4.1-mini gpt-4.1-nano chatgpt-4o
-        o3-mini o1-mini""",
-    "o200k_harmony": "gpt-oss",
-    "cl100k_base": "gpt-4-turbo gpt-3.5 gpt-35-turbo davinci-002 babbage-002 text-embedding-ada-002",
-    "p50k_base": "code-davinci-001 code-cushman-002 code-cushman-001 davinci-codex cushman-codex",
-    "r50k_base": """text-davinci-001 text-curie-001 text-babbage-001 text-ada-001
-        text-similarity-davinci-001 text-similarity-curie-001 text-similarity-babbage-001
-        text-similarity-ada-001 text-search-davinci-doc-001 text-search-curie-doc-001
-        text-search-babbage-doc-001 text-search-ada-doc-001 code-search-babbage-code-001
-        code-search-ada-code-001""",
-}
-_BY_NAME = {
-    name: entry for entry in ENTRIES for name in (entry.name, *entry.models, *_OTHER_MODELS.get(entry.name, "").split())
-}
-
-# How the names of a family's variants begin, and the model whose encoding they share.
-_FAMILIES = {
-    "gpt-5": "gpt-5",
-    **{f"{model}-": model for model in ("o1", "o3", "o4-mini", "gpt-4.5", "gpt-4.1", "chatgpt-4o", "gpt-4o", "gpt-4")},
-    **{f"{model}-": model for model in ("gpt-3.5-turbo", "gpt-35-turbo", "gpt-oss")},
-}
-# What routers and frameworks put before a model's name, as in openrouter/openai/gpt-4o, azure/eu/o3 or openai:o3.
-_ROUTE = re.compile(
-    r"(?:(?:openai|azure|azure[-_]ai|azure[-_]openai|openrouter|github[-_]copilot|litellm_proxy|deepseek)[/:]"
-    r"(?:(?:eu|us|global|global-standard|responses)/)*)*"
-)
-_NOT_A_MODEL = re.compile(
-    r"""
-    gpt-4-[o15](?:-.*)?  # A slip for gpt-4o, gpt-4.1 or gpt-4.5, none of which has the encoding of gpt-4.
-    | .*[/\\#].* | .*\.(?:json|txt|zip|model|spm|tiktoken|gguf)  # A path.
-    """,
-    re.VERBOSE,
-)
-_ON_THE_HUB = re.compile(r"openai/gpt-oss-[\w.-]+")
+def models() -> list[Model]:
+    """Each maker's together, the newest first."""
+    return list(_rows().values())
 
 
-def resolve(name: str) -> CatalogEntry | None:
-    """The entry that a catalog name, a title or a model name means, in any letter case.
+def vocabularies() -> list[Model]:
+    """For each vocabulary, the row that says where it is."""
+    return [_rows()[row["name"]] for row in _table()["rows"] if "vocabulary" in row]
 
-    A listed name means the same in every folder. Any other gives way to a file or folder of that name.
-    """
-    key = _key(name)
-    if key in _BY_NAME:
-        return _BY_NAME[key]
-    model = bare_model(name)
-    if _ON_THE_HUB.fullmatch(key) or _NOT_A_MODEL.fullmatch(model):
+
+def resolve(name: str) -> Model | None:
+    """The model that a name means. Only the listed models of a standard vocabulary win over a path that exists."""
+    model = find(name)
+    if model and not (model.vocabulary.standard and _key(name) in _rows()) and os.path.exists(name):  # noqa: PTH110
         return None
-    family = next((family for start, family in _FAMILIES.items() if model.startswith(start)), "")
-    entry = _BY_NAME.get(model) or _BY_NAME.get(family)
-    return None if entry is None or os.path.exists(name) else entry  # noqa: PTH110 (Path.exists can raise.)
+    return model
+
+
+def find(name: str) -> Model | None:
+    """`resolve`, whatever files exist. The row whose pattern matches the longest start of the name wins.
+
+    `azure/GPT-4o-mini-2024-07-18` is `gpt-4o-mini-2024-07-18`, which begins as `gpt-4o` and as `gpt-4o-mini` do.
+    """
+    if listed := _rows().get(_key(name)):
+        return listed
+    bare = bare_model(name)
+    if _PATH.fullmatch(bare) or re.fullmatch(_table()["slips"], bare):
+        return None
+    matches = [(found.end(), row, is_own) for pattern, row, is_own in _patterns() if (found := pattern.match(bare))]
+    if not matches:
+        return None
+    end, row, is_own = max(matches, key=lambda match: match[0])
+    spelled = row.name + bare[end:] if is_own else bare
+    return row if spelled == row.name else replace(row, name=spelled, title=spelled, priced_as="")
 
 
 def bare_model(name: str) -> str:
     """`azure/GPT-4o`, `openai/gpt-4o:extended` and the fine-tuned `ft:gpt-4o:acme::x1` all give `gpt-4o`."""
-    return _ROUTE.sub("", _key(name), count=1).removeprefix("ft:").partition(":")[0]
+    unrouted = re.sub(_table()["routes"], "", _key(name), count=1).removeprefix("ft:")
+    return re.sub(_table()["plans"], "", unrouted)
 
 
-def names_model(name: str) -> bool:
-    """Whether `name` means an entry by way of a model, as gpt-4o does, and not by the entry's own name."""
-    entry = resolve(name)
-    return entry is not None and _key(name) not in (_key(entry.name), _key(entry.title))
+def search(query: str) -> list[Model]:
+    """The models with every word of `query` in their name, title, maker or vocabulary. One that it names is first."""
+    named, words = find(query), query.lower().split()
 
+    def holds_all(model: Model) -> bool:
+        known = f"{model.name} {_letters(model.name)} {model.title} {model.maker} {model.vocabulary.name}".lower()
+        return all(word in known for word in words)
 
-def search(query: str) -> list[CatalogEntry]:
-    """The entries with `query` in their name, title or models; the one that it names exactly comes first."""
-    exact, key = resolve(query), _key(query)
-    found = [entry for name, entry in _BY_NAME.items() if key in name]
-    return list(dict.fromkeys([exact, *found] if exact else found))
+    return [*([named] if named else []), *(model for model in models() if holds_all(model) and model != named)]
 
 
 def nearest(name: str) -> list[str]:
-    """Up to five known names that look like `name`, the closest first."""
+    """Up to five listed names that look like `name`, the closest first."""
     key = _letters(name)
-    known = {_letters(candidate): candidate for candidate in reversed(_BY_NAME)}
+    known = {_letters(candidate): candidate for candidate in _rows()}
     begun = sorted((letters for letters in known if key and letters.startswith(key)), key=len)
     alike = difflib.get_close_matches(key, known, n=5)
     return [known[letters] for letters in dict.fromkeys(begun + alike)][:5]
 
 
-def is_ready(entry: CatalogEntry) -> bool:
-    """Whether it opens with no network. Files are looked for but not read."""
-    if entry.name not in ENCODINGS:
-        return True
-    file = ENCODINGS[entry.name].file
-    # Path.is_file raises for a folder that may not be entered.
-    return any(map(os.path.isfile, [file.cache_path, *file.tiktoken_paths()]))
+@cache
+def _table() -> dict[str, Any]:
+    table: dict[str, Any] = json.loads(TABLE.read_bytes())
+    return table
+
+
+@cache
+def _rows() -> dict[str, Model]:
+    rows = {row["name"]: row for row in _table()["rows"]}
+    vocabularies = {row["vocabulary"]["name"]: row["vocabulary"] for row in rows.values() if "vocabulary" in row}
+
+    def model_of(name: str) -> Model:
+        fields = _inherited(rows, name)
+        shared = _inherited(vocabularies, fields["vocabulary"]["name"])
+        if "file" in shared:
+            shared["file"] = PinnedFile(**shared["file"])
+        fields.update(vocabulary=SharedVocabulary(**shared), request=RequestRules(**fields.get("request", {})))
+        return Model(**fields)
+
+    return {name: model_of(name) for name in rows}
+
+
+def _inherited(rows: dict[str, dict[str, Any]], name: str) -> dict[str, Any]:
+    """A row, with the fields that it takes from the one that it is `like`."""
+    own = dict(rows[name])
+    base = _inherited(rows, own.pop("like")) if "like" in own else {}
+    return {key: value for key, value in base.items() if key not in _NOT_INHERITED} | {"title": name} | own
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], Model, bool]]:
+    """Each with its row, and whether it spells that row's own name. Only a name that is not listed needs them."""
+
+    def of_rows() -> Iterator[tuple[str, Model, bool]]:
+        yield from ((_any_spelling(row.name), row, True) for row in models())
+        yield from ((row.names, row, False) for row in models() if row.names)
+
+    return [(re.compile(f"(?:{pattern})(?=-|$)"), row, is_own) for pattern, row, is_own in of_rows()]
+
+
+def _any_spelling(name: str) -> str:
+    """The pattern for `llama-3.1-8b` also matches `llama3.1-8b`, `llama-v3p1-8b` and `llama-3_1-8b`."""
+    versioned = re.sub(r"(?<=\d)[-.](?=\d+(?:[-.]|$))", "[-._p]", name.replace("_", "[-_]"))
+    versioned = re.sub(r"(?<=\d)\.(?=\d)", "[-._]", versioned)
+    return re.sub(r"^([a-z]{3,})-?v?(?=\d)", r"\1[-_]?v?", versioned)
 
 
 def _key(name: str) -> str:
@@ -127,4 +172,4 @@ def _key(name: str) -> str:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[-_.\s]", "", name.lower())
+    return re.sub(r"[-_.:\s]", "", name.lower())

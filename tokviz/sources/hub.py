@@ -5,46 +5,46 @@ import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.formats.detection import check_size
 from tokviz.formats.files import MAIN_FILES, WEIGHT_SUFFIXES, Folder
+from tokviz.formats.opening import Files, gather
 from tokviz.i18n import _
 from tokviz.sources.download import DownloadError, Report, detached
 from tokviz.sources.hub_address import HubSource, parse
 from tokviz.system.paths import cache_dir, rename_damaged, write_file
 
-__all__ = ["HubSource", "cached_vocabulary", "open_latest", "parse"]
+__all__ = ["HubSource", "cached_vocabulary", "latest_files", "parse"]
 
 #: Seconds that a cached model waits to hear whether it has changed. Some firewalls never answer.
 PATIENCE = 2.0
 _COMMIT = re.compile("[0-9a-f]{40}")
-_T = TypeVar("_T")
 
 
-def open_latest(source: HubSource, load: Callable[[Folder], _T], progress: Progress) -> _T:
+def latest_files(source: HubSource, progress: Progress) -> Files:
     """The client's rule: ask where the branch is now, and use the cache if no answer comes.
 
-    The cache's note of the branch moves only once the new commit has opened, so an update that breaks off leaves
-    the old one whole.
+    The cache's note of the branch moves only once the new commit's files are all here, so an update that breaks off
+    leaves the old one whole.
     """
     cached = None if _COMMIT.fullmatch(source.revision) else cached_vocabulary(source)
     if cached is None:
-        return load(HubFolder(source, progress))
+        return gather(HubFolder(source, progress), source.file)
     inside = source.inside(source.file or cached.name)
     snapshot = cached.parents[inside.count("/")]
     latest = _latest_commit(source, inside, progress)
     if latest and latest != snapshot.name:
         with contextlib.suppress(DownloadError):
-            loaded = load(HubFolder(source._replace(revision=latest), progress))
+            files = gather(HubFolder(source._replace(revision=latest), progress), source.file)
             with contextlib.suppress(TokvizError):
                 write_file(snapshot.parent.parent / "refs" / source.revision, latest.encode())
-            return loaded
+            return files
     # Another program may have cached the vocabulary alone. Then the rest is worth the client's longer wait.
     is_whole = _cached(source, "tokenizer_config.json") is not None
-    return load(HubFolder(source, progress, offline=is_whole and latest != snapshot.name))
+    return gather(HubFolder(source, progress, offline=is_whole and latest != snapshot.name), source.file)
 
 
 def cached_vocabulary(source: HubSource) -> Path | None:
@@ -103,6 +103,11 @@ class HubFolder(Folder):
         if self._bare_404 and not any(self._paths.values()):
             raise self._explain(self._bare_404)
         return []
+
+    def names_in(self, subfolder: str) -> list[str]:
+        """Those that another program has cached."""
+        beside = self.path("tokenizer_config.json")
+        return sorted(path.name for path in (beside.parent / subfolder).glob("*")) if beside else []
 
     def path(self, name: str) -> Path | None:
         if name not in self._paths:

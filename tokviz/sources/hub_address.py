@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tokviz.formats.files import TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES
+from tokviz.sources import catalog
 
 _NAME = r"\w[\w.-]{0,95}"
 _ID = rf"{_NAME}/{_NAME}"
@@ -43,8 +44,9 @@ class HubSource(NamedTuple):
 
     @property
     def source(self) -> str:
-        """What opens it again. The Hub's gpt2 goes by its address, since the name alone is the catalog's."""
-        return self.repository if self == HubSource(self.repository) and self.repository != "gpt2" else self.address
+        """What opens it again. An id that the catalog would take for its own goes by its address."""
+        is_plain = self == HubSource(self.repository) and not catalog.find(self.repository)
+        return self.repository if is_plain else self.address
 
     def inside(self, name: str) -> str:
         """A file's path in the repository."""

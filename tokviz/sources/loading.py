@@ -1,8 +1,7 @@
-"""From what a user names to a tokenizer. Each engine is imported only when it is needed."""
+"""From what a user names to a tokenizer: `_locate` finds the files, and `formats` opens them."""
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from tokviz.core.counter import About, Counter
@@ -10,14 +9,13 @@ from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.detection import Content, detect
-from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, Folder
-from tokviz.formats.opening import is_vocabulary, open_file, open_folder, owns_config, partner, read_config
-from tokviz.formats.ranks.families import PATTERNS, PatternNeeded
+from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES
+from tokviz.formats.opening import Files, is_vocabulary, open_files, owns_config, partner
+from tokviz.formats.patterns import PATTERNS
+from tokviz.formats.ranks.families import UnknownRanks
 from tokviz.i18n import _
-from tokviz.sources import catalog, hub
-from tokviz.sources.folders import DiskFolder, open_zip
-
-__all__ = ["PatternNeeded", "catalog_entry", "load_counter", "load_tokenizer", "looks_like_tokenizer", "needs_download"]
+from tokviz.sources import catalog, hub, model_files
+from tokviz.sources.folders import DiskFolder, files_at
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
 _USUAL_NAMES = {
@@ -26,17 +24,43 @@ _USUAL_NAMES = {
 }
 
 
+class PatternNeeded(TokvizError):
+    """`choices` maps a title for people to the source that opens the file with that pattern."""
+
+    def __init__(self, message: str, choices: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.choices = choices or {}
+
+
+def load_counter(source: str, progress: Progress | None = None) -> Counter:
+    return load_tokenizer(source, progress)
+
+
 def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
-    """A catalog name means the same in every folder, so it wins over a path; `./gpt2` names the path."""
     progress = progress or Progress()
-    if entry := catalog.resolve(source):
-        return _load_entry(entry, progress)
+    files, about = _locate(source, progress)
+    try:
+        return open_files(files, about, progress)
+    except UnknownRanks as error:
+        choices = {pattern["title"]: f"{about.source}#{name}" for name, pattern in PATTERNS.items()}
+        remedy = _("Choose the pattern that its model uses: {sources}").format(sources=", ".join(choices.values()))
+        raise PatternNeeded(f"{error} {remedy}", choices) from error
+
+
+def _locate(source: str, progress: Progress) -> tuple[Files, About]:
+    """A model's name comes first, then a path, then the Hub. What was typed goes no further than this."""
+    if model := catalog.resolve(source):
+        progress.report(_("Opening {name}").format(name=model.title))
+        about = About(model.title, model.name, vocabulary=model.vocabulary.title, request=model.request)
+        return model_files.files_of(model, progress), about
     place, pattern = _split_pattern(source)
     suffix = f"#{pattern}" if pattern else ""
     if path := _existing(place):
-        return _load_path(path, About(_name_of(path), f"{path}{suffix}"), pattern, progress)
+        return files_at(path)._replace(pattern=pattern), About(_name_of(path), f"{path}{suffix}")
     if found := hub.parse(place.strip()):
-        return _load_from_hub(found, About(found.repository, found.source + suffix), pattern, progress)
+        return hub.latest_files(found, progress)._replace(pattern=pattern), About(
+            found.repository, found.source + suffix
+        )
     if "://" in source:
         message = _("{name} is not a model's address on the Hub. Download the file, and open that.")
     elif "#" in source and _existing(source.rpartition("#")[0]):
@@ -48,14 +72,10 @@ def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
     raise TokvizError(message.format(name=source, patterns=", ".join(PATTERNS)))
 
 
-def load_counter(source: str, progress: Progress | None = None) -> Counter:
-    return load_tokenizer(source, progress)
-
-
 def needs_download(source: str) -> bool:
     """Whether `load_tokenizer` would have to fetch something."""
-    if entry := catalog.resolve(source):
-        return not catalog.is_ready(entry)
+    if model := catalog.resolve(source):
+        return not model_files.is_ready(model)
     place, _pattern = _split_pattern(source)
     found = None if _existing(place) else hub.parse(place.strip())
     return found is not None and hub.cached_vocabulary(found) is None
@@ -116,44 +136,15 @@ def _name_of(path: Path) -> str:
     for place in (path, *path.parents):
         if place.name.startswith("models--"):  # The Hub's cache.
             return place.name.removeprefix("models--").replace("--", "/")
-        generic = owns_config(place.name) and place.name != "qwen.tiktoken"
+        generic = owns_config(place.name) and not place.name.endswith(".tiktoken")
         if not (generic or place.name in ("tokenizer", "original", "snapshots") or place.parent.name == "snapshots"):
             return place.name or path.name
     return path.name
 
 
-def _load_path(path: Path, about: About, pattern: str, progress: Progress) -> Tokenizer:
-    if os.path.isdir(path):  # noqa: PTH112
-        return open_folder(DiskFolder(path).innermost(), about, pattern, progress)
-    folder = DiskFolder(path.parent)
-    if folder.has(path.name) and detect(folder.head(path.name)) is Content.ZIP:
-        with open_zip(path) as inside:
-            return open_folder(inside, about, pattern, progress)
-    return _load_file(folder, path.name, about, pattern, progress)
-
-
-def _load_from_hub(found: hub.HubSource, about: About, pattern: str, progress: Progress) -> Tokenizer:
-    def load(folder: Folder) -> Tokenizer:
-        if found.file:
-            return _load_file(folder, found.file, about, pattern, progress)
-        return open_folder(folder, about, pattern, progress)
-
-    return hub.open_latest(found, load, progress)
-
-
-def _load_file(folder: Folder, name: str, about: About, pattern: str, progress: Progress) -> Tokenizer:
-    if owns_config(name):
-        about = replace(about, config=read_config(folder))
-    if not folder.has(name):
-        raise TokvizError(
-            _("{folder} has no ordinary file called {name}. Check the path.").format(folder=folder.label, name=name)
-        )
-    return open_file(folder, name, about, pattern, progress)
-
-
-def catalog_entry(name: str) -> catalog.CatalogEntry:
-    if entry := catalog.resolve(name):
-        return entry
+def named_model(name: str) -> catalog.Model:
+    if model := catalog.find(name):
+        return model
     raise _unknown_name(name)
 
 
@@ -162,17 +153,5 @@ def _unknown_name(name: str) -> TokvizError:
         message = _('No tokenizer or model is called "{name}". The nearest names are: {names}.')
     else:
         message = _('No tokenizer or model is called "{name}". Choose one of: {names}.')
-    names = nearest or [entry.name for entry in catalog.ENTRIES]
+    names = nearest or [model.name for model in catalog.vocabularies()]
     return TokvizError(message.format(name=name, names=", ".join(names)))
-
-
-def _load_entry(entry: catalog.CatalogEntry, progress: Progress) -> Tokenizer:
-    progress.report(_("Opening {name}").format(name=entry.title))
-    about = About(entry.title, entry.name)
-    if entry.name == catalog.DEFAULT:
-        from tokviz.sources import deepseek
-
-        return deepseek.load(about)
-    from tokviz.sources import openai
-
-    return openai.load(about, progress)

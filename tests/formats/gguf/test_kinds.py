@@ -146,6 +146,12 @@ def test_the_chat_template_and_its_tokens_are_in_the_config(make):
     }
 
 
+def test_named_templates_are_read(make):
+    templates = {"tokenizer.chat_template": "plain", "tokenizer.chat_template.tool_use": "tools"}
+    config = make("gpt2", others=templates | {"tokenizer.chat_templates": ["tool_use"]}).about.config
+    assert config["chat_template"] == {"default": "plain", "tool_use": "tools"}
+
+
 def test_a_template_gets_the_default_tokens_where_the_file_names_none(make):
     config = make("llama", others={"tokenizer.chat_template": "{{ bos_token }}"}).about.config
     assert (config["bos_token"], config["eos_token"]) == ("<s>", "<|end|>")

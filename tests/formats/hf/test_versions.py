@@ -15,7 +15,7 @@ from tokviz.formats.hf.engine import COMPILES, JsonEngine
 from tokviz.formats.hf.parts import sequence_of
 from tokviz.formats.hf.stages import StagedEngine
 from tokviz.formats.hf.tokenizer import JsonTokenizer
-from tokviz.formats.patterns import CL100K_PATTERN, GPT2_PATTERN
+from tokviz.formats.patterns import GPT2_PATTERN, PATTERNS
 
 pytestmark = pytest.mark.engine
 needs_1_0 = pytest.mark.skipif(not COMPILES, reason="only tokenizers 1.0 reads and writes version 2.0")
@@ -48,7 +48,10 @@ TEMPLATE = [{"ids": [len(VOCAB)]}, {"seq": "A"}, {"ids": [33, 33]}]
 # With what tokenizers 1.0 makes of "hell\n 1212".
 VERSION_2 = [
     (version_2(pre_tokenizer=split(GPT2_PATTERN), piece_normalizer={"type": "PrefixSpace"}), "Ġhell Ċ Ġ 12 12"),
-    (version_2(pre_tokenizer=split(CL100K_PATTERN), piece_normalizer={"type": "PrefixSpace"}), "Ġhell Ċ Ġ 12 1 2"),
+    (
+        version_2(pre_tokenizer=split(PATTERNS["cl100k"]["pattern"]), piece_normalizer={"type": "PrefixSpace"}),
+        "Ġhell Ċ Ġ 12 1 2",
+    ),
     (version_2(pre_tokenizer=split("l$|^ ")), "hell Ċ Ġ 12 12"),
     (version_2(False, pre_tokenizer=AT_MARKS, piece_normalizer=SPACES), "▁hell ▁ 12 12"),
     (

@@ -6,6 +6,7 @@ from threading import Event
 import pytest
 from PySide6.QtWidgets import QAbstractSlider
 
+from tests.support import open_each_once
 from tests.ui.driver import (
     CTRL,
     cell,
@@ -31,10 +32,7 @@ T5 = "google-t5/t5-small"
 @pytest.fixture
 def start(launch, load, monkeypatch):
     """Opens the page. Tokenizers that are named are read once for all tests."""
-    from tokviz.sources import loading
-
-    known = {name: load(name) for name in ("deepseek-v4", "o200k_base", "cl100k_base", "gpt2")}
-    monkeypatch.setattr(loading, "_load_entry", lambda entry, _progress: known[entry.name])
+    open_each_once(monkeypatch, {name: load(name) for name in ("deepseek-v4", "o200k_base", "cl100k_base", "gpt2")})
 
     def start(text=ASSAMESE, **request):
         window = launch(text=text, page="compare")
@@ -70,7 +68,7 @@ def test_the_list_and_the_baseline_are_chosen_and_kept(start, qtmodeltester):
     page = start()
     assert counts(page) == [["DeepSeek V4", "4", "baseline"], ["o200k_base", "2", "50% fewer"]]
     assert page.text.rows.rows[0].tokens.result is result_of(page.window())
-    pick(page.picker, "gpt-4")
+    pick(page.picker, "cl100k_base")
     click(page, "Remove DeepSeek V4")
     assert counts(page) == [["o200k_base", "2", "baseline"], ["cl100k_base", "13", "6.5× as many"]]
     select(page.text.baseline, "cl100k_base")
@@ -80,7 +78,7 @@ def test_the_list_and_the_baseline_are_chosen_and_kept(start, qtmodeltester):
 
 
 def test_nothing_is_downloaded_unasked(start, monkeypatch, tmp_path):
-    monkeypatch.setattr("tokviz.sources.catalog.is_ready", lambda entry: entry.name == "deepseek-v4")
+    monkeypatch.setattr("tokviz.sources.model_files.is_ready", lambda entry: entry.name == "deepseek-v4")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     page = start()
     assert counts(page) == [["DeepSeek V4", "4", "baseline"]]
@@ -89,7 +87,7 @@ def test_nothing_is_downloaded_unasked(start, monkeypatch, tmp_path):
     settle()
     assert shown_text(page).count("Not on this computer yet.") == 2
     click(page.text.rows.rows[0], "Download")
-    assert counts(page) == [["o200k_base", "2", "baseline"], ["DeepSeek V4", "4", "2× as many"]]
+    assert counts(page) == [["GPT-4o", "2", "baseline"], ["DeepSeek V4", "4", "2× as many"]]
 
 
 def test_failures_losses_and_estimates_show_in_their_own_rows(start, load, tmp_path):
@@ -221,7 +219,7 @@ def test_picking_a_tokenizer_never_takes_one_out(start):
     choose(window, "Compare")
     assert [line[0] for line in counts(page)] == ["DeepSeek V4", "o200k_base", "gpt2"]
     pick(window.picker, "gpt-4")
-    assert [line[0] for line in counts(page)] == ["DeepSeek V4", "o200k_base", "gpt2", "cl100k_base"]
+    assert [line[0] for line in counts(page)] == ["DeepSeek V4", "o200k_base", "gpt2", "GPT-4"]
 
 
 def test_files_that_are_dropped_on_languages_join_its_table(start, tmp_path):
@@ -244,5 +242,5 @@ def test_vocabularies_are_searched_and_exported(start, load, monkeypatch, tmp_pa
     rows = exported(page, monkeypatch, tmp_path / "out.json")
     assert len(rows) == view.table.grid.rowCount() > 0
     assert all("红楼" in row["text"] and row["second_id"] is None for row in rows)
-    click(page, "Remove o200k_base")
+    click(page, "Remove GPT-4o")
     assert "Add a tokenizer" in shown_text(view)

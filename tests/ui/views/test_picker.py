@@ -1,5 +1,6 @@
 from tests.loopback import server_fixture, stall_midway  # noqa: F401
 from tests.ui.driver import click, paste, pick, press, result_of, shown_text, write
+from tokviz.sources import catalog
 from tokviz.ui.kit import files
 
 ADDRESS = "/encodings/cl100k_base.tiktoken"
@@ -8,7 +9,7 @@ ADDRESS = "/encodings/cl100k_base.tiktoken"
 def test_lists_sizes_and_what_is_ready_offline(window, server):
     window.picker.click()
     options = {option.source: option for option in window.picker.popup.options}
-    assert len(options) == 8
+    assert list(options) == [model.name for model in catalog.models()]
     assert options["deepseek-v4"][3:] == ("129,280 entries", "ready offline")
     assert options["o200k_base"].status == "downloads once"
     window.picker.popup.hide()
@@ -18,7 +19,7 @@ def test_an_unknown_name_gets_suggestions_and_no_guess(window):
     pick(window.picker, "gpt-4-o")
     popup = window.picker.popup
     assert "These are the nearest" in shown_text(popup)
-    assert "o200k_base" in [option.source for option in popup.options]
+    assert "gpt-4o" in [option.source for option in popup.options]
     assert result_of(window).tokenizer.about.source == "deepseek-v4"
     popup.hide()
 
@@ -26,7 +27,7 @@ def test_an_unknown_name_gets_suggestions_and_no_guess(window):
 def test_downloads_an_encoding(window, server, rank_files):
     server.answers[ADDRESS] = (rank_files / "cl100k_base.tiktoken").read_bytes()
     pick(window.picker, "gpt-4")
-    assert result_of(window).tokenizer.about.source == "cl100k_base"
+    assert result_of(window).tokenizer.about.source == "gpt-4"
 
 
 def test_a_failed_download_keeps_everything_and_offers_an_import(window, page, server, rank_files, monkeypatch):

@@ -55,7 +55,9 @@ class Offer:
         return "embed" not in self.name.lower()
 
     def uses(self, about: About) -> bool:
-        """Whether this is known to be the model's tokenizer."""
+        """Whether this is known to be the model's vocabulary."""
+        if model := catalog.find(self.tokenizer):
+            return model.vocabulary.title == about.vocabulary
         return about.source.casefold() in (self.tokenizer.casefold(), self.name.casefold())
 
 
@@ -70,8 +72,8 @@ class PriceList:
     def find(self, name: str) -> Offer:
         """The model that a request names. One that is not listed has no window and no price."""
         key = name.strip().casefold()
-        if (entry := catalog.resolve(key)) and key == entry.name:
-            key = entry.models[0]
+        if named := catalog.find(key):
+            key = named.priced_as or key
         for provider in self._providers:
             is_maker = provider.model_match and provider.model_match.is_match(key.removeprefix("ft:"))
             if is_maker and (model := provider.find_model(key)):
@@ -81,9 +83,8 @@ class PriceList:
         return self.by_key.get(key) or self._by_name.get(key) or unlisted
 
     def default_for(self, about: About) -> Offer:
-        entry = catalog.resolve(about.source)
-        listed = (self._by_name.get(name.casefold()) for name in (entry.models if entry else [about.source]))
-        return next(filter(None, listed), None) or own_offer(about)
+        offer = self.find(about.source)
+        return offer if offer.key in self.by_key else own_offer(about)
 
     def search(self, query: str, about: About | None) -> list[Offer]:
         """The offers that hold every word. An exact name comes first, and then the models of this tokenizer."""
@@ -124,5 +125,5 @@ def _offer(provider: Provider, model: ModelInfo) -> Offer:
 
 def _tokenizer_of(name: str) -> str:
     """Resellers write a name as maker/model:plan."""
-    entry = catalog.resolve(name) or catalog.resolve(name.rpartition("/")[2].partition(":")[0])
-    return entry.name if entry else ""
+    model = catalog.find(name) or catalog.find(name.rpartition("/")[2])
+    return model.vocabulary.name if model else ""

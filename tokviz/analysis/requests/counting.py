@@ -114,10 +114,8 @@ def _listed(items: list[tuple[int | None, str]]) -> str:
 def format_of(tokenizer: Tokenizer) -> Format | None:
     if template.template_of(tokenizer):
         return Format.TEMPLATE
-    if tokenizer.about.source in openai_rule.FUNCTION_COSTS:
-        return Format.OPENAI
-    if tokenizer.about.source == "o200k_harmony":
-        return Format.HARMONY
+    if tokenizer.about.request.format in (Format.OPENAI, Format.HARMONY):
+        return Format(tokenizer.about.request.format)
     return Format.DEEPSEEK if deepseek.is_v4(tokenizer) else None
 
 

@@ -82,11 +82,15 @@ class Settings:
     def config(self) -> dict[str, Any]:
         """In the terms of tokenizer_config.json."""
         config: dict[str, Any] = {}
-        if template := self.get("chat_template", "", "tokenizer."):
-            config["chat_template"] = template
+        prefix = "tokenizer.chat_template."
+        names = [key.removeprefix(prefix) for key in self.metadata if key.startswith(prefix)]
+        templates = {"default": self.get("chat_template", "", "tokenizer.")}
+        templates |= {name: self.get(name, "", prefix) for name in names}
+        if templates := {name: template for name, template in templates.items() if template}:
+            config["chat_template"] = templates["default"] if list(templates) == ["default"] else templates
         for role, name in _CONFIG_NAMES.items():
             # llama.cpp hands a template its default tokens too.
-            wanted = f"{PREFIX}{role}_token_id" in self.metadata or (template and role in ("bos", "eos"))
+            wanted = f"{PREFIX}{role}_token_id" in self.metadata or (templates and role in ("bos", "eos"))
             if wanted and (token_id := self.token_id(role)) is not None:
                 config[f"{name}_token"] = self.tokens[token_id]
         length = self.metadata.get(self.get("architecture", "", "general.") + ".context_length")

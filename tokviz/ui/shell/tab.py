@@ -160,7 +160,7 @@ class Tab(QWidget):
 
     def ask_import(self) -> None:
         """Store an OpenAI vocabulary that was fetched some other way."""
-        from tokviz.sources.openai import import_file
+        from tokviz.sources.pinned import import_file
 
         if path := files.ask_file(self, _("Import an OpenAI vocabulary")):
             self._importing.start(lambda _progress: import_file(path), self._use_imported)
@@ -197,7 +197,7 @@ class Tab(QWidget):
 
     def _use_imported(self, names: list[str]) -> None:
         wanted = catalog.resolve(self.state.requested_source)
-        self.choose_tokenizer(wanted.name if wanted and wanted.name in names else names[0])
+        self.choose_tokenizer(wanted.name if wanted and wanted.vocabulary.name in names else names[0])
         self.banner.tell(_("Ready offline: {names}.").format(names=", ".join(names)))
 
     def _tell_load_failure(self, error: TokvizError) -> None:

@@ -75,7 +75,7 @@ class TabState(Document):
 
     def _use_as(self, name: str, tokenizer: Tokenizer) -> None:
         self.use_tokenizer(tokenizer)
-        if catalog.names_model(name):
+        if (model := catalog.resolve(name)) and model.name != model.vocabulary.name:
             self.budget.choose_by_name(name)
 
     def use_tokenizer(self, tokenizer: Tokenizer) -> None:

@@ -132,9 +132,7 @@ class _Popup(QFrame):
     def _choose(self) -> None:
         if self.isVisible() and self.list.currentRow() >= 0:
             self.hide()
-            source, query = self.options[self.list.currentRow()].source, self.search.text().strip()
-            is_model = catalog.names_model(query) and catalog.resolve(query) is catalog.resolve(source)
-            self._picker.chosen.emit(query if is_model else source)  # The budget wants to know the model.
+            self._picker.chosen.emit(self.options[self.list.currentRow()].source)
 
     def _browse(self, folder: bool) -> None:
         self.hide()
@@ -166,9 +164,11 @@ def _from_library(opened: Opened) -> Option:
     return Option(opened.source, opened.name, opened.source, _entries(opened.size), status)
 
 
-def _from_catalog(entry: catalog.CatalogEntry) -> Option:
-    status = _("ready offline") if catalog.is_ready(entry) else _("downloads once")
-    return Option(entry.name, entry.title, ", ".join(entry.models), _entries(entry.size), status)
+def _from_catalog(model: catalog.Model) -> Option:
+    from tokviz.sources.model_files import is_ready
+
+    status, size = _("ready offline") if is_ready(model) else _("downloads once"), model.vocabulary.size
+    return Option(model.name, model.title, model.maker, _entries(size) if size else "", status)
 
 
 class _OptionDelegate(QStyledItemDelegate):

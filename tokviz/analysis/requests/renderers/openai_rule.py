@@ -5,8 +5,6 @@ from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
 
-#: By encoding: the framing of one function.
-FUNCTION_COSTS = {"o200k_base": 7, "cl100k_base": 10}
 _NESTING = {
     "properties",
     "items",
@@ -31,7 +29,7 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
     if conversation.tools:
         out.owner = Owner.TOOLS
         for tool in conversation.tools:
-            out.undisclosed(FUNCTION_COSTS[tokenizer.about.source])
+            out.undisclosed(tokenizer.about.request.constants["function"])
             _write_tool(out, tool, remarks)
         out.undisclosed(12)
     for message in conversation.messages:

@@ -232,7 +232,7 @@ class ChatPage(Page):
             return
         self._compare_models(outcome.tokenizer.about)
         if isinstance(outcome.result, NoChatFormatError):
-            title = _("Use {tokenizer}").format(tokenizer=catalog.ENTRIES[0].title)
+            title = _("Use {tokenizer}").format(tokenizer=catalog.models()[0].title)
             self._show_no_count(str(outcome.result), {title: partial(self.tab.open_tokenizer, catalog.DEFAULT)}, "info")
         elif isinstance(outcome.result, TokvizError):
             self._show_no_count(str(outcome.result))

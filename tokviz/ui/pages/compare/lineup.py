@@ -68,7 +68,7 @@ class Lineup(QObject):
         if self.is_chosen:
             self._arrange(self._settings.compare_sources)
         elif current:
-            partners = (entry for entry in map(catalog.resolve, _PARTNERS) if entry and catalog.is_ready(entry))
+            partners = (entry for entry in map(catalog.resolve, _PARTNERS) if entry and not needs_download(entry.name))
             shown = [member.source for member in self.members]
             first_two = list(dict.fromkeys([current.about.source, *(entry.name for entry in partners)]))[:2]
             self._arrange([*shown, current.about.source] if len(shown) > 1 else first_two)

@@ -10,15 +10,19 @@ from tiktoken_ext import openai_public
 
 import tokviz
 from tests.loopback import break_off, server_fixture  # noqa: F401
-from tests.support import hub_file, tiktoken_cache_key
+from tests.support import OPENAI_ENCODINGS, hub_file, tiktoken_cache_key
 from tokviz.core.alphabet import to_stored
 from tokviz.core.errors import Cancelled
 from tokviz.core.progress import Progress
+from tokviz.formats.patterns import PATTERNS, RANK_TABLE
+from tokviz.formats.ranks.families import special_ids_of
 from tokviz.formats.ranks.file import parse_ranks
-from tokviz.formats.ranks.openai_table import ENCODINGS, O200K, R50K
-from tokviz.sources import catalog, openai
+from tokviz.sources import catalog, pinned
 from tokviz.sources.download import DownloadError
+from tokviz.sources.loading import needs_download
+from tokviz.sources.pinned import cache_path, tiktoken_paths
 
+R50K, O200K = (catalog.find(name).vocabulary.file for name in ("r50k_base", "o200k_base"))
 R50K_PATH = "/encodings/r50k_base.tiktoken"
 GPT2_PATH = "/openai-community/gpt2/resolve/main/vocab.json"
 GPT2_NAMES = ["p50k_base", "p50k_edit", "r50k_base", "gpt2"]
@@ -35,7 +39,11 @@ def gpt2_vocab():
 
 
 def ready():
-    return [entry.name for entry in catalog.ENTRIES[1:] if catalog.is_ready(entry)]
+    return [name for name in OPENAI_ENCODINGS if not needs_download(name)]
+
+
+def store(name, progress):
+    pinned.content(catalog.find(name).vocabulary.file, progress, must_keep=True)
 
 
 def assert_gpt2_opens():
@@ -45,15 +53,18 @@ def assert_gpt2_opens():
 def test_our_table_is_tiktokens(monkeypatch):
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda url, expected_hash: (url, expected_hash))
     monkeypatch.setattr(openai_public, "data_gym_to_mergeable_bpe_ranks", lambda **addresses: addresses)
-    assert set(ENCODINGS) == set(openai_public.ENCODING_CONSTRUCTORS)
-    for name, ours in ENCODINGS.items():
+    assert set(OPENAI_ENCODINGS) == set(openai_public.ENCODING_CONSTRUCTORS)
+    for name in OPENAI_ENCODINGS:
+        family, file = RANK_TABLE["files"][name], catalog.find(name).vocabulary.file
         theirs = openai_public.ENCODING_CONSTRUCTORS[name]()
-        assert (ours.pattern, ours.special_ids) == (theirs["pat_str"], theirs["special_tokens"])
+        assert PATTERNS[family["pattern"]]["pattern"] == theirs["pat_str"]
+        assert (special_ids_of(family), family["sha256"]) == (theirs["special_tokens"], file.sha256)
         if name == "gpt2":
             address = theirs["mergeable_ranks"]["encoder_json_file"]
-            assert ours.file.tiktoken_paths()[1].name == hashlib.sha1(address.encode()).hexdigest()
         else:
-            assert (ours.file.address, ours.file.sha256) == theirs["mergeable_ranks"]
+            address = file.address
+            assert (address, file.sha256) == theirs["mergeable_ranks"]
+        assert hashlib.sha1(address.encode()).hexdigest() in file.tiktoken_keys
 
 
 def test_harmony_has_two_names_for_one_id(load):
@@ -82,12 +93,12 @@ def test_tiktokens_cache_is_copied_to_ours(server, r50k, monkeypatch, tmp_path, 
         monkeypatch.setenv(variable, str(folder))
     else:
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    openai.store("gpt2", Progress())
-    assert (R50K.cache_path.read_bytes(), server.asked) == (r50k, [])
+    store("gpt2", Progress())
+    assert (cache_path(R50K).read_bytes(), server.asked) == (r50k, [])
 
 
 def test_tiktokens_gpt2_json_serves_four_encodings(gpt2_vocab, server):
-    path = R50K.tiktoken_paths()[1]
+    path = tiktoken_paths(R50K)[1]
     path.parent.mkdir()
     path.write_bytes(gpt2_vocab)
     assert ready() == GPT2_NAMES
@@ -98,8 +109,8 @@ def test_tiktokens_gpt2_json_serves_four_encodings(gpt2_vocab, server):
 @pytest.mark.parametrize("answer", [None, break_off, b"<html>Sign in to the hotel's network</html>"])
 def test_the_hub_stands_in_for_openai(gpt2_vocab, server, r50k, answer):
     server.answers |= {R50K_PATH: answer, GPT2_PATH: gpt2_vocab}
-    openai.store("r50k_base", Progress())
-    assert R50K.cache_path.read_bytes() == r50k
+    store("r50k_base", Progress())
+    assert cache_path(R50K).read_bytes() == r50k
 
 
 def test_o200k_is_rebuilt_from_a_tokenizer_json(server, rank_files):
@@ -107,8 +118,8 @@ def test_o200k_is_rebuilt_from_a_tokenizer_json(server, rank_files):
     vocab = {to_stored(piece): rank for piece, rank in parse_ranks(original, "o200k").items()}
     definition = {"model": {"vocab": vocab | {"<|endoftext|>": 199999}}}
     server.answers["/openai/gpt-oss-20b/resolve/main/tokenizer.json"] = json.dumps(definition).encode()
-    openai.store("o200k_harmony", Progress())
-    assert O200K.cache_path.read_bytes() == original
+    store("o200k_harmony", Progress())
+    assert cache_path(O200K).read_bytes() == original
 
 
 def test_a_wrong_file_is_never_kept_and_the_error_says_what_to_do(server, r50k, monkeypatch):
@@ -125,19 +136,19 @@ def test_a_cancelled_download_leaves_nothing(server, r50k, tokviz_home):
     server.answers[R50K_PATH] = r50k
     progress = Progress(lambda activity, done, total: done and progress.cancel())
     with pytest.raises(Cancelled):
-        openai.store("gpt2", progress)
+        store("gpt2", progress)
     assert (list(tokviz_home.iterdir()), server.asked) == ([], [R50K_PATH])
 
 
 def test_a_damaged_file_is_set_aside_and_fetched_again(server, r50k):
     server.answers[R50K_PATH] = r50k
-    for path in (R50K.cache_path, R50K.tiktoken_paths()[0]):
+    for path in (cache_path(R50K), tiktoken_paths(R50K)[0]):
         path.parent.mkdir(parents=True)
         path.write_bytes(r50k[:5000])
     assert_gpt2_opens()
-    assert R50K.cache_path.read_bytes() == r50k
-    assert R50K.cache_path.with_suffix(".damaged").read_bytes() == r50k[:5000]
-    assert R50K.tiktoken_paths()[0].read_bytes() == r50k[:5000]
+    assert cache_path(R50K).read_bytes() == r50k
+    assert cache_path(R50K).with_suffix(".damaged").read_bytes() == r50k[:5000]
+    assert tiktoken_paths(R50K)[0].read_bytes() == r50k[:5000]
 
 
 def test_a_cache_that_cannot_be_written_stops_storing_but_not_opening(server, r50k, tokviz_home):
@@ -145,7 +156,7 @@ def test_a_cache_that_cannot_be_written_stops_storing_but_not_opening(server, r5
     (tokviz_home / "cache").write_bytes(b"A file where the folder should be stops even root.")
     assert_gpt2_opens()
     with pytest.raises(tokviz.TokvizError, match="Could not write"):
-        openai.store("gpt2", Progress())
+        store("gpt2", Progress())
 
 
 @pytest.mark.parametrize("form", ["plain", "gzip", "windows", "json"])
@@ -158,8 +169,8 @@ def test_a_file_is_imported_by_its_content(gpt2_vocab, server, r50k, tmp_path, f
     }
     path = tmp_path / "download (1).txt"
     path.write_bytes(forms[form])
-    assert openai.import_file(path) == ready() == GPT2_NAMES
-    assert R50K.cache_path.read_bytes() == r50k
+    assert pinned.import_file(path) == ready() == GPT2_NAMES
+    assert cache_path(R50K).read_bytes() == r50k
 
 
 def test_other_files_are_refused(server, r50k, tmp_path):
@@ -173,7 +184,7 @@ def test_other_files_are_refused(server, r50k, tmp_path):
     for content, message in refusals.items():
         (tmp_path / "file").write_bytes(content)
         with pytest.raises(tokviz.TokvizError, match=message):
-            openai.import_file(tmp_path / "file")
+            pinned.import_file(tmp_path / "file")
     with pytest.raises(tokviz.TokvizError, match="Could not read"):
-        openai.import_file(Path("no such file"))
+        pinned.import_file(Path("no such file"))
     assert ready() == []

@@ -1,82 +1,83 @@
-"""OpenAI's encodings: find each rank file in a cache, download it, or take it from the user."""
+"""Vocabularies that are pinned by their hash: find one in a cache, download it, or take it from the user."""
 
 import contextlib
 import gzip
 import hashlib
 import io
 import os
+import tempfile
 import zlib
-from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tokviz.core.alphabet import from_stored
-from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.json_file import parse_json
 from tokviz.formats.ranks.file import parse_ranks, write_ranks
-from tokviz.formats.ranks.openai_table import ENCODINGS, P50K, R50K, RANK_FILES, RankFile
 from tokviz.i18n import _
+from tokviz.sources import catalog
+from tokviz.sources.catalog import PinnedFile
 from tokviz.sources.download import DownloadError, TransferFailed, fetch
-from tokviz.system.paths import write_file
+from tokviz.system.paths import cache_dir, write_file
 from tokviz.system.text_file import read_bytes
 
 _LIMIT = 64 << 20  # The largest source, gpt-oss's tokenizer.json, has some 28 MB.
 
 
-def load(about: About, progress: Progress) -> Tokenizer:
-    """Open the encoding that `about.source` names."""
-    from tokviz.formats.ranks.engine import RankTokenizer
+def cache_path(file: PinnedFile) -> Path:
+    return cache_dir() / file.path
 
-    encoding = ENCODINGS[about.source]
-    file = encoding.file
+
+def tiktoken_paths(file: PinnedFile) -> list[Path]:
+    folder = os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
+    if folder == "":  # tiktoken's way to switch its cache off.
+        return []
+    return [Path(folder or Path(tempfile.gettempdir(), "data-gym-cache"), key) for key in file.tiktoken_keys]
+
+
+def is_here(file: PinnedFile) -> bool:
+    return any(map(os.path.isfile, [cache_path(file), *tiktoken_paths(file)]))  # Path.is_file can raise.
+
+
+def content(file: PinnedFile, progress: Progress, must_keep: bool = False) -> bytes:
+    """A full or read-only cache only means fetching it again, unless the caller `must_keep` it."""
     if (data := _from_our_cache(file)) is None:
         data = _obtain(file, progress)
-        with contextlib.suppress(TokvizError):  # A full or read-only cache only means fetching it again.
-            write_file(file.cache_path, data)
-    progress.report(_("Opening {name}").format(name=about.name))
-    ranks = parse_ranks(data, file.name)
-    progress.check()
-    return RankTokenizer(about, ranks, encoding.pattern, encoding.special_ids)
-
-
-def store(name: str, progress: Progress) -> None:
-    """Put an encoding's file in our cache. Unlike `load`, it fails if the cache cannot be written."""
-    file = ENCODINGS[name].file
-    if _from_our_cache(file) is None:
-        write_file(file.cache_path, _obtain(file, progress))
+        with contextlib.nullcontext() if must_keep else contextlib.suppress(TokvizError):
+            write_file(cache_path(file), data)
+    return data
 
 
 def import_file(path: Path) -> list[str]:
-    """Store a rank file, its .gz or a JSON vocabulary. Returns the catalog names that it made ready."""
+    """Store a pinned file, its .gz or a JSON vocabulary. Returns the vocabularies that it made ready."""
     ranks = _read_ranks(_unpack(read_bytes(path, _LIMIT), path.name), path.name)
-    rebuilt = {file: data for file in RANK_FILES if (data := _rebuild(file, ranks))}
+    files = {model.vocabulary.name: model.vocabulary.file for model in catalog.vocabularies() if model.vocabulary.file}
+    rebuilt = {file.path: data for file in files.values() if (data := _rebuild(file, ranks))}
     if not rebuilt:
         message = _("{name} is none of OpenAI's vocabularies, or it is incomplete. Import one of these: {files}.")
-        raise TokvizError(message.format(name=path.name, files=", ".join(file.name for file in RANK_FILES)))
-    for file, data in rebuilt.items():
-        write_file(file.cache_path, data)
-    return [name for name, encoding in ENCODINGS.items() if encoding.file in rebuilt]
+        names = dict.fromkeys(file.name for file in files.values())
+        raise TokvizError(message.format(name=path.name, files=", ".join(names)))
+    for inside, data in rebuilt.items():
+        write_file(cache_dir() / inside, data)
+    return [name for name, file in files.items() if file.path in rebuilt]
 
 
-def _from_our_cache(file: RankFile) -> bytes | None:
+def _from_our_cache(file: PinnedFile) -> bytes | None:
     with contextlib.suppress(OSError, TokvizError):
-        data = read_bytes(file.cache_path, _LIMIT)
+        data = read_bytes(cache_path(file), _LIMIT)
         if _is_intact(file, data):
             return data
-        file.cache_path.replace(file.cache_path.with_suffix(".damaged"))
+        cache_path(file).replace(cache_path(file).with_suffix(".damaged"))
     return None
 
 
-def _obtain(file: RankFile, progress: Progress) -> bytes:
-    for path in file.tiktoken_paths():  # That cache is not ours, so a damaged file stays as it is.
+def _obtain(file: PinnedFile, progress: Progress) -> bytes:
+    for path in tiktoken_paths(file):  # That cache is not ours, so a damaged file stays as it is.
         with contextlib.suppress(TokvizError):
             if data := _verified(file, read_bytes(path, _LIMIT)):
                 return data
-    sources: dict[str, Callable[[RankFile, str, Progress], bytes]] = {"OpenAI": _from_openai}
-    if file.hub_copy:
-        sources["Hugging Face"] = _from_hub
+    sources = {urlsplit(file.address).netloc: _from_maker} | ({"Hugging Face": _from_hub} if file.hub_copy else {})
     failures = []
     for host, source in sources.items():
         activity = _("Downloading {name} from {host}").format(name=file.name, host=host)
@@ -93,30 +94,30 @@ def _obtain(file: RankFile, progress: Progress) -> bytes:
     raise DownloadError(message.format(name=file.name, reasons="; ".join(failures), address=file.address), file.address)
 
 
-def _from_openai(file: RankFile, activity: str, progress: Progress) -> bytes:
+def _from_maker(file: PinnedFile, activity: str, progress: Progress) -> bytes:
     return fetch(file.address, activity, _LIMIT, progress)
 
 
-def _from_hub(file: RankFile, activity: str, progress: Progress) -> bytes:
+def _from_hub(file: PinnedFile, activity: str, progress: Progress) -> bytes:
     """The Hub's client gives the address, but its own download can be neither watched nor cancelled."""
     from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
 
-    assert file.hub_copy
+    repository, _slash, name = file.hub_copy.rpartition("/")
     with contextlib.suppress(OSError, TokvizError):
-        cached = try_to_load_from_cache(*file.hub_copy)
+        cached = try_to_load_from_cache(repository, name)
         if isinstance(cached, str) and (data := _verified(file, read_bytes(Path(cached), _LIMIT))):
             return data
     if constants.HF_HUB_OFFLINE:
         raise TransferFailed(_("HF_HUB_OFFLINE is set"))
     headers = {"Authorization": f"Bearer {token}"} if (token := os.environ.get("HF_TOKEN")) else None
-    return fetch(hf_hub_url(*file.hub_copy), activity, _LIMIT, progress, headers)
+    return fetch(hf_hub_url(repository, name), activity, _LIMIT, progress, headers)
 
 
-def _is_intact(file: RankFile, data: bytes) -> bool:
+def _is_intact(file: PinnedFile, data: bytes) -> bool:
     return hashlib.sha256(data).hexdigest() == file.sha256
 
 
-def _verified(file: RankFile, data: bytes) -> bytes | None:
+def _verified(file: PinnedFile, data: bytes) -> bytes | None:
     """The exact file, if `data` is that file or holds its ranks in another form."""
     if _is_intact(file, data):
         return data
@@ -126,14 +127,12 @@ def _verified(file: RankFile, data: bytes) -> bytes | None:
         return None
 
 
-def _rebuild(file: RankFile, ranks: dict[bytes, int]) -> bytes | None:
-    if file is P50K:  # It is r50k_base, a gap for the end token, and runs of 2 to 25 spaces.
-        wanted = {piece: rank for piece, rank in ranks.items() if rank < R50K.ranks}
-        wanted |= {b" " * length: R50K.ranks - 1 + length for length in range(2, 26)}
-    else:  # A JSON vocabulary may list special tokens after the ranks.
-        wanted = {piece: rank for piece, rank in ranks.items() if rank < file.ranks}
+def _rebuild(file: PinnedFile, ranks: dict[bytes, int]) -> bytes | None:
+    wanted = {piece: rank for piece, rank in ranks.items() if rank < file.ranks}  # Special tokens may follow them.
     if len(wanted) != file.ranks:
         return None
+    # They come after a gap for the end token, and the shortest has two spaces.
+    wanted |= {b" " * (2 + run): file.ranks + 1 + run for run in range(file.space_runs)}
     data = write_ranks(wanted)
     return data if _is_intact(file, data) else None
 
