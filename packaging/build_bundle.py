@@ -10,13 +10,14 @@ from pathlib import Path
 
 import smoke
 from app_icon import write_icons
-from build_wheel import DIST, ROOT, build_wheel, clean_install, step
+from build_wheel import DIST, ROOT, build_wheel, clean_install, counts_claude, step
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         programs = clean_install(scratch / "environment", build_wheel(), "pyinstaller")
+        with_claude = counts_claude(programs)
         write_icons(scratch)
         options: list[str | Path] = [
             "--noconfirm",
@@ -42,9 +43,11 @@ def main() -> None:
         shutil.copy(ROOT / "packaging" / "tokviz.desktop", app)
         shutil.copy(ROOT / "resources" / "icons" / "tokviz.svg", app)
     smoke.check_resources(contents / "tokviz" / "_resources")
-    smoke.check(programs)
+    smoke.check(programs, with_claude)
     size = sum(path.lstat().st_size for path in app.rglob("*") if path.is_file())
     print(f"{app} works. It takes {size / 1e6:.0f} MB.")
+    if not with_claude:
+        print("It cannot count for Claude. For that, install Python 3.12 or later, and build it again.")
 
 
 if __name__ == "__main__":

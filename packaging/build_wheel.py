@@ -30,11 +30,16 @@ def clean_install(folder: Path, *requirements: str | Path) -> Path:
     """Returns the new environment's folder of programs."""
     print(f"Installing into {folder}", flush=True)
     programs = folder / ("Scripts" if os.name == "nt" else "bin")
-    step(sys.executable, "-m", "venv", "--without-pip", folder)
+    step(os.environ.get("TOKVIZ_TARGET_PYTHON", sys.executable), "-m", "venv", "--without-pip", folder)
     python = programs / ("python.exe" if os.name == "nt" else "python")
     options = ["--quiet", "--disable-pip-version-check", "--no-compile", "--constraint", "packaging/constraints.txt"]
     step(sys.executable, "-m", "pip", "--python", python, "install", *options, *requirements)
     return programs
+
+
+def counts_claude(programs: Path) -> bool:
+    """Whether an environment's Python is new enough for that."""
+    return subprocess.call([programs / "python", "-c", "import sys; sys.exit(sys.version_info < (3, 12))"]) == 0
 
 
 def main() -> None:
@@ -42,7 +47,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(wheel) as archive:
         archive.extractall(Path(scratch, "unpacked"))
         smoke.check_resources(Path(scratch, "unpacked", "tokviz", "_resources"))
-        smoke.check(clean_install(Path(scratch, "environment"), wheel))
+        programs = clean_install(Path(scratch, "environment"), wheel)
+        smoke.check(programs, counts_claude(programs))
     print(f"{wheel} works.")
 
 

@@ -7,6 +7,7 @@ test          run the tests; the arguments go to pytest
 lint          run ruff, mypy and import-linter
 wheel         build the sdist and the wheel into dist/, and check the wheel
 bundle        build the app that needs no Python into dist/, and check it
+upgrade       make .venv again with Python 3.12 or later, if it has an older one
 benchmark     measure speed
 screenshots   redraw the pictures in the docs
 translate     update and compile the translations
@@ -21,6 +22,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
         "Install a newer one from python.org, and run the same command with it."
     )
 
+import ast
 import ctypes
 import hashlib
 import importlib.util
@@ -35,6 +37,10 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 STAMPS = ENVIRONMENT / "tokviz-stamps"
+
+# Claude's counts need this version. The others are tried in this order, the best tested first.
+FULL_PYTHON = (3, 12)
+NEWER_PYTHONS = ["3.12", "3.13", "3.14"]
 
 # transformers 5 holds its users on this version, whose API is not that of 1.0.
 OLD_TOKENIZERS = "0.23.3"
@@ -195,8 +201,24 @@ def has_venv_module() -> bool:
     return all(importlib.util.find_spec(name) for name in ("venv", "ensurepip"))
 
 
+def newer_python() -> str | None:
+    """This Python if it is new enough for everything, or else another that is, if one is installed."""
+    if sys.version_info >= FULL_PYTHON:
+        return sys.executable
+    pyenv = Path(os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv"), "versions")  # noqa: PTH111
+    check = f"import ensurepip, sys, venv; assert sys.version_info >= {FULL_PYTHON}; print(ascii(sys.executable))"
+    for version in NEWER_PYTHONS:
+        # pyenv's own python3.12 fails unless that version is the chosen one, so its folders are looked in too.
+        in_pyenv = [[str(path)] for path in sorted(pyenv.glob(f"{version}.*[0-9]/bin/python"), reverse=True)]
+        for command in [[f"python{version}"], ["py", f"-{version}"], *in_pyenv]:
+            if shutil.which(command[0]) and (path := output_of(*command, "-c", check)):
+                return str(ast.literal_eval(path.strip()))
+    return None
+
+
 def make_environment() -> None:
-    if not has_venv_module():
+    python = newer_python() or sys.executable
+    if python == sys.executable and not has_venv_module():
         package = f"python3.{sys.version_info.minor}-venv"
         if uses_apt() and (is_root() or (can_ask() and agrees_to_install([package]))):
             apt_install([package])
@@ -206,10 +228,10 @@ def make_environment() -> None:
     if ENVIRONMENT.exists():
         if not (ENVIRONMENT / "pyvenv.cfg").is_file() and any(map(Path.is_file, ENVIRONMENT.rglob("*"))):
             raise SetupError(f"{ENVIRONMENT} is not a Python environment. Move it away, and try again.")
-        say(f"{ENVIRONMENT} is unfinished, was moved or has lost its Python. Making it again.")
+        say(f"{ENVIRONMENT} is unfinished, was moved, or has an old Python or none. Making it again.")
     else:
         say(f"Making {ENVIRONMENT}")
-    if not succeeds(sys.executable, "-m", "venv", "--clear", ENVIRONMENT):
+    if not succeeds(python, "-m", "venv", "--clear", ENVIRONMENT):
         raise SetupError(f"Could not make {ENVIRONMENT}. Check that you can write there and that the disk has room.")
 
 
@@ -217,6 +239,20 @@ def environment_works() -> bool:
     check = "import sys, pip; sys.exit(sys.version_info < (3, 11) or sys.prefix == sys.base_prefix)"
     # Programs in an environment hold its absolute path, so a moved or copied one runs the wrong code.
     return read_stamp("root") in (None, str(ROOT)) and output_of(PYTHON, "-c", check) is not None
+
+
+def environment_is_new_enough() -> bool:
+    return output_of(PYTHON, "-c", f"import sys; sys.exit(sys.version_info < {FULL_PYTHON})") is not None
+
+
+def upgrade() -> int:
+    """Only on request: it takes away what was installed by hand, and needs the network to put the rest back."""
+    if not environment_is_new_enough():
+        if not newer_python():
+            raise SetupError("No Python 3.12 or later was found. Install one from python.org, and try again.")
+        make_environment()
+    prepare_environment(with_tools=False)
+    return 0
 
 
 def pip_install(*arguments: str | Path) -> None:
@@ -238,6 +274,8 @@ def prepare_environment(with_tools: bool) -> None:
     write_stamp("root", str(ROOT))
     for name in ("product", "tools"):
         write_stamp(name, "")
+    if not environment_is_new_enough():
+        say("Counting for Claude needs Python 3.12 or later. Once you have one, run: python packaging/dev.py upgrade")
     say("Installing tokviz and its libraries. The first time, this takes a minute or two.")
     pip_install("--constraint", CONSTRAINTS, "--editable", ".[dev]" if with_tools else ".")
     write_stamp("product", inputs)
@@ -298,6 +336,8 @@ def lint() -> int:
 def script(name: str, arguments: list[str]) -> int:
     prepare_environment(with_tools=True)
     variables = dict(os.environ)
+    # The wheel is tried on the Python that the user has, and the app takes the best along.
+    variables["TOKVIZ_TARGET_PYTHON"] = (name == "bundle" and newer_python()) or sys.executable
     if name == "benchmark":
         prepare_old_tokenizers()
         variables["TOKVIZ_OLD_TOKENIZERS"] = str(OLD_TOKENIZERS_FOLDER)
@@ -313,6 +353,8 @@ def main(arguments: list[str]) -> int:
         return test(arguments[1:])
     if arguments == ["lint"]:
         return lint()
+    if arguments == ["upgrade"]:
+        return upgrade()
     if arguments and arguments[0] in SCRIPTS:
         return script(arguments[0], arguments[1:])
     say(__doc__)

@@ -46,7 +46,7 @@ def expect(what: str, got: str, wanted: str) -> None:
         sys.exit(f"{what}: got {got!r} instead of {wanted!r}.")
 
 
-def check(programs: Path) -> None:
+def check(programs: Path, with_claude: bool) -> None:
     """`programs` is the folder that holds tokviz and tokviz-gui. Exits at the first fault."""
     suffix = ".exe" if os.name == "nt" else ""
     console, windowed = programs / f"tokviz{suffix}", programs / f"tokviz-gui{suffix}"
@@ -62,6 +62,18 @@ def check(programs: Path) -> None:
         expect(
             "OpenAI's IDs", user.run(console, "encode", "-t", "gpt-4o", "--text", "hello world").stdout, "24912 2375"
         )
+        status = "estimate" if with_claude else "needs Python 3.12 and ctok"
+        expect(
+            "Claude's status",
+            user.run(console, "models", "claude-opus-4-8").stdout.splitlines()[2].split("  ")[-1],
+            status,
+        )
+        if with_claude:
+            expect(
+                "Claude's count",
+                user.run(console, "count", "-t", "claude-opus-5", "--text", "hello, world").stdout,
+                "4",
+            )
         # This kind trains in a child process.
         user.run(console, "train", "corpus.txt", "--kind", "sentencepiece", "--vocab-size", "50", "-o", "own.model")
 

@@ -1,6 +1,7 @@
 """A web server on this machine that stands in for the makers' hosts and for the Hub."""
 
 import contextlib
+import hashlib
 import re
 import threading
 from functools import partial
@@ -10,6 +11,8 @@ import pytest
 from huggingface_hub import constants
 
 from tests.support import changed_catalog
+
+COMMIT = "a" * 40
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -25,6 +28,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.begin(len(answer))
                 self.wfile.write(answer)
 
+    def do_HEAD(self):
+        self.do_GET()
+
     def begin(self, length):
         self.send_response(200)
         self.send_header("Content-Length", str(length))
@@ -32,6 +38,32 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def answer(status, body=b"", length=None, **headers):
+    def send(handler):
+        handler.send_response(status)
+        for name, value in (headers | {"Content_Length": length or len(body)}).items():
+            handler.send_header(name.replace("_", "-"), str(value))
+        handler.end_headers()
+        if handler.command == "GET":
+            handler.wfile.write(body)
+
+    return send
+
+
+class Answers(dict):
+    def get(self, path):
+        return super().get(path, self.otherwise)
+
+
+def publish(server, files, otherwise=None, at="/org/model/resolve/main/", commit=COMMIT):
+    server.answers = Answers(
+        (place + name, answer(200, data, X_Repo_Commit=commit, ETag=hashlib.sha1(data).hexdigest()))
+        for name, data in files.items()
+        for place in (at, at.replace("/main/", f"/{commit}/"))
+    )
+    server.answers.otherwise = otherwise or answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
 
 
 def stall(handler):
@@ -63,6 +95,7 @@ def server_fixture(monkeypatch, tmp_path, tmp_path_factory):
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("HF_TOKEN", raising=False)
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "token"))
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         with changed_catalog(tmp_path_factory.mktemp("catalog"), partial(re.sub, r"https://[^/]+", server.address)):

@@ -14,9 +14,10 @@ NORMALIZING = {
     "hub-bert-base-uncased",
     "hub-t5-small",
     "hub-xlm-roberta-base",
+    "json-qwen3",
 }
 NAMES = sorted({path.stem for path in CASES.glob("*.jsonl")} - {"chat"})
-RUN_BY_TOKENIZERS = ("deepseek-", "hub-", "gguf-")
+RUN_BY_TOKENIZERS = ("deepseek-", "hub-", "gguf-", "json-")
 
 pytestmark = pytest.mark.parametrize(
     "name",

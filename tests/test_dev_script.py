@@ -20,6 +20,7 @@ def dev(tmp_path):
     spec.loader.exec_module(module)
     module.ENVIRONMENT.mkdir()
     module.commands = []
+    module.find_newer_python, module.newer_python = module.newer_python, lambda: None
     module.succeeds = lambda *command: module.commands.append(list(map(str, command))) or True
     return module
 
@@ -57,6 +58,37 @@ def test_a_half_made_environment_is_made_again(dev):
     dev.has_venv_module = lambda: True
     dev.prepare_environment(False)
     assert dev.commands[0][1:] == ["-m", "venv", "--clear", str(dev.ENVIRONMENT)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins for Python are shell scripts")
+def test_an_old_python_finds_a_newer_one_if_there_is_one(dev, tmp_path, monkeypatch):
+    def program(path, line):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{line}\n", encoding="utf-8")
+        path.chmod(0o755)
+
+    dev.FULL_PYTHON = (sys.version_info.major, sys.version_info.minor + 1)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PYENV_ROOT", str(tmp_path / "pyenv"))
+    program(tmp_path / "bin" / "python3.12", "exit 127")  # As pyenv's does for a version that is not chosen.
+    assert dev.find_newer_python() is None
+    program(tmp_path / "bin" / "python3.14", "echo \"'/usual'\"")
+    assert dev.find_newer_python() == "/usual"
+    program(tmp_path / "pyenv" / "versions" / "3.12.1" / "bin" / "python", "echo \"'/pyenv'\"")
+    assert dev.find_newer_python() == "/pyenv"
+
+
+def test_an_old_environment_is_replaced_only_on_request(dev, capsys):
+    (dev.ENVIRONMENT / "pyvenv.cfg").touch()
+    dev.environment_works, dev.environment_is_new_enough = lambda: True, lambda: False
+    with pytest.raises(dev.SetupError, match=r"No Python 3\.12"):
+        dev.main(["upgrade"])
+    dev.newer_python = lambda: "newer"
+    dev.prepare_environment(False)
+    assert "dev.py upgrade" in capsys.readouterr().err
+    assert not any("venv" in command for command in dev.commands)
+    dev.main(["upgrade"])
+    assert ["newer", "-m", "venv", "--clear", str(dev.ENVIRONMENT)] in dev.commands
 
 
 def test_a_folder_that_is_no_environment_is_left_alone(dev):

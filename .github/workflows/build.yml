@@ -29,7 +29,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.12"
           cache: pip
           cache-dependency-path: packaging/constraints.txt
       - name: Install Qt's libraries and the fonts
@@ -47,6 +47,16 @@ jobs:
       - name: Build and check the wheel
         if: ${{ !cancelled() }}
         run: python packaging/dev.py wheel
+      - name: Get the oldest Python that tokviz supports
+        if: ${{ !cancelled() && runner.os == 'Linux' }}
+        id: oldest
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          update-environment: false
+      - name: Check the wheel on it
+        if: ${{ !cancelled() && runner.os == 'Linux' }}
+        run: ${{ steps.oldest.outputs.python-path }} packaging/dev.py wheel
       - name: Build and check the app
         id: bundle
         if: ${{ !cancelled() }}

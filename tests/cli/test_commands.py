@@ -59,7 +59,7 @@ def test_added_tokens_and_estimates_show(run, monkeypatch):
     result = run("count", "-t", "gpt2", "--text", "Hello", "--no-add-special")
     assert (result.stdout, result.stderr) == (
         "1\n",
-        "These tokens are an estimate. Its pattern is unknown.\n",
+        "gpt2 gets about this many tokens: the count is an estimate. Its pattern is unknown.\n",
     )
 
 

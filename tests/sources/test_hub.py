@@ -7,7 +7,7 @@ from huggingface_hub import constants
 
 import tokviz
 from tests.formats.tokenizer_files import HELL, TOKENIZER_JSON, as_json, ids
-from tests.loopback import server_fixture, stall  # noqa: F401
+from tests.loopback import COMMIT, answer, publish, server_fixture, stall  # noqa: F401
 from tokviz import TokvizError
 from tokviz.core.errors import Cancelled
 from tokviz.core.progress import Progress
@@ -15,40 +15,8 @@ from tokviz.sources import hub, pinned
 from tokviz.sources.download import DownloadError
 from tokviz.sources.loading import load_tokenizer
 
-COMMIT, NEWER = "a" * 40, "b" * 40
+NEWER = "b" * 40
 MODEL = {"tokenizer.json": TOKENIZER_JSON, "tokenizer_config.json": as_json({"chat_template": "t"}), "model.bin": b"0"}
-
-
-def answer(status, body=b"", length=None, **headers):
-    def send(handler):
-        handler.send_response(status)
-        for name, value in (headers | {"Content_Length": length or len(body)}).items():
-            handler.send_header(name.replace("_", "-"), str(value))
-        handler.end_headers()
-        if handler.command == "GET":
-            handler.wfile.write(body)
-
-    return send
-
-
-class Answers(dict):
-    def get(self, path):
-        return super().get(path, self.otherwise)
-
-
-@pytest.fixture(autouse=True)
-def _head_requests(server, monkeypatch):
-    handler = server.RequestHandlerClass
-    monkeypatch.setattr(handler, "do_HEAD", handler.do_GET, raising=False)
-
-
-def publish(server, files, otherwise=None, at="/org/model/resolve/main/", commit=COMMIT):
-    server.answers = Answers(
-        (place + name, answer(200, data, X_Repo_Commit=commit, ETag=hashlib.sha1(data).hexdigest()))
-        for name, data in files.items()
-        for place in (at, at.replace("/main/", f"/{commit}/"))
-    )
-    server.answers.otherwise = otherwise or answer(404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
 
 
 def test_only_tokenizer_files_are_fetched_and_only_once(server):

@@ -1,4 +1,5 @@
 import codecs
+import json
 import pickle
 import shutil
 
@@ -117,6 +118,28 @@ def test_a_byte_order_mark_is_passed_over(encoding, tmp_path):
 @pytest.mark.parametrize("line_end", [b" \n", b"\r"])
 def test_a_word_lists_line_ends_are_no_part_of_its_entries(line_end, tmp_path):
     assert ids(tokviz.load(write(tmp_path, {"vocab.txt": WORD_LIST.replace(b"\n", line_end)})), "hello") == [2, 5, 6, 3]
+
+
+def test_stray_spaces_and_old_line_ends_change_nothing(tmp_path):
+    files = {"vocab.txt": WORD_LIST + b"  \n", "added_tokens.json": {"new": 99}, "chat_template.jinja": b"a\rb"}
+    tokenizer = tokviz.load(write(tmp_path / "words", files))
+    assert tokenizer.vocabulary.id_of["new"] == len(WORD_LIST.split())
+    assert tokenizer.about.config["chat_template"] == "a\nb"
+    vocab = json.loads(TOKENIZER_JSON)["model"]["vocab"]
+    merges = write(tmp_path / "merges", {"vocab.json": vocab, "merges.txt": b"#version: 0.2 \nh e \n  \n"})
+    assert ids(tokviz.load(merges), "he") == [vocab["he"]]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"vocab.txt": WORD_LIST, "added_tokens.json": {"new": None}}, "gives new an ID that is no whole number"),
+        ({"tokenizer.json": b"// a note\n" + TOKENIZER_JSON}, "not valid JSON"),
+    ],
+)
+def test_an_edit_that_breaks_a_file_is_named(files, message, tmp_path):
+    with pytest.raises(tokviz.TokvizError, match=message):
+        tokviz.load(write(tmp_path, files))
 
 
 def test_openais_rank_file_is_recognised_with_windows_line_ends(tmp_path, rank_files, load):

@@ -175,8 +175,8 @@ def test_a_file_is_imported_by_its_content(gpt2_vocab, server, r50k, tmp_path, f
 
 def test_other_files_are_refused(server, r50k, tmp_path):
     refusals = {
-        r50k[: r50k.rindex(b"\n", 0, 9000)]: "none of OpenAI's",
-        b'{"model": {"vocab": [["a", 0.5]]}, "a": 1}': "none of OpenAI's",
+        r50k[: r50k.rindex(b"\n", 0, 9000)]: "known by their content",
+        b'{"model": {"vocab": [["a", 0.5]]}, "a": 1}': "known by their content",
         gzip.compress(r50k, 1)[:9000]: "incomplete gzip",
         b"\x89PNG\r\n": "Line 1",
         b"": "lacks 256",

@@ -17,6 +17,7 @@ from tokviz.cli.extend import extend
 from tokviz.cli.gui import gui
 from tokviz.cli.inspect import inspect
 from tokviz.cli.merges import merges
+from tokviz.cli.models import models
 from tokviz.cli.shared.click_words import translate_click
 from tokviz.cli.shared.options import Group
 from tokviz.cli.shared.streams import notice, prepare_streams
@@ -44,6 +45,7 @@ from tokviz.system.language import use_chosen_language
         chat,
         train,
         extend,
+        models,
         download,
     ],
     help=N_("See how a tokenizer cuts text. With no command, open the window."),

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -15,7 +14,7 @@ from tokviz.analysis.compare.columns import FIGURES, column_title
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.outputs import check_not_piped_from, check_output
-from tokviz.cli.shared.streams import as_typed, write_json, write_parts, write_rows
+from tokviz.cli.shared.streams import as_typed, write_aligned, write_json, write_rows
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.export.tables import KINDS, Column, table_bytes
@@ -74,11 +73,11 @@ def compare(
         raise click.UsageError(_("--vocabularies takes two tokenizers and no text."))
     if output:
         check_output(output, files or [options.STANDARD_INPUT], sources)
-    tokenizers = [open_tokenizer(source) for source in sources]
+    tokenizers = [(open_tokenizer if vocabularies else options.open_counter)(source) for source in sources]
     names = distinct_names(as_typed(tokenizer.about.name) for tokenizer in tokenizers)
     tokenizer_names = distinct_names(as_typed(tokenizer.about.tokenizer_name) for tokenizer in tokenizers)
     if vocabularies:
-        _compare_vocabularies(tokenizers, tokenizer_names, output, as_json)
+        _compare_vocabularies(cast("list[Tokenizer]", tokenizers), tokenizer_names, output, as_json)
         return
 
     def input_of(file: Path | None) -> Input:
@@ -125,7 +124,8 @@ def _report(
     if as_json:
         write_json({"rows": rows})
     else:
-        _write_aligned(_table(measured, names))
+        table = _table(measured, names)
+        write_aligned(table, figures=range(table[0].index(_("Tokens")), len(table[0]) - 1))
 
 
 def _table(measured: Measured, names: list[str]) -> list[list[str]]:
@@ -150,26 +150,6 @@ def _table(measured: Measured, names: list[str]) -> list[list[str]]:
                 ]
             )
     return table if len(measured) > 1 else [[*row[1:3], *row[4:]] for row in table]
-
-
-def _write_aligned(table: list[list[str]]) -> None:
-    from tokviz.core.display import terminal_safe
-
-    table = [[terminal_safe(cell) for cell in row] for row in table]
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
-    figures = range(table[0].index(_("Tokens")), len(widths) - 1)
-
-    def padded(index: int, cell: str) -> str:
-        padding = " " * (widths[index] - _width(cell))
-        return padding + cell if index in figures else cell + padding
-
-    write_parts("  ".join(padded(*item) for item in enumerate(row)).rstrip() + "\n" for row in table)
-
-
-def _width(text: str) -> int:
-    """A terminal gives a Chinese character two columns, and a combining mark none."""
-    spacing = [character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf")]
-    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)
 
 
 def _compare_vocabularies(tokenizers: list[Tokenizer], names: list[str], output: Path | None, as_json: bool) -> None:

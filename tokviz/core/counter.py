@@ -2,7 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from tokviz.core.progress import Progress
+
+
+class Count(NamedTuple):
+    total: int
+    exact: bool
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,7 @@ class RequestRules:
     format: str = ""
     constants: dict[str, Any] = field(default_factory=dict)  # Each format has its own.
     source: str = ""  # Of the format and its constants.
+    caveat: str = ""  # Why the chat template is missing, or may not be the model's own.
 
 
 @dataclass(frozen=True)
@@ -53,3 +61,10 @@ class Counter(ABC):
 
     @abstractmethod
     def count(self, text: str, add_special: bool = True, parse_special: bool = True) -> int: ...
+
+    def count_with_progress(
+        self, text: str, progress: Progress, add_special: bool = True, parse_special: bool = True
+    ) -> int:
+        """For a whole text, which may be long. A slow counter reports as it goes, and can be cancelled."""
+        progress.check()
+        return self.count(text, add_special, parse_special)

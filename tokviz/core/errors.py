@@ -10,5 +10,9 @@ class EncodingError(TokvizError):
     """Bytes that might be read as text if their encoding were named."""
 
 
+class NoVocabularyError(TokvizError):
+    """Tokens were asked of a model that can only be counted."""
+
+
 class Cancelled(Exception):
     """Raised inside long work when nobody wants its result any more."""

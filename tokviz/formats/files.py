@@ -18,6 +18,7 @@ MAIN_FILES = (
     "spm.model",
     "qwen.tiktoken",
     "tiktoken.model",
+    "tekken.json",
     "vocab.json",
     "encoder.json",
     "vocab.txt",
@@ -61,6 +62,11 @@ class Folder(ABC):
                 return file.read(size)
         except OSError as error:
             raise unreadable(path, error) from error
+
+
+def holds_tokenizer(name: str) -> bool:
+    """Only the first part of a split GGUF has the tokenizer, and a vision projector has none."""
+    return ("-of-0" not in name or "-00001-of-" in name) and "mmproj" not in name
 
 
 def several(label: str, names: list[str]) -> TokvizError:

@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tokviz.core.counter import About
+from tokviz.core.display import shorten
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats import characters
-from tokviz.formats.classes import Scheme, class_rules
-from tokviz.formats.config import ADDED_TOKENS_FILE, own_settings
+from tokviz.formats.classes import TEXT, Scheme, class_rules
+from tokviz.formats.config import ADDED_TOKENS_FILE, ids_of_ends, own_settings
 from tokviz.formats.detection import Content, as_utf8, detect, json_refusal, lines_of, refusal, refuse_stand_in
-from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder, several
+from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder, holds_tokenizer, several
 from tokviz.formats.json_file import parse_json
 from tokviz.i18n import _
 
@@ -31,6 +32,7 @@ class Files(NamedTuple):
     # For a rank file, which says neither itself: one of `PATTERNS`, or a row of the table of well-known files.
     pattern: str = ""
     family: str = ""
+    adds: str = ""  # What goes around a text, as in `<s> $A </s>`, in place of what the files say.
 
 
 def gather(folder: Folder, main: str = "") -> Files:
@@ -48,6 +50,16 @@ def gather(folder: Folder, main: str = "") -> Files:
 
 
 def open_files(files: Files, about: About, progress: Progress) -> Tokenizer:
+    tokenizer = _open_by_content(files, about, progress)
+    if files.adds:
+        before, _text, after = files.adds.partition(TEXT)
+        ids = {token.content: token.id for token in tokenizer.added_tokens}
+        ends = ids_of_ends(tokenizer.about, (before.split(), after.split()), ids)
+        tokenizer.about, tokenizer.leading_ids, tokenizer.trailing_ids = ends
+    return tokenizer
+
+
+def _open_by_content(files: Files, about: About, progress: Progress) -> Tokenizer:
     folder, name, about = files.folder, files.main, replace(about, config=files.config)
     content = detect(folder.head(name))
     progress.report(_("Opening {name}").format(name=about.name))
@@ -66,7 +78,7 @@ def open_files(files: Files, about: About, progress: Progress) -> Tokenizer:
         return open_gguf(path, replace(about, config={}), progress)  # llama.cpp reads nothing beside the file.
     if content is Content.SENTENCEPIECE:
         return _open_sentencepiece(folder, name, about)
-    if content is Content.JSON:
+    if content is Content.JSON or (content is Content.TEXT and name.endswith(".json")):
         return _open_json(folder, name, about)
     if content is Content.MERGES or (content is Content.TEXT and partner(name).endswith(".json")):
         return _open_json(folder, _partner_in(folder, name), about)
@@ -95,6 +107,9 @@ def read_config(folder: Folder) -> dict[str, Any]:
     if "added_tokens_decoder" not in config:
         config |= _optional_json(folder, "special_tokens_map.json")
         if added := _optional_json(folder, ADDED_TOKENS_FILE):
+            if wrong := [text for text, token_id in added.items() if not str(token_id).isdecimal()]:
+                message = _("{name} gives {token} an ID that is no whole number. Correct it, or get a fresh copy.")
+                raise TokvizError(message.format(name=ADDED_TOKENS_FILE, token=shorten(wrong[0], 40)))
             config[ADDED_TOKENS_FILE] = added
     model = _optional_json(folder, "config.json")  # An old model names its class only here, or just its type.
     for key in ("tokenizer_class", "model_type"):
@@ -113,7 +128,7 @@ def _template_files(folder: Folder) -> dict[str, str]:
     names = list(_USUAL_TEMPLATES) if files else []
     names += [name.removesuffix(".jinja") for name in folder.names_in(_TEMPLATES) if name.endswith(".jinja")]
     files |= {name: file for name in names if folder.has(file := f"{_TEMPLATES}/{name}.jinja")}
-    return {name: _read_text(folder, file).replace("\r\n", "\n") for name, file in files.items()}
+    return {name: "\n".join(lines_of(_read_text(folder, file))) for name, file in files.items()}
 
 
 def _main_file(folder: Folder) -> str:
@@ -121,9 +136,7 @@ def _main_file(folder: Folder) -> str:
         return name
     names = folder.names()
     found = [name for name in names if name.endswith((*TOKENIZER_SUFFIXES, "tokenizer.json", "-vocab.json"))]
-    # Only the first part of a split GGUF has the tokenizer, and a vision projector has none.
-    found = [name for name in found if ("-of-0" not in name or "-00001-of-" in name) and "mmproj" not in name]
-    found = found or [name for name in names if is_vocabulary(folder.head(name))]
+    found = list(filter(holds_tokenizer, found)) or [name for name in names if is_vocabulary(folder.head(name))]
     if len(found) > 1:
         raise several(folder.label, found)
     if found:
@@ -141,7 +154,8 @@ def is_vocabulary(head: bytes) -> bool:
     """Whether a file that begins so is a tokenizer by itself."""
     content, text = detect(head), as_utf8(head)
     if content is Content.JSON:
-        return sum(key in text for key in (b'"added_tokens":', b'"pre_tokenizer":', b'"vocab":', b'"version":')) > 1
+        keys = (b'"added_tokens":', b'"pre_tokenizer":', b'"vocab":', b'"version":', b'"token_bytes":')
+        return sum(key in text for key in keys) > 1
     if content is Content.TEXT:
         return {b"[UNK]", b"[CLS]", b"[SEP]"} <= set(text.splitlines())
     return content in (Content.SENTENCEPIECE, Content.RANKS, Content.GGUF)
@@ -154,6 +168,10 @@ def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
         from tokviz.formats.hf.tokenizer import JsonTokenizer
 
         return JsonTokenizer(about, value, text)
+    if isinstance(value.get("config"), dict) and isinstance(value.get("vocab"), list):
+        from tokviz.formats.ranks.tekken import open_tekken
+
+        return open_tekken(value, name, about)
     if isinstance(of_language := value.get(str(about.config.get("target_lang"))), dict):  # As MMS has one for each.
         value = of_language
     if not _is_vocab(value) or (len(value) < 16 and not partner(name)):  # A config can be all numbers.
@@ -188,7 +206,7 @@ def _open_lines(folder: Folder, name: str, about: About) -> Tokenizer:
     text, scheme = _read_text(folder, name), class_rules(about.config).scheme
     if text.count("\n") >= MAX_IDS:
         raise refusal(Content.TEXT, name)
-    entries = [line.rstrip(" \t") for line in lines_of(text.rstrip("\r\n"))]
+    entries = [line.rstrip(" \t") for line in lines_of(text.rstrip(" \t\r\n"))]
     is_wordpiece = scheme is Scheme.WORDPIECE or "[UNK]" in entries
     if scheme in characters.SCHEMES or (not is_wordpiece and characters.are_characters(entries)):
         vocab = {entry: token_id for token_id, entry in enumerate(entries)}

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 from tokviz.system.paths import resource
 
@@ -12,6 +13,10 @@ PATTERNS: dict[str, dict[str, Any]] = RANK_TABLE["patterns"]
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 R50K_PATTERN, LLAMA3_PATTERN, QWEN_PATTERN = (str(PATTERNS[name]["pattern"]) for name in ("gpt2", "llama3", "qwen"))
+
+
+class UnknownRanks(TokvizError):
+    """A rank file that is none of the well-known ones, and so needs one of `PATTERNS`."""
 
 
 def describe_pattern(pattern: str) -> str:

@@ -17,7 +17,7 @@ from tokviz.sources.download import DownloadError, Report, detached
 from tokviz.sources.hub_address import HubSource, parse
 from tokviz.system.paths import cache_dir, rename_damaged, write_file
 
-__all__ = ["HubSource", "cached_vocabulary", "latest_files", "parse"]
+__all__ = ["HubSource", "answers", "cached_files", "cached_vocabulary", "has_token", "latest_files", "parse"]
 
 #: Seconds that a cached model waits to hear whether it has changed. Some firewalls never answer.
 PATIENCE = 2.0
@@ -45,6 +45,22 @@ def latest_files(source: HubSource, progress: Progress) -> Files:
     # Another program may have cached the vocabulary alone. Then the rest is worth the client's longer wait.
     is_whole = _cached(source, "tokenizer_config.json") is not None
     return gather(HubFolder(source, progress, offline=is_whole and latest != snapshot.name), source.file)
+
+
+def cached_files(source: HubSource, progress: Progress) -> Files:
+    """Of a source that has a `cached_vocabulary`, with no request."""
+    return gather(HubFolder(source, progress, offline=True), source.file)
+
+
+def answers(source: HubSource, progress: Progress) -> bool:
+    """Whether the Hub gives access to a repository within `PATIENCE`."""
+    return _latest_commit(source, "tokenizer_config.json", progress) is not None
+
+
+def has_token() -> bool:
+    from huggingface_hub import get_token
+
+    return bool(get_token())
 
 
 def cached_vocabulary(source: HubSource) -> Path | None:

@@ -4,17 +4,17 @@ import os
 import re
 from pathlib import Path
 
-from tokviz.core.counter import About, Counter
-from tokviz.core.errors import TokvizError
+from tokviz.core.counter import About, Counter, RequestRules
+from tokviz.core.errors import NoVocabularyError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.formats.ctok_counter import CtokCounter
 from tokviz.formats.detection import Content, detect
 from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES
 from tokviz.formats.opening import Files, is_vocabulary, open_files, owns_config, partner
-from tokviz.formats.patterns import PATTERNS
-from tokviz.formats.ranks.families import UnknownRanks
+from tokviz.formats.patterns import PATTERNS, UnknownRanks
 from tokviz.i18n import _
-from tokviz.sources import catalog, hub, model_files
+from tokviz.sources import catalog, hub, local, model_files
 from tokviz.sources.folders import DiskFolder, files_at
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
@@ -33,31 +33,49 @@ class PatternNeeded(TokvizError):
 
 
 def load_counter(source: str, progress: Progress | None = None) -> Counter:
+    """A `Tokenizer`, unless the model has no published vocabulary."""
+    model = catalog.resolve(source)
+    if model and not model.has_tokens:
+        return CtokCounter(model_files.about_model(model), model.vocabulary.ctok)
     return load_tokenizer(source, progress)
 
 
 def load_tokenizer(source: str, progress: Progress | None = None) -> Tokenizer:
-    progress = progress or Progress()
-    files, about = _locate(source, progress)
+    """A model's name comes first, then a path, then the Hub. What was typed goes no further than this."""
+    progress, model = progress or Progress(), catalog.resolve(source)
+    files, about = _locate_model(model, progress) if model else _locate(source, progress)
     try:
-        return open_files(files, about, progress)
+        tokenizer = open_files(files, about, progress)
     except UnknownRanks as error:
         choices = {pattern["title"]: f"{about.source}#{name}" for name, pattern in PATTERNS.items()}
         remedy = _("Choose the pattern that its model uses: {sources}").format(sources=", ".join(choices.values()))
         raise PatternNeeded(f"{error} {remedy}", choices) from error
+    if model:
+        model_files.note_missing_tokens(model, tokenizer)
+    return tokenizer
+
+
+def _locate_model(model: catalog.Model, progress: Progress) -> tuple[Files, About]:
+    if not model.has_tokens:
+        message = _(
+            "{maker} does not publish the vocabulary of {name}, so it has no tokens to show. It can be counted, with "
+            "tokviz count or tokviz.count. To see tokens, choose another model."
+        )
+        raise NoVocabularyError(message.format(maker=model.maker, name=model.title))
+    progress.report(_("Opening {name}").format(name=model.title))
+    return model_files.files_of(model, progress)
 
 
 def _locate(source: str, progress: Progress) -> tuple[Files, About]:
-    """A model's name comes first, then a path, then the Hub. What was typed goes no further than this."""
-    if model := catalog.resolve(source):
-        progress.report(_("Opening {name}").format(name=model.title))
-        about = About(model.title, model.name, vocabulary=model.vocabulary.title, request=model.request)
-        return model_files.files_of(model, progress), about
+    if source.startswith(local.OLLAMA):
+        name, file = local.ollama_file(source)
+        caveat = _("The chat template is the one in the model's file. Ollama may apply another of its own.")
+        return files_at(file), About(name, local.OLLAMA + name, request=RequestRules(caveat=caveat))
     place, pattern = _split_pattern(source)
     suffix = f"#{pattern}" if pattern else ""
     if path := _existing(place):
         return files_at(path)._replace(pattern=pattern), About(_name_of(path), f"{path}{suffix}")
-    if found := hub.parse(place.strip()):
+    if (found := hub.parse(place.strip())) and not (source.islower() and catalog.withholding_maker(source)):
         return hub.latest_files(found, progress)._replace(pattern=pattern), About(
             found.repository, found.source + suffix
         )
@@ -65,10 +83,10 @@ def _locate(source: str, progress: Progress) -> tuple[Files, About]:
         message = _("{name} is not a model's address on the Hub. Download the file, and open that.")
     elif "#" in source and _existing(source.rpartition("#")[0]):
         message = _("{name} names no known pattern after the #. Choose one of: {patterns}.")
-    elif _PATH_LIKE.search(source):
+    elif _PATH_LIKE.search(source) and not catalog.withholding_maker(source):
         message = _("No file or folder is called {name}. Check the path.")
     else:
-        raise _unknown_name(source)
+        raise unknown_name(source)
     raise TokvizError(message.format(name=source, patterns=", ".join(PATTERNS)))
 
 
@@ -83,10 +101,11 @@ def needs_download(source: str) -> bool:
 
 def is_part_of(source: str, file: Path) -> bool:
     """Whether `file`, under any name, is one of the files that make up the tokenizer `source`."""
-    if catalog.resolve(source):
-        return False
-    place, _pattern = _split_pattern(source)
-    path = _existing(place) or (hub.cached_vocabulary(found) if (found := hub.parse(place.strip())) else None)
+    model = catalog.resolve(source)
+    place = model.hub if model else _split_pattern(source)[0]
+    path = (None if model else _existing(place)) or (
+        hub.cached_vocabulary(found) if (found := hub.parse(place.strip())) else None
+    )
     if path is None:
         return False
     folder = DiskFolder(path).innermost() if os.path.isdir(path) else DiskFolder(path.parent)  # noqa: PTH112
@@ -145,13 +164,21 @@ def _name_of(path: Path) -> str:
 def named_model(name: str) -> catalog.Model:
     if model := catalog.find(name):
         return model
-    raise _unknown_name(name)
+    raise unknown_name(name)
 
 
-def _unknown_name(name: str) -> TokvizError:
+def unknown_name(name: str) -> TokvizError:
+    if maker := catalog.withholding_maker(name):
+        message = _(
+            "tokviz knows no published vocabulary for {name}, and does not guess at one. Use the count that "
+            "{maker}'s API reports, or choose another model."
+        )
+        return TokvizError(message.format(name=name, maker=maker))
     if nearest := catalog.nearest(name):
         message = _('No tokenizer or model is called "{name}". The nearest names are: {names}.')
     else:
-        message = _('No tokenizer or model is called "{name}". Choose one of: {names}.')
-    names = nearest or [model.name for model in catalog.vocabularies()]
+        message = _(
+            'No tokenizer or model is called "{name}". Choose one of {names}, or run tokviz models for the whole list.'
+        )
+    names = nearest or [model.name for model in catalog.vocabularies() if model.vocabulary.standard]
     return TokvizError(message.format(name=name, names=", ".join(names)))

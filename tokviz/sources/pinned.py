@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from tokviz.core.alphabet import from_stored
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
+from tokviz.formats.detection import HEAD, Content, detect
 from tokviz.formats.json_file import parse_json
 from tokviz.formats.ranks.file import parse_ranks, write_ranks
 from tokviz.i18n import _
@@ -50,17 +51,27 @@ def content(file: PinnedFile, progress: Progress, must_keep: bool = False) -> by
 
 
 def import_file(path: Path) -> list[str]:
-    """Store a pinned file, its .gz or a JSON vocabulary. Returns the vocabularies that it made ready."""
-    ranks = _read_ranks(_unpack(read_bytes(path, _LIMIT), path.name), path.name)
+    return import_content(read_bytes(path, _LIMIT), path.name)
+
+
+def import_content(data: bytes, name: str) -> list[str]:
+    """Store a pinned file, its .gz, or a JSON vocabulary with its ranks. Returns the vocabularies made ready."""
+    data = _unpack(data, name)
     files = {model.vocabulary.name: model.vocabulary.file for model in catalog.vocabularies() if model.vocabulary.file}
-    rebuilt = {file.path: data for file in files.values() if (data := _rebuild(file, ranks))}
-    if not rebuilt:
-        message = _("{name} is none of OpenAI's vocabularies, or it is incomplete. Import one of these: {files}.")
-        names = dict.fromkeys(file.name for file in files.values())
-        raise TokvizError(message.format(name=path.name, files=", ".join(names)))
-    for inside, data in rebuilt.items():
-        write_file(cache_dir() / inside, data)
-    return [name for name, file in files.items() if file.path in rebuilt]
+    digest = hashlib.sha256(data).hexdigest()
+    found = {file.path: data for file in files.values() if file.sha256 == digest and not file.ranks}
+    if not found:
+        ranks = _read_ranks(data, name) if detect(data[:HEAD]) is not Content.SENTENCEPIECE else {}
+        found = {file.path: rebuilt for file in files.values() if file.ranks and (rebuilt := _rebuild(file, ranks))}
+    if not found:
+        message = _(
+            "{name} is none of the files that are known by their content, or it is incomplete. If it is a model's "
+            "vocabulary, name that model: tokviz download MODEL --from PATH"
+        )
+        raise TokvizError(message.format(name=name))
+    for inside, whole in found.items():
+        write_file(cache_dir() / inside, whole)
+    return [vocabulary for vocabulary, file in files.items() if file.path in found]
 
 
 def _from_our_cache(file: PinnedFile) -> bytes | None:
@@ -122,7 +133,7 @@ def _verified(file: PinnedFile, data: bytes) -> bytes | None:
     if _is_intact(file, data):
         return data
     try:
-        return _rebuild(file, _read_ranks(data, file.name))
+        return _rebuild(file, _read_ranks(data, file.name)) if file.ranks else None
     except TokvizError:
         return None
 

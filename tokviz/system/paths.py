@@ -69,6 +69,7 @@ def write_folder(path: Path, files: dict[str, bytes]) -> None:
         try:
             partial.mkdir(parents=True)
             for name, data in files.items():
+                (partial / name).parent.mkdir(exist_ok=True)
                 with (partial / name).open("wb") as file:
                     _write_through(file, data)
             if os.name == "nt" and place.is_dir():  # Elsewhere the rename itself replaces an empty folder.

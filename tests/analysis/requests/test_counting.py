@@ -40,6 +40,16 @@ def test_content_and_framing(load):
     assert "exactly" in default.verdict and "“usage” decides the bill" in default.verdict
 
 
+@pytest.mark.parametrize("model", ["deepseek-flash", "deepseek-v4-flash"])
+def test_deepseeks_flash_names_get_the_prompt_of_v41(load, model):
+    count = count_chat(WHO, load(model))
+    assert (count.total, count.format, count.is_exact) == (32, "deepseek-v4.1", True)
+    pictured = count_chat(
+        [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "x"}}]}], load(model)
+    )
+    assert not pictured.is_exact and "Unsupported" not in pictured.prompt.result.text
+
+
 def test_openai_is_an_estimate_whose_framing_is_not_made_up(load):
     count = count_chat(WHO, load("gpt-4o"))
     assert not count.is_exact and count.verdict.startswith("Estimated")

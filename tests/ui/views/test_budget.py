@@ -74,11 +74,11 @@ def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(launch):
     choose_model(bar, "deepseek v4 flash")
     assert "Wrong tokenizer." in shown_text(bar)
     assert "about 10 of" in shown_text(bar)
-    click(bar, "Use DeepSeek V4")
-    assert window.tab.state.tokenizer.about.source == "deepseek-v4"
+    click(bar, "Use DeepSeek V4.1")
+    assert window.tab.state.tokenizer.about.vocabulary == "DeepSeek V4.1"
     assert bar.offer.key == "deepseek/deepseek-v4-flash"
     assert not bar.warning.isVisible()
-    choose_model(bar, "claude-sonnet-4-5")
+    choose_model(bar, "grok-4.3")
     assert "may differ" in shown_text(bar)
     assert not bar.switch.isVisible()
 

@@ -18,8 +18,20 @@ if TYPE_CHECKING:
 
 MILLION = 1_000_000
 MOST_TOKENS = 1_000_000_000  # transformers writes 1e30 for a window that it does not know.
-# Where many sell one model, its maker's offer comes first.
-_MAKERS = ("deepseek", "openai", "anthropic", "google", "mistral", "x-ai", "moonshotai", "zhipuai", "minimax")
+# Where many sell one model, its maker's offer comes first, and then OpenRouter's.
+_MAKERS = (
+    "deepseek",
+    "openai",
+    "anthropic",
+    "google",
+    "mistral",
+    "x-ai",
+    "moonshotai",
+    "zai",
+    "zhipuai",
+    "minimax",
+    "meta",
+)
 
 
 @dataclass(frozen=True)
@@ -64,23 +76,41 @@ class Offer:
 class PriceList:
     def __init__(self, version: str, providers: list[Provider]) -> None:
         self.version = version
-        self._providers = sorted(providers, key=lambda each: (*_MAKERS, each.id).index(each.id))
+        self._providers = sorted(providers, key=lambda each: (*_MAKERS, "openrouter", each.id).index(each.id))
         offers = (_offer(provider, model) for provider in self._providers for model in provider.models)
         self.by_key = {offer.key: offer for offer in offers}
         self._by_name = {offer.name.casefold(): offer for offer in reversed(self.by_key.values())}
+        self._by_model: dict[str, list[Offer]] = {}  # By the catalog's name, with special plans last.
+        for offer in sorted(self.by_key.values(), key=lambda offer: offer.name.endswith((":free", ":batch"))):
+            if model := _model_of(offer.name):
+                self._by_model.setdefault(model.name, []).append(offer)
 
     def find(self, name: str) -> Offer:
         """The model that a request names. One that is not listed has no window and no price."""
         key = name.strip().casefold()
-        if named := catalog.find(key):
-            key = named.priced_as or key
+        model = catalog.find(key)
+        listed = (model.priced_as or model.name) if model else ""
+        sold = self._by_model.get(model.name, []) if model else []
+        offer = (self._spelled(key) if not model or key != model.name else None) or self._from_maker(listed)
+        offer = offer or (sold[0] if model and sold and not model.priced_as else self._spelled(listed))
+        if offer is None:
+            return Offer(f"unlisted/{key}", name, tokenizer=_tokenizer_of(name))
+        window = offer.window or max((each.window or 0 for each in sold), default=0) or None
+        return replace(offer, window=window, tokenizer=model.vocabulary.name if model else offer.tokenizer)
+
+    def of_makers(self) -> list[Offer]:
+        """What makers sell of their own."""
+        return [offer for offer in self.by_key.values() if offer.key.partition("/")[0] in _MAKERS]
+
+    def _spelled(self, key: str) -> Offer | None:
+        return self._from_maker(key) or self.by_key.get(key) or self._by_name.get(key)
+
+    def _from_maker(self, key: str) -> Offer | None:
         for provider in self._providers:
             is_maker = provider.model_match and provider.model_match.is_match(key.removeprefix("ft:"))
             if is_maker and (model := provider.find_model(key)):
-                offer = self.by_key[f"{provider.id}/{model.id}"]
-                return replace(offer, tokenizer=offer.tokenizer or _tokenizer_of(name))
-        unlisted = Offer(f"unlisted/{key}", name, tokenizer=_tokenizer_of(name))
-        return self.by_key.get(key) or self._by_name.get(key) or unlisted
+                return self.by_key[f"{provider.id}/{model.id}"]
+        return None
 
     def default_for(self, about: About) -> Offer:
         offer = self.find(about.source)
@@ -123,7 +153,12 @@ def _offer(provider: Provider, model: ModelInfo) -> Offer:
     return Offer(key, model.id, provider.name, model.context_window or None, _tokenizer_of(model.id), model)
 
 
-def _tokenizer_of(name: str) -> str:
+@cache
+def _model_of(name: str) -> catalog.Model | None:
     """Resellers write a name as maker/model:plan."""
-    model = catalog.find(name) or catalog.find(name.rpartition("/")[2])
+    return catalog.find(name.lower()) or catalog.find(name.lower().rpartition("/")[2])
+
+
+def _tokenizer_of(name: str) -> str:
+    model = _model_of(name)
     return model.vocabulary.name if model else ""

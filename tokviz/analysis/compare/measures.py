@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import collections
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ import regex
 from numpy.typing import NDArray
 
 from tokviz.analysis.compare.columns import COLUMNS, FIGURES
+from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import code_points
 from tokviz.core.progress import Progress
@@ -39,7 +40,7 @@ class Profile:
     @classmethod
     def of(cls, text: str) -> Profile:
         byte_counts, words, letters, unspaced = np.zeros(256, np.int64), 0, 0, 0
-        characters = Counter[int]()
+        characters = collections.Counter[int]()
         for at in range(0, len(text), _CHUNK):
             chunk = text[at : at + _CHUNK]
             byte_counts += np.bincount(np.frombuffer(chunk.encode(), np.uint8), minlength=256)
@@ -114,15 +115,25 @@ def measure(result: Tokenization, profile: Profile) -> Measure:
     )
 
 
+def measure_count(tokens: int, exact: bool, profile: Profile) -> Measure:
+    """For a model that has a count and no tokens. Nothing is known of its fragments or its losses."""
+    characters, size = ratio(profile.characters, tokens), ratio(int(profile.byte_counts.sum()), tokens)
+    return Measure(tokens, not exact, characters, size, ratio(tokens, profile.words), None, None, 0, 0, False, False)
+
+
 def measure_under(
-    tokenizers: Sequence[Tokenizer], options: tuple[bool, bool], progress: Progress, text: str
+    tokenizers: Sequence[Counter], options: tuple[bool, bool], progress: Progress, text: str
 ) -> list[Measure | str]:
     """For each tokenizer, its measure of the text or the reason why it has none. `options` are those of `tokenize`."""
     profile, measures = Profile.of(text), list[Measure | str]()
     for tokenizer in tokenizers:
         progress.check()
         try:
-            measures.append(measure(tokenizer.tokenize(text, *options), profile))
+            if isinstance(tokenizer, Tokenizer):
+                measures.append(measure(tokenizer.tokenize(text, *options), profile))
+            else:
+                tokens = tokenizer.count_with_progress(text, progress, *options)
+                measures.append(measure_count(tokens, tokenizer.exact, profile))
         except TokvizError as error:
             measures.append(str(error))
     return measures

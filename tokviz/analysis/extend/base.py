@@ -14,7 +14,7 @@ from tokviz.formats.hf.tokenizer import JsonTokenizer
 from tokviz.formats.ranks.engine import RankTokenizer
 from tokviz.formats.sentencepiece import SentencePieceTokenizer
 from tokviz.i18n import _
-from tokviz.sources import hub
+from tokviz.sources import catalog, hub
 from tokviz.sources.loading import load_tokenizer
 
 
@@ -38,6 +38,8 @@ def open_base(
 
 
 def _model_beside(source: str) -> str:
+    if (model := catalog.resolve(source)) and model.hub:
+        source = model.hub
     if not os.path.exists(source) and (found := hub.parse(source)):  # noqa: PTH110 (Path.exists can raise.)
         return found._replace(file="tokenizer.model").source
     return str((Path(source) if os.path.isdir(source) else Path(source).parent) / "tokenizer.model")  # noqa: PTH112

@@ -5,7 +5,7 @@ from tokviz.core.offsets import positions
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
-from tokviz.formats.hf.parts import byte_level, split_into_bytes
+from tokviz.formats.hf.parts import byte_level, split_into_bytes, surround
 from tokviz.formats.json_file import Json
 from tokviz.formats.patterns import GPT2_PATTERN, R50K_PATTERN
 from tokviz.formats.ranks.engine import RankTokenizer
@@ -26,6 +26,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         if word.ids == [token_id]:
             stored, cut = vocabulary.stored[token_id], len(word.steps[-1].left)
             merges.append([stored[:cut], stored[cut:]])
+    before, after = ([(vocabulary.stored[each], each) for each in ids] for ids in (base.leading_ids, base.trailing_ids))
     return {
         "version": "1.0",
         "truncation": None,
@@ -33,7 +34,7 @@ def definition_of_ranks(base: Tokenizer, progress: Progress) -> Json:
         "added_tokens": [token._asdict() for token in base.added_tokens if _has_own_id(base, token)],
         "normalizer": {"type": "NFC"} if isinstance(base, RankTokenizer) and base.composes else None,
         "pre_tokenizer": _pre_tokenizer(base.stages("a", parse_special=False)[-1].pattern),
-        "post_processor": None,
+        "post_processor": surround(before, after) if before or after else None,
         "decoder": byte_level(splits=True),
         "model": {
             "type": "BPE",

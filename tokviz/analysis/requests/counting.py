@@ -24,6 +24,7 @@ from tokviz.i18n import N_, _
 class Format(StrEnum):
     OPENAI = "openai"
     DEEPSEEK = "deepseek-v4"
+    DEEPSEEK_41 = "deepseek-v4.1"
     HARMONY = "harmony"
     TEMPLATE = "template"
 
@@ -31,6 +32,7 @@ class Format(StrEnum):
 _METHODS = {
     Format.OPENAI: N_("Estimated by OpenAI's published rule."),
     Format.DEEPSEEK: N_("Rendered exactly in DeepSeek V4's format."),
+    Format.DEEPSEEK_41: N_("Rendered exactly in DeepSeek V4.1's format."),
     Format.HARMONY: N_("Rendered exactly in gpt-oss's format."),
     Format.TEMPLATE: N_("Rendered exactly by the tokenizer's own chat template."),
 }
@@ -116,11 +118,17 @@ def format_of(tokenizer: Tokenizer) -> Format | None:
         return Format.TEMPLATE
     if tokenizer.about.request.format in (Format.OPENAI, Format.HARMONY):
         return Format(tokenizer.about.request.format)
-    return Format.DEEPSEEK if deepseek.is_v4(tokenizer) else None
+    # A copy of one of these vocabularies is known by its tokens, unless it stands in for another model's.
+    if tokenizer.about.request.format == Format.TEMPLATE or not deepseek.has_its_tokens(tokenizer):
+        return None
+    return Format.DEEPSEEK_41 if deepseek.is_v41(tokenizer) else Format.DEEPSEEK
 
 
 def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None = None) -> ChatCount:
     chosen = format_of(tokenizer)
+    rules = tokenizer.about.request
+    if chosen is None and rules.format == Format.TEMPLATE:
+        raise NoChatFormatError(rules.caveat)
     if chosen is None:
         message = _(
             "{name} has no chat format. Choose deepseek-v4, gpt-4o or gpt-oss, or open a chat model's whole folder, "
@@ -129,13 +137,13 @@ def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None
         raise NoChatFormatError(message.format(name=tokenizer.about.name))
     try:
         conversation = chat_completions.read(body_of(checked_request(request)))
-        remarks = Remarks([tokenizer.about.approximate] if tokenizer.about.approximate else [])
+        remarks = Remarks([doubt for doubt in (tokenizer.about.approximate, rules.caveat) if doubt])
         if replaced := encode_text(json.dumps(request, ensure_ascii=False))[2]:
             remarks.notes.append(surrogate_notice(replaced))
         if chosen is Format.TEMPLATE:
             prompt = template.render(conversation, tokenizer, remarks, progress or Progress())
         else:
-            module = {Format.OPENAI: openai_rule, Format.DEEPSEEK: deepseek, Format.HARMONY: harmony}[chosen]
+            module = {Format.OPENAI: openai_rule, Format.HARMONY: harmony}.get(chosen, deepseek)
             prompt = module.render(conversation, tokenizer, remarks)
             # Only a template prints a tool's whole definition.
             for tool in conversation.tools:

@@ -29,7 +29,7 @@ def thinking_modes(request: Request, tokenizer: Tokenizer) -> list[Mode]:
     body, chosen, template = body_of(request), format_of(tokenizer), template_of(tokenizer)
     thinking = read_thinking(body)
     effort = thinking.effort
-    if chosen is Format.DEEPSEEK:
+    if chosen in (Format.DEEPSEEK, Format.DEEPSEEK_41):
         level = ""
         with contextlib.suppress(TokvizError):  # Choosing a mode is the remedy.
             level = deepseek.thinking_level(thinking)

@@ -68,7 +68,7 @@ PATH = click.Path(path_type=Path, readable=False)
 STANDARD_INPUT = Path("-")
 
 file_argument = click.argument("file", type=PATH, required=False)
-TOKENIZER_HELP = N_("A tokenizer or a model, such as o200k_base or gpt-4o.")
+TOKENIZER_HELP = N_("A model such as gpt-4o or qwen3-8b, a path or a Hub id. tokviz models lists the names.")
 tokenizer_option = click.option(
     "-t", "--tokenizer", "source", default=DEFAULT, show_default=True, metavar="NAME", help=TOKENIZER_HELP
 )
@@ -101,7 +101,14 @@ def open_tokenizer(source: str) -> Tokenizer:
 
 def open_counter(source: str) -> Counter:
     """For a command that needs only counts. It takes Claude too."""
-    return open_tokenizer(source)
+    from tokviz.sources.loading import load_counter
+
+    with shown_progress() as progress:
+        counter = load_counter(source, progress)
+    if not counter.exact:
+        message = _("{name} gets about this many tokens: the count is an estimate. {reason}")
+        notice(message.format(name=counter.name, reason=counter.about.approximate))
+    return counter
 
 
 def expand_patterns(files: tuple[Path, ...], shell_expands: bool = os.name != "nt") -> tuple[Path, ...]:

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TextIO
@@ -76,6 +77,26 @@ def write_rows(rows: Iterable[Iterable[object]]) -> None:
     from tokviz.core.display import terminal_safe
 
     write_parts("\t".join([terminal_safe(as_typed(str(cell))) for cell in row]) + "\n" for row in rows)
+
+
+def write_aligned(table: list[list[str]], figures: range) -> None:
+    """A table for people. The columns of `figures` are aligned to the right."""
+    from tokviz.core.display import terminal_safe
+
+    table = [[terminal_safe(cell) for cell in row] for row in table]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        padding = " " * (widths[index] - _width(cell))
+        return padding + cell if index in figures else cell + padding
+
+    write_parts("  ".join(padded(*item) for item in enumerate(row)).rstrip() + "\n" for row in table)
+
+
+def _width(text: str) -> int:
+    """A terminal gives a Chinese character two columns, and a combining mark none."""
+    spacing = [character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf")]
+    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)
 
 
 def write_json(document: dict[str, object]) -> None:

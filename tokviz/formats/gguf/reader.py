@@ -35,11 +35,22 @@ def read_metadata(path: Path, progress: Progress) -> Metadata:
         raise unreadable(path, error) from error
 
 
+def without_weights(path: Path, progress: Progress) -> bytes:
+    """The start of a file, as far as its metadata goes. It opens as the whole file does."""
+    try:
+        with path.open("rb") as file:
+            reader = _Reader(file, path.name, progress)
+            reader.metadata()
+            return bytes(reader.data)
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
 class _Reader:
     def __init__(self, file: BinaryIO, name: str, progress: Progress) -> None:
         self._file, self._name, self._progress = file, name, progress
         self._size = os.fstat(file.fileno()).st_size
-        self._data = bytearray()  # The file from its start, as far as it has been needed.
+        self.data = bytearray()  # The file from its start, as far as it has been needed.
         self._at = 0
         self._order = "<"
 
@@ -82,7 +93,7 @@ class _Reader:
 
     def _strings(self, count: int) -> list[str]:
         """Nearly all the time goes here, so strings that are already in memory take a short cut."""
-        data, at, length_at = self._data, self._at, struct.Struct(self._order + "Q").unpack_from
+        data, at, length_at = self.data, self._at, struct.Struct(self._order + "Q").unpack_from
         loaded = len(data)
         strings = []
         for _index in range(count):
@@ -129,10 +140,10 @@ class _Reader:
         if self._at > MAX_METADATA_BYTES:
             message = _("{name} is damaged: its metadata runs past the limit of {limit} MB. Download it again.")
             raise TokvizError(message.format(name=self._name, limit=MAX_METADATA_BYTES >> 20))
-        while len(self._data) < self._at:
+        while len(self.data) < self._at:
             self._progress.report(_("Reading the model's metadata"))
             if not (chunk := self._file.read(_CHUNK)):
                 message = _("{name} is cut short: it ends in the middle of its metadata. Download it again.")
                 raise TokvizError(message.format(name=self._name))
-            self._data += chunk
-        return self._data[start : self._at]
+            self.data += chunk
+        return self.data[start : self._at]

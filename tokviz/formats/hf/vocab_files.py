@@ -93,7 +93,7 @@ def _open(about: About, model: Json, config: Config) -> Tokenizer:
 
 def _merge_pairs(text: str, name: str, vocab: dict[str, int]) -> list[list[str]]:
     pairs = []
-    for number, line in enumerate(lines_of(text), 1):
+    for number, line in enumerate((line.rstrip(" \t") for line in lines_of(text)), 1):
         if not line or (number == 1 and line.startswith("#version")):
             continue
         pair = line.split(" ")

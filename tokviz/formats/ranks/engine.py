@@ -54,7 +54,7 @@ class RankTokenizer(Tokenizer):
                 stored[token.id], pieces[token.id] = text, text.encode()
                 kinds[token.id] = Kind.SPECIAL if token.special else Kind.ADDED
         vocabulary = Vocabulary(stored, pieces, kinds, Spelling(byte_level=True))
-        super().__init__(replace(about, format=_("rank file"), algorithm="BPE"), vocabulary)
+        super().__init__(replace(about, format=about.format or _("rank file"), algorithm="BPE"), vocabulary)
         self.added_tokens = sorted(tokens.values(), key=lambda token: token.id)
         self.composes = composes
         self._pattern = pattern
@@ -105,7 +105,8 @@ class RankTokenizer(Tokenizer):
     @cached_property
     def _splitter(self) -> regex.Pattern[str]:
         # In Rust `$` is the very end; in Python it also matches before a final line feed.
-        return regex.compile(self._pattern.replace("+$", r"+\Z"))
+        # Only version 1 of `regex` knows `&&` in a class.
+        return regex.compile(self._pattern.replace("+$", r"+\Z"), regex.V1 if "&&" in self._pattern else regex.V0)
 
     @cached_property
     def _cutter(self) -> TokenCutter:

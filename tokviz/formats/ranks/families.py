@@ -5,20 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.core.counter import About
-from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.classes import PLAIN_CLASS, Scheme, class_name, class_rules
-from tokviz.formats.config import added_tokens, bare_ends, invented_tokens, special_tokens, unknown_class
-from tokviz.formats.patterns import PATTERNS, RANK_TABLE
+from tokviz.formats.config import added_tokens, bare_ends, invented_tokens, special_tokens, stated_tokens, unknown_class
+from tokviz.formats.patterns import PATTERNS, RANK_TABLE, UnknownRanks
+from tokviz.formats.ranks.engine import RankTokenizer
 from tokviz.formats.ranks.file import parse_ranks, write_ranks
 from tokviz.i18n import _
 
 #: A row of the table: the name of a `pattern`, and runs of `special` tokens.
 Family = dict[str, Any]
-
-
-class UnknownRanks(TokvizError):
-    """A rank file that is none of the well-known ones, and so needs one of `PATTERNS`."""
 
 
 def special_ids_of(family: Family) -> dict[str, int]:
@@ -37,8 +33,6 @@ def _family_of(data: bytes, ranks: dict[bytes, int]) -> Family | None:
 
 def open_ranks(data: bytes, name: str, about: About, pattern_name: str, family_name: str) -> Tokenizer:
     """`family_name` tells apart the encodings that share one file."""
-    from tokviz.formats.ranks.engine import RankTokenizer
-
     ranks, scheme = parse_ranks(data, name), class_rules(about.config).scheme
     family = RANK_TABLE["files"].get(family_name) or _family_of(data, ranks)
     if pattern_name:
@@ -47,6 +41,8 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str, family_n
             reason = reason.format(title=PATTERNS[pattern_name]["title"])
             about = replace(about, name=f"{about.name} #{pattern_name}", approximate=reason)
             family = (family or {}) | {"pattern": pattern_name}
+    elif family and class_name(about.config) in family.get("classes", ()):
+        return _as_its_maker_runs_it(ranks, family, about)
     elif scheme is Scheme.PLAIN and class_name(about.config) and name == "tokenizer.model":
         family = {"pattern": "llama3"}  # So transformers reads any such file, with no tokens but the config's.
     elif scheme not in (Scheme.PLAIN, Scheme.RANKS) and about.config.get("tokenizer_class"):
@@ -70,6 +66,14 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str, family_n
     about = replace(about, invented_tokens=invented_tokens(about.config, known))
     about, _none = bare_ends(about, about.config | {"tokenizer_class": PLAIN_CLASS})  # Only 5 would add BOS or EOS.
     return RankTokenizer(about, ranks, splitting["pattern"], special_ids, added, splitting.get("composes", False))
+
+
+def _as_its_maker_runs_it(ranks: dict[bytes, int], family: Family, about: About) -> Tokenizer:
+    """The config may name the family's special tokens, but they are all special, whatever flags it gives them."""
+    texts = {token_id: text for text, token_id in special_ids_of(family).items()}
+    texts |= {token.id: token.content for token in stated_tokens(about.config) if token.id in texts}
+    special_ids = {text: token_id for token_id, text in texts.items()}
+    return RankTokenizer(about, ranks, PATTERNS[family["pattern"]]["pattern"], special_ids)
 
 
 def _known_ids(about: About, ranks: dict[bytes, int]) -> dict[str, int]:

@@ -159,11 +159,14 @@ class Tab(QWidget):
         self.state.open_tokenizer(source, afresh=True)
 
     def ask_import(self) -> None:
-        """Store an OpenAI vocabulary that was fetched some other way."""
-        from tokviz.sources.pinned import import_file
+        """Store a vocabulary that was fetched some other way."""
+        from tokviz.sources.copies import store_copy
 
-        if path := files.ask_file(self, _("Import an OpenAI vocabulary")):
-            self._importing.start(lambda _progress: import_file(path), self._use_imported)
+        if path := files.ask_file(self, _("Import a vocabulary")):
+            wanted = catalog.resolve(self.state.requested_source)
+            # A standard vocabulary is known by its content, whichever model is wanted.
+            model = wanted if wanted and not wanted.vocabulary.standard else None
+            self._importing.start(partial(store_copy, path, model), self._use_imported)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.show_page(self.page_name)

@@ -1,4 +1,4 @@
-"""DeepSeek V4's prompt, token for token as DeepSeek's own deepseek-recipe renders it."""
+"""The prompts of DeepSeek V4 and V4.1, token for token as DeepSeek's own deepseek-recipe renders them."""
 
 import json
 import re
@@ -29,6 +29,7 @@ from tokviz.system.paths import resource
 
 _BEGIN, _END = "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"
 _USER, _ASSISTANT, _REMINDER = "<｜User｜>", "<｜Assistant｜>", "<｜latest_reminder｜>"
+_SYSTEM = "<｜System｜>"  # Only V4.1 has it.
 _THINK, _THOUGHT, _DSML = "<think>", "</think>", "｜DSML｜"
 _MARKUP = re.compile(f"({_DSML}|</?think>)")
 # The only special tokens that a message's own text can hold, and only an assistant's.
@@ -40,11 +41,14 @@ _LEVELS = {"none": "high", "minimal": "low", "low": "low", "medium": "high", "hi
 _LEVELS |= {"ultra": "max", "max": "max"}
 
 
-def is_v4(tokenizer: Tokenizer) -> bool:
+def has_its_tokens(tokenizer: Tokenizer) -> bool:
     known = tokenizer.vocabulary.id_of
     needed = (_BEGIN, _END, _USER, _ASSISTANT, _REMINDER, _THINK, _THOUGHT, _DSML, *_GROUNDING_TOKENS)
-    # V4.1 adds the system token, and has another format.
-    return isinstance(tokenizer, JsonTokenizer) and all(map(known.__contains__, needed)) and "<｜System｜>" not in known
+    return isinstance(tokenizer, JsonTokenizer) and all(map(known.__contains__, needed))
+
+
+def is_v41(tokenizer: Tokenizer) -> bool:
+    return _SYSTEM in tokenizer.vocabulary.id_of
 
 
 def thinking_level(thinking: Thinking) -> str:
@@ -62,21 +66,19 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
     remarks.dropped |= {part.place for m in conversation.messages if m.role == "assistant" for part in m.reasoning}
     if any(tool.strict for tool in tools):
         remarks.doubts.append(_("DeepSeek rewrites the schema of a strict tool. It is counted here as written."))
-    if level in _wording()["effort"]:
+    out = _Writer(tokenizer, remarks)
+    if level in _wording()["effort"] and not out.is_v41:
         remarks.notes.append(_("At this effort, DeepSeek adds a paragraph that tells the model to think hard."))
-    out = PromptWriter(tokenizer, remarks, lambda text: _encode_plain(tokenizer, text))
-    messages = _in_prompt_order(conversation.messages, remarks)
+    messages = [m for m in _in_prompt_order(conversation.messages, remarks) if _role(m) != "system" or _pieces(m)]
     out.special(_BEGIN)
-    out.framing(_wording()["effort"].get(level, ""))
-    _write_system(out, [message for message in messages if _role(message) == "system"])
-    _write_tools(out, tools)
-    _write_response_format(out, conversation.response_format)
-
-    turns = [message for message in messages if _role(message) != "system"]
+    write_opening = _write_opening_v41 if out.is_v41 else _write_opening_v4
+    turns = write_opening(out, messages, level, tools, conversation.response_format)
     is_continued = conversation.ending is Ending.CONTINUED and conversation.messages[-1].role == "assistant"
     _write_turns(out, turns[:-1] if is_continued else turns, keeps_reasoning=level != "off" and bool(tools))
     if is_continued:
-        _write_prefix(out, turns[-1], level != "off")
+        # V4.1 gives a conversation's very first message no reasoning.
+        is_first = out.is_v41 and len(messages) == 1 and not tools and conversation.response_format.kind == "text"
+        _write_prefix(out, turns[-1], level != "off" and not is_first)
     if conversation.ending is not Ending.REPLY:
         return out.finish()
     out.owner = Owner.REPLY
@@ -87,6 +89,15 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
         if level != "off":
             remarks.doubts.append(_("DeepSeek refuses to force a tool call while thinking is on."))
     return out.finish()
+
+
+class _Writer(PromptWriter):
+    def __init__(self, tokenizer: Tokenizer, remarks: Remarks) -> None:
+        super().__init__(tokenizer, remarks, lambda text: _encode_plain(tokenizer, text))
+        self.is_v41, self.dropped = is_v41(tokenizer), remarks.dropped
+
+    def json(self, value: object) -> str:
+        return rust_json(value, python_floats=self.is_v41)
 
 
 @cache
@@ -143,11 +154,11 @@ def _in_prompt_order(messages: list[Message], remarks: Remarks) -> list[Message]
     return ordered
 
 
-def _pieces(message: Message) -> list[Text]:
-    """A message's text. The pieces that the format adds have no place."""
+def _pieces(message: Message, sees_images: bool = False) -> list[Text]:
+    """A message's text. The pieces that the format adds have no place. An image that is seen is not counted."""
     pieces: list[Text] = []
     for part in message.content:
-        if isinstance(part, Text) or part.label in ("image_url", "file"):
+        if isinstance(part, Text) or (part.label in ("image_url", "file") and not sees_images):
             pieces += [Text("\n\n", ())] if pieces else []
             pieces.append(part if isinstance(part, Text) else Text(_wording()["image"], ()))
     if _role(message) == "system" and pieces:
@@ -155,8 +166,8 @@ def _pieces(message: Message) -> list[Text]:
     return [piece for piece in pieces if piece.text]
 
 
-def _write_text(out: PromptWriter, message: Message) -> None:
-    for text, place in _pieces(message):
+def _write_text(out: _Writer, message: Message) -> None:
+    for text, place in _pieces(message, out.is_v41):
         if not place:
             out.framing(text)
         elif message.role == "assistant":
@@ -165,13 +176,13 @@ def _write_text(out: PromptWriter, message: Message) -> None:
             out.content(text, place)
 
 
-def _write_reasoning(out: PromptWriter, message: Message) -> None:
+def _write_reasoning(out: _Writer, message: Message) -> None:
     out.special(_THINK)
     for part in message.reasoning:
         _write_grounded(out, part.text, part.place)
 
 
-def _write_grounded(out: PromptWriter, text: str, place: Place) -> None:
+def _write_grounded(out: _Writer, text: str, place: Place) -> None:
     for index, piece in enumerate(_GROUNDING.split(text)):
         if index % 2:
             out.special(piece, is_content=True)
@@ -179,20 +190,46 @@ def _write_grounded(out: PromptWriter, text: str, place: Place) -> None:
             out.content(piece, place)
 
 
-def _markup(out: PromptWriter, text: str) -> None:
+def _markup(out: _Writer, text: str) -> None:
+    """`text` has V4's names for the tags. In V4.1 they begin with a space, and `tool_calls` is `calls`."""
+    text = re.sub(f"{_DSML}(?:tool_)?", f"{_DSML} ", text) if out.is_v41 else text
     for index, piece in enumerate(_MARKUP.split(text)):
         (out.special if index % 2 else out.framing)(piece)
 
 
-def _write_system(out: PromptWriter, messages: list[Message]) -> None:
-    """Wherever they stand in the request, system messages come first."""
-    for number, message in enumerate(filter(_pieces, messages)):
+def _write_opening_v4(
+    out: _Writer, messages: list[Message], level: str, tools: list[Tool], wanted: ResponseFormat
+) -> list[Message]:
+    """Wherever they stand in the request, system messages come first. Returns the other messages."""
+    out.framing(_wording()["effort"].get(level, ""))
+    for number, message in enumerate(message for message in messages if _role(message) == "system"):
         out.owner = message.index
         out.framing("\n\n" if number else "")
         _write_text(out, message)
+    _write_tools(out, tools)
+    _write_response_format(out, wanted)
+    return [message for message in messages if _role(message) != "system"]
 
 
-def _write_tools(out: PromptWriter, tools: list[Tool]) -> None:
+def _write_opening_v41(
+    out: _Writer, messages: list[Message], level: str, tools: list[Tool], wanted: ResponseFormat
+) -> list[Message]:
+    """The effort, the tools and the response format join a first system message. Later ones stay where they are."""
+    first = messages[0] if messages and _role(messages[0]) == "system" else None
+    has_system = bool(first or tools) or wanted.kind in ("json_object", "json_schema")
+    if has_system or (messages and level != "off"):
+        out.special(_SYSTEM)
+        if level != "off":
+            out.framing(_wording()["effort_v41"].format(_wording()["effort_scores"][level]))
+    if first:
+        out.owner = first.index
+        _write_text(out, first)
+    _write_tools(out, tools)
+    _write_response_format(out, wanted)
+    return messages[1:] if first else messages
+
+
+def _write_tools(out: _Writer, tools: list[Tool]) -> None:
     if not tools:
         return
     out.owner = Owner.TOOLS
@@ -200,19 +237,21 @@ def _write_tools(out: PromptWriter, tools: list[Tool]) -> None:
     for number, tool in enumerate(tools):
         out.framing("\n" if number else "")
         definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters or {}}
-        out.content(rust_json(definition), tool.place)
+        out.content(out.json(definition), tool.place)
     out.framing(_wording()["after_tools"])
 
 
-def _write_response_format(out: PromptWriter, wanted: ResponseFormat) -> None:
+def _write_response_format(out: _Writer, wanted: ResponseFormat) -> None:
     out.owner = Owner.START
-    if wanted.kind in ("json_object", "json_schema"):
+    if wanted.kind == "json_object" and out.is_v41:
+        out.framing(_wording()["json_schema"] + rust_json({"type": wanted.kind}))
+    elif wanted.kind in ("json_object", "json_schema"):
         out.framing(_wording()[wanted.kind])
     if wanted.kind == "json_schema":
-        out.content(rust_json((wanted.definition or {}).get("schema")), wanted.place)
+        out.content(out.json((wanted.definition or {}).get("schema")), wanted.place)
 
 
-def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool) -> None:
+def _write_turns(out: _Writer, turns: list[Message], keeps_reasoning: bool) -> None:
     """Users' messages and tools' results that follow one another share one turn."""
     previous = ""
     is_blank = True  # Whether the latest run of users' messages has no text yet.
@@ -220,13 +259,15 @@ def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool)
         out.owner, role = message.index, _role(message)
         if role == "assistant":
             _write_assistant(out, message, keeps_reasoning)
-        elif role == "latest_reminder":
-            out.special(_REMINDER)
+        elif role == previous == "latest_reminder" and out.is_v41:
+            out.dropped |= {text.place for text in message.texts}
+        elif role in ("latest_reminder", "system"):
+            out.special(_SYSTEM if role == "system" else _REMINDER)
             _write_text(out, message)
         else:
             if previous not in ("user", "tool"):
                 out.special(_USER)
-            elif "tool" in (previous, role) or (_pieces(message) and not is_blank):
+            elif out.is_v41 or "tool" in (previous, role) or (_pieces(message) and not is_blank):
                 out.framing("\n\n")
             out.framing("<tool_result>" if role == "tool" else "")
             _write_text(out, message)
@@ -235,7 +276,7 @@ def _write_turns(out: PromptWriter, turns: list[Message], keeps_reasoning: bool)
         previous = role
 
 
-def _write_assistant(out: PromptWriter, message: Message, keeps_reasoning: bool) -> None:
+def _write_assistant(out: _Writer, message: Message, keeps_reasoning: bool) -> None:
     out.special(_ASSISTANT)
     if keeps_reasoning:
         _write_reasoning(out, message)
@@ -249,7 +290,7 @@ def _write_assistant(out: PromptWriter, message: Message, keeps_reasoning: bool)
     out.special(_END)
 
 
-def _write_call(out: PromptWriter, call: Call) -> None:
+def _write_call(out: _Writer, call: Call) -> None:
     _markup(out, f'<{_DSML}invoke name="')
     out.content(call.name, call.place)
     out.framing('">\n')
@@ -258,12 +299,13 @@ def _write_call(out: PromptWriter, call: Call) -> None:
         _markup(out, f'<{_DSML}parameter name="')
         out.content(key)
         out.framing(f'" string="{rust_json(isinstance(value, str))}">')
-        out.content(value if isinstance(value, str) else rust_json(value))
+        out.content(value if isinstance(value, str) else out.json(value))
         _markup(out, f"</{_DSML}parameter>\n")
+    out.framing("\n" if out.is_v41 and arguments == {} else "")
     _markup(out, f"</{_DSML}invoke>\n")
 
 
-def _write_prefix(out: PromptWriter, message: Message, is_thinking: bool) -> None:
+def _write_prefix(out: _Writer, message: Message, is_thinking: bool) -> None:
     """The start of a reply, which the model goes on from."""
     out.owner = message.index
     out.special(_ASSISTANT)

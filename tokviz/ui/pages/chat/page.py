@@ -53,12 +53,19 @@ def _work(request: Request, own: Tokenizer, library: Library | None, progress: P
     """With a `library`, the model that the request names counts, if tokviz knows it or has its files."""
     tokenizer, modes, model = None, [], model_of(request)
     try:
-        is_known = catalog.resolve(model) or _is_cached_on_hub(model)
+        named = _named_model(model)
+        is_known = not named.counts_like(own.about) if named else _is_cached_on_hub(model)
         tokenizer = library.load(model, progress) if library and is_known else own
         modes = thinking_modes(request, tokenizer)
         return _Outcome(tokenizer, modes, count_chat(request, tokenizer, progress))
     except TokvizError as error:
         return _Outcome(tokenizer, modes, error)
+
+
+def _named_model(name: str) -> catalog.Model | None:
+    """One that may be opened unasked: it has tokens, and is no Hub id, which could be half typed."""
+    model = catalog.resolve(name)
+    return model if model and model.has_tokens and not model.is_repository else None
 
 
 def _is_cached_on_hub(model: str) -> bool:
@@ -205,14 +212,14 @@ class ChatPage(Page):
         model, own = model_of(self.editor.request), self.tab.tokenizer.about
         if self._compared == (model, counted.source, own.source):
             return
-        self._compared, entry = (model, counted.source, own.source), catalog.resolve(model)
+        self._compared, entry = (model, counted.source, own.source), _named_model(model)
         self.budget.suggest_model(model)
         self.mismatch.hide()
         names = {"model": terminal_safe(shorten(model, 60)), "tokenizer": own.name}
         if counted.source != own.source:
             message = _("Counted for {model}, which the request names.")
             self.mismatch.tell(message.format(**names), {_("Count with {tokenizer}").format(**names): self._overrule})
-        elif entry and entry.name != own.source:
+        elif entry and not entry.counts_like(own):
             message = _("The request is for {model}, but it is counted here with {tokenizer}.")
             back = {_("Count for {model}").format(**names): partial(self._overrule, False)}
             self.mismatch.tell(message.format(**names), back, "warning")

@@ -120,7 +120,7 @@ class BudgetBar(QWidget):
         self.switch.setVisible(entry is not None)
         self.warning.setVisible(is_foreign)
         if entry:
-            self.switch.setText(_("Use {tokenizer}").format(tokenizer=entry.title))
+            self.switch.setText(_("Use {tokenizer}").format(tokenizer=entry.vocabulary.title))
             self.warning.setText(_("Wrong tokenizer."))
             why = _("{model} uses {tokenizer}, but {other} made this count, so it is an estimate.")
         else:

@@ -29,6 +29,8 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks, p
     _record_what_arrived(conversation, source, rendering.lost, remarks)
     if any(item.place in rendering.lost and not item.is_optional for item in conversation.items()):
         remarks.notes.append(_("The chat template leaves part of this request out, so the model would not see it."))
+    if conversation.tools and "tools_ts_str" in source:
+        remarks.doubts.append(_("The model's own code rewrites tools as TypeScript. They are counted here as JSON."))
     if rendering.wants_lists:
         remarks.notes.append(
             _('This chat template reads content only as a list of parts. Write it as [{"type": "text", "text": …}].')
