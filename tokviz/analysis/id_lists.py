@@ -92,10 +92,6 @@ def decode_pasted(pasted: str, tokenizer: Tokenizer, *, show_bytes: bool = False
     return Decoded(readable(data) if show_bytes else data.decode(errors="replace"), notices)
 
 
-def parse_ids(text: str) -> list[int]:
-    return [token_id for row in read_batch(text)[0] for token_id in row]
-
-
 def read_batch(text: str) -> tuple[list[list[int]], list[str]]:
     """The lists of IDs in a text, and notices. Inside a list, nothing is skipped.
 

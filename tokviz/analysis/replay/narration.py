@@ -143,5 +143,5 @@ def _note(word: Word, vocabulary: Vocabulary) -> str:
         message = _("The best path for {piece} scores {best:.2f}; the next best, {other}, scores {second:.2f}.")
         return message.format(piece=whole, best=best, other=other, second=second)
     if word.method is Method.MERGES and len(word.ids) > len(word.initial) - len(word.steps):
-        return _("Characters that the vocabulary lacks fall back to one token a byte.")
+        return _("Characters that the vocabulary lacks fall back to one token per byte.")
     return ""

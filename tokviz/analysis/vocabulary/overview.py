@@ -71,7 +71,7 @@ def _pipeline(tokenizer: Tokenizer, algorithm: str) -> list[Rule]:
     vocabulary = tokenizer.vocabulary
     rules = [Rule(stage.phase.value, stage.rule, stage.pattern) for stage in stages]
     if vocabulary.spelling.byte_level:
-        rules.append(Rule("bytes", _("Write each word as UTF-8 bytes, one stored character a byte")))
+        rules.append(Rule("bytes", _("Write each word as UTF-8 bytes, one stored character per byte")))
     rules.append(Rule("model", _("Cut each word into entries, by {algorithm}").format(algorithm=algorithm)))
     for message, ids in (
         (_("Add {tokens} in front"), tokenizer.leading_ids),

@@ -1,7 +1,11 @@
-"""A text, a tokenizer and the options, with a result that follows all three."""
+"""A text, a model and the options, with a result that follows all three."""
+
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -16,7 +20,16 @@ from tokviz.ui.state.token_state import TokenState
 _SHORT, _BRIEFLY = 20_000, 0.004
 
 
+class Total(NamedTuple):
+    """A count, with the text that it is of. Every model gives this much."""
+
+    text: str
+    counter: Counter
+    tokens: int
+
+
 class Document(QObject):
+    counted = Signal()  # `total` is new. Where there are tokens, they have come just before.
     tokenizer_changed = Signal()
     options_changed = Signal()
     text_replaced = Signal()
@@ -25,13 +38,19 @@ class Document(QObject):
         super().__init__(parent)
         self.buffer = TextBuffer(self)
         self.tokens = TokenState(self)
-        self.tokenizer: Tokenizer | None = None
+        self.counter: Counter | None = None
+        self.total: Total | None = None
         self.add_special = True
         self.parse_special = True
         self._placement: Placement | None = None
         self.job = Job(self)
         self.job.failed.connect(self._fail)
         self.buffer.edited.connect(self._on_edit)
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """None while the first model loads, and for a model that can only be counted."""
+        return self.counter if isinstance(self.counter, Tokenizer) else None
 
     @property
     def placement(self) -> Placement | None:
@@ -43,8 +62,10 @@ class Document(QObject):
         self.buffer.replace_all(text)
         self.text_replaced.emit()
 
-    def set_tokenizer(self, tokenizer: Tokenizer) -> None:
-        self.tokenizer = tokenizer
+    def set_tokenizer(self, counter: Counter) -> None:
+        self.counter = counter
+        if self.tokenizer is None:
+            self._show(None, None)
         self._tokenize()
         self.tokenizer_changed.emit()
 
@@ -61,6 +82,8 @@ class Document(QObject):
     def _tokenize(self) -> None:
         tokenizer, snapshot, options = self.tokenizer, self.buffer.snapshot, (self.add_special, self.parse_special)
         if tokenizer is None:
+            if counter := self.counter:
+                self.job.start(partial(_count, snapshot, counter), partial(self._show, None), after_paint=True)
             return
 
         def work(progress: Progress) -> Placement:
@@ -76,10 +99,18 @@ class Document(QObject):
             self.job.wait(_BRIEFLY)
 
     def _accept(self, placement: Placement) -> None:
-        self._placement = placement
-        self.tokens.set_result(placement.result)
+        result = placement.result
+        self._show(placement, Total(result.text, result.tokenizer, len(result)))
+
+    def _show(self, placement: Placement | None, total: Total | None) -> None:
+        self._placement, self.total = placement, total
+        self.tokens.set_result(placement.result if placement else None)
+        self.counted.emit()
 
     def _fail(self, error: TokvizError) -> None:
-        self._placement = None
-        self.tokens.set_result(None)
+        self._show(None, None)
         banner_of(self).fail(error)
+
+
+def _count(snapshot: Snapshot, counter: Counter, _progress: Progress) -> Total:
+    return Total(text := snapshot.text(), counter, counter.count(text))
