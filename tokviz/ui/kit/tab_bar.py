@@ -48,7 +48,7 @@ class TabBar(QTabBar):
     def show_tab(self, index: int, title: str, tip: str, is_unsaved: bool) -> None:
         if (text := menu_text(left_to_right(title))) != self.tabText(index):
             self.setTabText(index, text)
-        self.setTabToolTip(index, tooltip(f"{tip}\n{_('Not saved to a file.')}" if is_unsaved else tip))
+        self.setTabToolTip(index, tooltip(tip + "\n" + _("Not saved to a file.") if is_unsaved else tip))
         self.setAccessibleTabName(index, _("{title}, not saved").format(title=title) if is_unsaved else title)
         close = self.tabButton(index, _SIDE)
         if isinstance(close, _CloseButton) and close.is_unsaved != is_unsaved:
