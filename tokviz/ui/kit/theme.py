@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from PySide6.QtCore import QByteArray, QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -81,6 +81,8 @@ class Theme(QObject):
         self._base = QApplication.font()
         self._base.setFamilies([self._base.family(), *_FALLBACKS])
         self._base.setPointSizeF(max(self._base.pointSizeF(), 10))
+        signs = QFontDatabase.addApplicationFont(str(resource("signs.ttf")))  # packaging/sign_font.py says why.
+        self._signs = QFontDatabase.applicationFontFamilies(signs)
         QApplication.setStyle("Fusion")
         QApplication.setFont(self._base)
         QGuiApplication.styleHints().colorSchemeChanged.connect(lambda: self.apply(self.mode, self.zoom))
@@ -116,6 +118,7 @@ class Theme(QObject):
         font = QFont(self._base)
         if monospace:
             font.setFamilies([*_MONOSPACE, *_FALLBACKS])
+        font.setFamilies([*font.families(), *self._signs])
         font.setPointSizeF(self._base.pointSizeF() * self.zoom * scale)
         return font
 
