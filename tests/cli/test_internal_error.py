@@ -30,7 +30,7 @@ def test_it_is_one_line_with_the_path_of_a_log_that_holds_no_text(fail):
         [line] = fail(kind).splitlines()
         assert str(log_path()) in line
     log = log_path().read_text(encoding="utf-8")
-    assert log.index("in open_tokenizer") < log.index("KeyError") < log.index("Panic")
+    assert log.index("in open_counter") < log.index("KeyError") < log.index("Panic")
     assert "my secret" not in log
 
 

@@ -207,7 +207,7 @@ def test_a_large_text_paints_only_what_is_visible(window, page, load):
 def test_picking_a_model_keeps_the_text(window, page, load):
     paste(page.editor, "অসমীয়া")
     pick(window.picker, "GPT-4o")
-    assert "o200k_base" in window.picker.text()
+    assert "GPT-4o" in window.picker.text()
     assert result_of(window).ids.tolist() == load("o200k_base").tokenize("অসমীয়া").ids.tolist()
 
 
