@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from tokviz.analysis.diagnose import Finding, Severity, corrected_config, findings_of_source, quick_findings
 from tokviz.analysis.vocabulary.overview import Overview, overview
@@ -34,6 +34,7 @@ from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.shell.package_check import PackageCheck
 from tokviz.ui.state.tab import TabState
+from tokviz.ui.views.no_tokens import NoTokens
 
 _TOKENS_LISTED = 2_000
 _SEVERITIES = {Severity.ERROR: N_("Error"), Severity.WARNING: N_("Warning"), Severity.INFO: N_("Note")}
@@ -47,7 +48,8 @@ class Details(QDialog):
         self._describing, self._checking = Job(self), Job(self)
         self.name = paragraph("", "figure")
         self.summary = paragraph("", "zoomed")
-        self.banner = Banner()
+        self.banner, self.no_tokens = Banner(), NoTokens()
+        self.no_tokens.model_requested.connect(tab.open_tokenizer)
         self.package_check = PackageCheck(tab.tokens)
         self.findings = scrolling(QWidget())
         self.pipeline = scrolling(QWidget())
@@ -60,6 +62,7 @@ class Details(QDialog):
         self.tokens.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self._token_count = label(role="muted")
         self._lay_out()
+        self.no_tokens.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setWindowTitle(_("Tokenizer details"))
         self.resize(960, 660)
         self.finished.connect(self._stop)
@@ -73,12 +76,22 @@ class Details(QDialog):
             (card(_("Pipeline"), self.pipeline), 55),
             (card(_("Special and added tokens"), self.tokens, self._token_count), 45),
         )
-        body = splitter(
+        self._body = body = splitter(
             "details.body", Qt.Orientation.Horizontal, (card(_("Findings"), self.findings), 48), (right, 52)
         )
         foot = row(ProgressStrip(self._checking, _("Checking…")), STRETCH, button(_("Close"), self.reject))
         self.setLayout(
-            column(self.name, self.summary, self.banner, body, self.package_check, foot, margin=12, grow=body)
+            column(
+                self.name,
+                self.summary,
+                self.banner,
+                body,
+                self.no_tokens,
+                self.package_check,
+                foot,
+                margin=12,
+                grow=body,
+            )
         )
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -93,6 +106,15 @@ class Details(QDialog):
 
     def _refresh(self) -> None:
         tokenizer = self._tab.tokenizer
+        self._body.setVisible(tokenizer is not None)
+        self.no_tokens.setVisible(tokenizer is None)
+        if tokenizer is None and (counter := self._tab.counter):
+            self._stop()
+            self._shown = None
+            self.package_check.hide()
+            self.name.setText(counter.name)
+            self.summary.setText(counter.about.approximate)
+            self.no_tokens.show_counter(counter)
         if tokenizer is None or tokenizer is self._shown or not self.isVisible():
             return
         self._shown = tokenizer

@@ -65,7 +65,7 @@ def _fill_file(menu: QMenu, window: Window) -> None:
     keep.setChecked(window.settings.keep_text)
     keep.toggled.connect(tabs.set_keeping)
     menu.addSeparator()
-    _add(menu, _("&Choose a tokenizer…"), window.picker.drop_down, "Ctrl+K")
+    _add(menu, _("&Choose a model…"), window.picker.drop_down, "Ctrl+K")
     _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
     _add(menu, _("Tokenizer &details"), lambda: window.tab.show_details(), "Ctrl+I")
     _add(menu, _("&Import an OpenAI vocabulary…"), lambda: window.tab.ask_import())

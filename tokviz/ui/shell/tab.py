@@ -106,7 +106,7 @@ class Tab(QWidget):
             title=self.title,
             file=state.file,
             modified=self.modified,
-            tokenizer=state.tokenizer.about.source if state.tokenizer else state.requested_source,
+            tokenizer=state.source,
             add_special=state.add_special,
             parse_special=state.parse_special,
             page=self.page_name,
@@ -172,7 +172,7 @@ class Tab(QWidget):
         self.show_page(self.page_name)
         self.progress.show()
         state = self.state
-        if not (state.tokenizer or state.loading.busy):
+        if not (state.counter or state.loading.busy):
             if loaded := self.services.library.find(state.requested_source):
                 state.use_tokenizer(loaded)
             else:
@@ -205,7 +205,7 @@ class Tab(QWidget):
 
     def _tell_load_failure(self, error: TokvizError) -> None:
         self.banner.fail(error, self._remedies(error, self.state.requested_source))
-        if self.state.tokenizer is None and self.state.requested_source != catalog.DEFAULT:
+        if self.state.counter is None and self.state.requested_source != catalog.DEFAULT:
             self.state.open_tokenizer(catalog.DEFAULT)
 
     def _remedies(self, error: TokvizError, source: str) -> Actions:

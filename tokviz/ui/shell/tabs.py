@@ -180,8 +180,7 @@ class Tabs(QWidget):
         settings = self._settings
         if self.open and not self.current.state.is_scratch:
             state = self.current.state
-            source = state.tokenizer.about.source if state.tokenizer else state.requested_source
-            return Draft(source, state.add_special, state.parse_special)
+            return Draft(state.source, state.add_special, state.parse_special)
         return Draft(settings.tokenizer, settings.add_special, settings.parse_special)
 
     def _fill(self, opened: list[Draft], closed: list[Draft]) -> None:

@@ -52,11 +52,12 @@ class Window(QMainWindow):
         from tokviz.ui.shell.opening import Opener
         from tokviz.ui.shell.tab import PAGE_TITLES
         from tokviz.ui.shell.tabs import Tabs
+        from tokviz.ui.state.budget_book import BudgetBook
         from tokviz.ui.state.library import Library
         from tokviz.ui.state.services import Services
         from tokviz.ui.views.picker import Picker
 
-        self.services = Services(self.settings, Library(self.settings))
+        self.services = Services(self.settings, Library(self.settings), BudgetBook(self, self.settings))
         self.tabs = Tabs(self.services, keeps_tabs)
         self.opener = Opener(self, self.tabs)
         self.lesson = LessonStrip(self.tabs)
@@ -176,7 +177,7 @@ class Window(QMainWindow):
         tab, state = self.tab, self.tab.state
         self.page_bar.setCurrentIndex(self.page_names.index(tab.page_name))
         self.setWindowTitle(f"{state.file.path.name} – tokviz" if state.file else "tokviz")
-        if state.tokenizer:
-            self.picker.show_name(state.tokenizer.about.name, state.problems)
+        if state.counter:
+            self.picker.show_name(state.counter.name, state.problems)
         else:
-            self.picker.show_name(_("Loading…") if state.loading.busy else _("Choose a tokenizer"))
+            self.picker.show_name(_("Loading…") if state.loading.busy else _("Choose a model"))

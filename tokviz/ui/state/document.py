@@ -112,5 +112,5 @@ class Document(QObject):
         banner_of(self).fail(error)
 
 
-def _count(snapshot: Snapshot, counter: Counter, _progress: Progress) -> Total:
-    return Total(text := snapshot.text(), counter, counter.count(text))
+def _count(snapshot: Snapshot, counter: Counter, progress: Progress) -> Total:
+    return Total(text := snapshot.text(), counter, counter.count_with_progress(text, progress))

@@ -1,8 +1,10 @@
-"""The tokenizers that the window has open, and those that it remembers."""
+"""The models that the window has open, and those that it remembers."""
 
 from threading import Lock
 from typing import NamedTuple
 
+from tokviz.core.counter import Counter
+from tokviz.core.errors import NoVocabularyError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources import catalog
@@ -10,6 +12,7 @@ from tokviz.ui.state.settings import Settings
 
 _KEPT_LOADED = 7  # The most that the Compare page shows, and one.
 _REMEMBERED = 30
+_RECENT = 4
 
 
 class Opened(NamedTuple):
@@ -22,28 +25,41 @@ class Opened(NamedTuple):
 class Library:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._loaded: dict[str, Tokenizer] = {}  # The most recently used last.
+        self._loaded: dict[str, Counter] = {}  # The most recently used last.
         self._lock = Lock()
 
-    def load(self, source: str, progress: Progress, afresh: bool = False) -> Tokenizer:
+    def load(self, source: str, progress: Progress, afresh: bool = False) -> Counter:
         """For a job's thread. `afresh` reads a file again, in case it has changed."""
-        from tokviz.sources.loading import load_tokenizer  # Engines load after the window shows.
+        from tokviz.sources.loading import load_counter  # Engines load after the window shows.
 
         entry = catalog.resolve(source)
-        tokenizer = None if afresh and not entry else self._loaded.get(entry.name if entry else source)
-        return self.keep(tokenizer or load_tokenizer(source, progress))
+        counter = None if afresh and not entry else self._loaded.get(entry.name if entry else source)
+        return self.keep(counter or load_counter(source, progress))
 
-    def find(self, source: str) -> Tokenizer | None:
+    def load_tokenizer(self, source: str, progress: Progress, afresh: bool = False) -> Tokenizer:
+        if not isinstance(counter := self.load(source, progress, afresh), Tokenizer):
+            raise NoVocabularyError(counter.about.approximate)
+        return counter
+
+    def find(self, source: str) -> Counter | None:
         """One that is open already."""
         return self._loaded.get(source)
 
-    def keep(self, tokenizer: Tokenizer) -> Tokenizer:
+    def keep(self, counter: Counter) -> Counter:
         with self._lock:
-            self._loaded.pop(tokenizer.about.source, None)
-            self._loaded[tokenizer.about.source] = tokenizer
+            self._loaded.pop(counter.about.source, None)
+            self._loaded[counter.about.source] = counter
             if len(self._loaded) > _KEPT_LOADED:
                 del self._loaded[next(iter(self._loaded))]
-        return tokenizer
+        return counter
+
+    @property
+    def recent(self) -> list[str]:
+        """The sources that the user chose last, the latest first."""
+        return self._settings.recent_models
+
+    def note_choice(self, source: str) -> None:
+        self._settings.recent_models = list(dict.fromkeys([source, *self.recent]))[:_RECENT]
 
     @property
     def opened(self) -> list[Opened]:
@@ -51,16 +67,17 @@ class Library:
         rows = self._settings.opened
         return [Opened(*row) for row in rows if isinstance(row, list) and list(map(type, row)) == [str, str, int, int]]
 
-    def remember(self, tokenizer: Tokenizer) -> None:
-        about = tokenizer.about
-        if not catalog.resolve(about.source):
+    def remember(self, counter: Counter) -> None:
+        about = counter.about
+        if isinstance(counter, Tokenizer) and not catalog.resolve(about.source):
             others = [row for row in self.opened if row.source != about.source]
-            self._store([Opened(about.source, about.name, len(tokenizer.vocabulary)), *others])
+            self._store([Opened(about.source, about.name, len(counter.vocabulary)), *others])
 
     def note_problems(self, source: str, count: int) -> None:
         self._store([row._replace(problems=count) if row.source == source else row for row in self.opened])
 
     def forget(self, source: str) -> None:
+        self._settings.recent_models = [each for each in self.recent if each != source]
         self._store([row for row in self.opened if row.source != source])
 
     def _store(self, rows: list[Opened]) -> None:

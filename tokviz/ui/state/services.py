@@ -1,6 +1,7 @@
 from copy import deepcopy
 from typing import NamedTuple
 
+from tokviz.ui.state.budget_book import BudgetBook
 from tokviz.ui.state.library import Library
 from tokviz.ui.state.settings import Settings
 
@@ -10,6 +11,7 @@ class Services(NamedTuple):
 
     settings: Settings
     library: Library
+    budget: BudgetBook
 
     def for_scratch_tab(self) -> "Services":
         """What is chosen in a scratch tab ends with it."""

@@ -11,7 +11,7 @@ from tokviz.core.errors import TokvizError
 from tokviz.sources import catalog
 from tokviz.system.paths import rename_damaged, settings_file, write_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -28,17 +28,19 @@ class Settings:
     splitters: dict[str, str] = field(default_factory=dict, metadata={"key": "splitter."})
     speed: str = "normal"
     white_space: bool = False
+    side_panel: str = "tokens"  # The view that the Text page's panel shows. It is empty while the panel is closed.
+    merges_on_click: bool = True  # Whether a click in the editor opens the merges. Closing them turns it off.
     keep_text: bool = True
     tab_order: list[str] = field(default_factory=list)
     current_tab: str = ""
     recent: list[str] = field(default_factory=list)  # The paths of texts.
     opened: list[Any] = field(default_factory=list)  # Rows of `library.Opened`.
+    recent_models: list[str] = field(default_factory=list)
     # The choices made last, with which a new window begins.
     page: str = "text"
     tokenizer: str = catalog.DEFAULT
     add_special: bool = True
     parse_special: bool = True
-    budget_models: dict[str, Any] = field(default_factory=dict)  # An offer's key, by tokenizer.
     budget_overrides: dict[str, Any] = field(default_factory=dict)  # The user's own figures, by an offer's key.
     compare_sources: list[str] = field(default_factory=list, metadata={"key": "compare.sources"})
     compare_baseline: str = field(default="", metadata={"key": "compare.baseline"})
@@ -83,9 +85,10 @@ class SettingsFile(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._path = settings_file()
-        self.settings = Settings.from_json(self._read())
+        stored = self._read()
+        self._unsaved = _changes_since_version_1(stored) if stored.get("version") == 1 else {}
+        self.settings = Settings.from_json(stored | self._unsaved)
         self._seen = self.settings.to_json()
-        self._unsaved: dict[str, Any] = {}
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self.save)
         self._timer.start()
@@ -96,7 +99,7 @@ class SettingsFile(QObject):
         if not changed:
             return
         self._unsaved |= changed
-        values = {"version": FORMAT_VERSION} | self._read() | self._unsaved
+        values = self._read() | self._unsaved | {"version": FORMAT_VERSION}
         try:
             write_file(self._path, json.dumps(values, indent=1).encode())
         except TokvizError as error:
@@ -119,3 +122,15 @@ class SettingsFile(QObject):
             return values
         rename_damaged(self._path)
         return {}
+
+
+def _changes_since_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept a vocabulary, and beside it a model for its budget. Those models are now the choices."""
+    chosen = stored.get("budget_models")
+    models = {}
+    for source, offer in chosen.items() if isinstance(chosen, dict) else ():
+        old, new = catalog.find(source), catalog.find(str(offer).partition("/")[2])
+        if old and new and old.vocabulary.name == new.vocabulary.name:
+            models[source] = new.name
+    current = {"tokenizer": models[source]} if (source := str(stored.get("tokenizer"))) in models else {}
+    return {"recent_models": list(models.values())} | current

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from tokviz.core.counter import Counter
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources import catalog
 from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit.jobs import Job
-from tokviz.ui.state.budget_book import BudgetBook
 from tokviz.ui.state.document import Document
 from tokviz.ui.state.saved_file import SavedFile
 from tokviz.ui.state.services import Services
@@ -37,8 +37,13 @@ class TabState(Document):
         self.loading = Job(self, overlap=True)
         self.requested_source = ""
         self.problems = 0  # The tokenizer's errors and warnings.
-        self.budget = BudgetBook(self, services.settings)
+        self.budget = services.budget
         self._diagnosing = Job(self)
+
+    @property
+    def source(self) -> str:
+        """Of the model that is in use, or else of the one that is on its way."""
+        return self.counter.about.source if self.counter else self.requested_source
 
     @property
     def modified(self) -> bool:
@@ -71,22 +76,17 @@ class TabState(Document):
         """The current tokenizer stays until the new one is ready."""
         self.requested_source, library = source, self._services.library
         work = partial(library.load, source, afresh=afresh)
-        self.loading.start(work, partial(self._use_as, source), after_paint=True)
+        self.loading.start(work, self.use_tokenizer, after_paint=True)
 
-    def _use_as(self, name: str, tokenizer: Tokenizer) -> None:
-        self.use_tokenizer(tokenizer)
-        if (model := catalog.resolve(name)) and model.name != model.vocabulary.name:
-            self.budget.choose_by_name(name)
-
-    def use_tokenizer(self, tokenizer: Tokenizer) -> None:
-        settings, library = self._services
+    def use_tokenizer(self, counter: Counter) -> None:
+        library, source = self._services.library, counter.about.source
         self.loading.cancel()
-        library.remember(library.keep(tokenizer))
-        settings.tokenizer, self.problems = tokenizer.about.source, 0
-        self.budget.choose_by_name("")
-        self.set_tokenizer(tokenizer)
-        if not catalog.resolve(tokenizer.about.source):  # The catalog's have no faults, as a test shows.
-            self._diagnosing.start(partial(_diagnose, tokenizer), partial(self.note_findings, tokenizer))
+        library.remember(library.keep(counter))
+        library.note_choice(source)
+        self._services.settings.tokenizer, self.problems = source, 0
+        self.set_tokenizer(counter)
+        if self.tokenizer and not catalog.resolve(source):  # Details checks a catalog model when it is asked.
+            self._diagnosing.start(partial(_diagnose, self.tokenizer), partial(self.note_findings, self.tokenizer))
 
     def note_findings(self, tokenizer: Tokenizer, findings: list[Finding]) -> None:
         if tokenizer is self.tokenizer:

@@ -55,7 +55,7 @@ def _work(request: Request, own: Tokenizer, library: Library | None, progress: P
     try:
         named = _named_model(model)
         is_known = not named.counts_like(own.about) if named else _is_cached_on_hub(model)
-        tokenizer = library.load(model, progress) if library and is_known else own
+        tokenizer = library.load_tokenizer(model, progress) if library and is_known else own
         modes = thinking_modes(request, tokenizer)
         return _Outcome(tokenizer, modes, count_chat(request, tokenizer, progress))
     except TokvizError as error:
@@ -114,7 +114,6 @@ class ChatPage(Page):
         self.tokens.selection_changed.connect(self._on_selection)
         self.breakdown.chosen.connect(self._select_owner)
         self.budget.limit_changed.connect(self._mark_limit)
-        self.budget.tokenizer_requested.connect(tab.open_tokenizer)
         self.inspector.entry_requested.connect(self._show_entry)
         self.invalidate()
 
@@ -213,7 +212,6 @@ class ChatPage(Page):
         if self._compared == (model, counted.source, own.source):
             return
         self._compared, entry = (model, counted.source, own.source), _named_model(model)
-        self.budget.suggest_model(model)
         self.mismatch.hide()
         names = {"model": terminal_safe(shorten(model, 60)), "tokenizer": own.name}
         if counted.source != own.source:

@@ -107,7 +107,7 @@ class Lineup(QObject):
         def work(progress: Progress) -> Tokenizer | None:
             if not asked and needs_download(source):
                 return None
-            return library.load(source, progress, afresh and os.path.exists(source))  # noqa: PTH110
+            return library.load_tokenizer(source, progress, afresh and os.path.exists(source))  # noqa: PTH110
 
         member.error = ""
         member.job.start(work, partial(self._take, member))

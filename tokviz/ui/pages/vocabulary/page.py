@@ -28,6 +28,7 @@ from tokviz.ui.pages.vocabulary.filter_bar import FilterBar
 from tokviz.ui.pages.vocabulary.table import Column, EntryTable, sort_ids
 from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
+from tokviz.ui.views.no_tokens import NoTokens
 
 _NOTHING = Selection(NO_INTS, 0, {}, 0, {})
 
@@ -67,7 +68,10 @@ class VocabularyPage(Page):
         entries = card(self.matches, rows, ProgressStrip(self._job, _("Searching…")), self.export)
         above = splitter("vocabulary.entries", Qt.Orientation.Horizontal, (entries, 68), (self.chart, 32))
         body = splitter("vocabulary.rows", Qt.Orientation.Vertical, (above, 55), (self.family, 45))
-        self.setLayout(column(self.filter_bar, body, grow=body))
+        self._browser, self.no_tokens = holder(column(self.filter_bar, body, grow=body)), NoTokens()
+        self.setLayout(column(self._browser, self.no_tokens))
+        self.no_tokens.hide()
+        self.no_tokens.model_requested.connect(tab.open_tokenizer)
         self.setFocusProxy(self.search)
         self.hint.hide()
         self.family.back.hide()
@@ -97,6 +101,11 @@ class VocabularyPage(Page):
 
     def refresh(self) -> None:
         tokenizer, text = self.tab.tokenizer, self.tab.tokens.result
+        only_counts = self.tab.counter if tokenizer is None else None
+        self._browser.setVisible(only_counts is None)
+        self.no_tokens.setVisible(only_counts is not None)
+        if only_counts:
+            self.no_tokens.show_counter(only_counts)
         if tokenizer is None:
             self.matches.setText(_("Waiting for a tokenizer…"))
             self.export.setEnabled(False)

@@ -36,7 +36,9 @@ class BaseStep(QWidget):
         self._set(None, None, "")
         self.picker.show_name(_("Choose a tokenizer"))
         self._job.start(
-            lambda progress: open_base(source, progress, lambda name, progress: library.load(name, progress, afresh)),
+            lambda progress: open_base(
+                source, progress, lambda name, progress: library.load_tokenizer(name, progress, afresh)
+            ),
             self._take,
         )
 

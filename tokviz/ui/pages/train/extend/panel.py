@@ -77,8 +77,8 @@ class ExtendPanel(Lazy):
             self.learn.test_file.restore(draft.get("test"))
 
     def refresh(self) -> None:
-        if self._follows_tab and (tokenizer := self._tab.tokenizer):
-            self.base.choose(tokenizer.about.source)
+        if self._follows_tab and self._tab.counter:
+            self.base.choose(self._tab.source)
 
     def _keep_base(self) -> None:
         self._follows_tab = False
@@ -136,9 +136,9 @@ class ExtendPanel(Lazy):
 
         def work(progress: Progress) -> tuple[Tokenizer, list[Path]]:
             if known and known.is_dir():
-                return library.load(str(known), progress), []
+                return library.load_tokenizer(str(known), progress), []
             folder, removed = keep_in_cache(result.extension.files, folder_name(result.base.name))
-            return library.load(str(folder), progress), removed
+            return library.load_tokenizer(str(folder), progress), removed
 
         def show(opened: tuple[Tokenizer, list[Path]]) -> None:
             tokenizer, removed = opened
@@ -164,7 +164,7 @@ class ExtendPanel(Lazy):
         def work(progress: Progress) -> Tokenizer:
             folder = free_place(chosen, folder_name(result.base.name))
             save_folder(result.extension.files, folder)
-            return library.load(str(folder), progress, afresh=True)
+            return library.load_tokenizer(str(folder), progress, afresh=True)
 
         def tell(saved: Tokenizer) -> None:
             result.folder = Path(saved.about.source)
