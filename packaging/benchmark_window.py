@@ -137,7 +137,7 @@ class Bench:
         assert isinstance(compare, ComparePage) and len(compare.lineup.loaded) == 2
         window.tab.show_page("text")
         rest()
-        assert all(view.isVisible() for view in (page.chips, page.ids, page.inspector, page.merges))
+        assert all(view.isVisible() for view in (page.tokens.chips, page.tokens.ids))
 
     def text(self, size: int, one_line: bool = False) -> str:
         text = middle(self._corpus.read_bytes(), size)

@@ -6,11 +6,14 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, Q
 from tests.ui.driver import CTRL, press, settle
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.shell.tab import PAGE_TITLES
+from tokviz.ui.state.requests import OpenTool
 
 
 def states(window, name):
     """Show each tab of a page in turn, and give what is then visible."""
     window.tab.show_page(name)
+    for tool in ("replace", "merges", "split", "tokens") if name == "text" else ():
+        window.tab.show_page(name, OpenTool(tool))
     settle()
     page, visited = window.tab.page(name), set()
     yield [each for each in window.findChildren(QWidget) if each.isVisible()]
@@ -62,7 +65,7 @@ def test_the_card_of_the_focused_view_is_outlined(window, page):
     def outlined():
         return [each for each in page.findChildren(QWidget) if "focused" in (each.property("role") or ())]
 
-    for view in (page.chips, page.ids):
+    for view in (page.tokens.chips, page.tokens.ids):
         view.setFocus()
         assert [card.isAncestorOf(view) for card in outlined()] == [True]
     window.picker.setFocus()

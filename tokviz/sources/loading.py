@@ -116,7 +116,7 @@ def is_part_of(source: str, file: Path) -> bool:
 def looks_like_tokenizer(path: Path) -> bool:
     """Whether a dropped file is meant as a tokenizer, even a broken one, and not as a text. It reads 64 KB."""
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise.)
-        return True
+        return _is_model_folder(path)
     folder, name = DiskFolder(path.parent), path.name
     if not folder.has(name):
         return False
@@ -134,6 +134,18 @@ def looks_like_tokenizer(path: Path) -> bool:
         or (name == "config.json" and b'"model_type"' in head)
         or bool(partner(name) and folder.has(partner(name)))
     )
+
+
+def _is_model_folder(path: Path) -> bool:
+    """It has a file with a tokenizer's name and look, or it only wraps such a folder, as an unpacked zip does."""
+    try:
+        entries = [each for each in path.iterdir() if not each.name.startswith((".", "__MACOSX"))]
+    except OSError:
+        return False
+    names = (*MAIN_FILES, *TOKENIZER_SUFFIXES, "config.json", "merges.txt")
+    is_wrapper = len(entries) == 1 and not os.path.islink(entries[0])  # noqa: PTH114 (Path.is_symlink can raise.)
+    files = (each for each in entries if each.name.endswith(names) and os.path.isfile(each))  # noqa: PTH113
+    return any(map(looks_like_tokenizer, files)) or (is_wrapper and _is_model_folder(entries[0]))
 
 
 def _split_pattern(source: str) -> tuple[str, str]:

@@ -230,7 +230,7 @@ def test_the_other_views_follow_a_page_down(window, page, document):
     point, _same = page.editor.selected_points()
     assert point > 20
     assert document.tokens.selection == result_of(window).overlapping(point - 1, point)
-    assert document.tokens.selection.start in [token for _rect, token in page.chips.cells()]
+    assert document.tokens.selection.start in [token for _rect, token in page.tokens.chips.cells()]
 
 
 def test_line_ends_are_counted_across_slices(monkeypatch):
@@ -242,7 +242,7 @@ def test_dragging_to_the_end_of_many_tokens_shows_a_full_last_page(window, page,
     size_runs(monkeypatch, 16_384)
     window.tab.state.set_text("one two three " * 2_000)
     settle()
-    for view in (page.chips, page.ids):
+    for view in (page.tokens.chips, page.tokens.ids):
         view.verticalScrollBar().setValue(view.verticalScrollBar().maximum())
         last_rect, last = list(view.cells())[-1]
         assert last == view.count - 1
@@ -255,7 +255,7 @@ def test_plain_lines_of_a_mixed_block_are_measured_as_the_slow_way_does(window, 
     window.tab.state.set_text(" ".join([first, *words, *words[::-1]]))
     settle()
     quick = [box for _rect, box in page.editor.boxes()]
-    monkeypatch.setattr(token_boxes._Ruler, "_is_left_to_right", lambda _ruler, _block: False)
+    monkeypatch.setattr(token_boxes.Ruler, "_is_left_to_right", lambda _ruler, _block: False)
     page.editor._forget_lines()
     slow = [box for _rect, box in page.editor.boxes()]
     assert [box.token for box in quick] == [box.token for box in slow]
@@ -268,7 +268,7 @@ def test_plain_lines_have_the_boxes_that_the_general_way_gives(window, page, mon
     window.tab.state.set_text("one two\tthree 你好，世界 four\r\n" * 2 + "wrap me up " * 30 + "\na 😀 é b c\n")
     settle()
     quick = [box for _rect, box in page.editor.boxes()]
-    monkeypatch.setattr(token_boxes._Ruler, "_measure_plain", lambda *_: None)
+    monkeypatch.setattr(token_boxes._TokenRuler, "_measure_plain", lambda *_: None)
     page.editor._forget_lines()
     assert quick == [box for _rect, box in page.editor.boxes()] != []
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.formats.tokenizer_files import RANKS, TOKENIZER_JSON, WORD_LIST, sentencepiece_model, write
-from tests.ui.driver import result_of, settle, shown_text
+from tests.ui.driver import click, result_of, settle, shown_text
 
 TEXTS = ["", "a\0b", " " * 3000, "\n" * 3000, "你" * 1000, "e" + "\u0323\u0301" * 200, "a\ud800b"]
 
@@ -15,12 +15,16 @@ def test_every_page_takes_hard_input(launch, tmp_path, engine):
     window = launch(text="x", tokenizer=f"{path}#llama3" if engine == "ranks" else str(path))
     document, page = window.tab.state, window.tab.page("text")
     assert document.tokenizer.about.source.startswith(str(path))
+    click(page, "Merges")
     for text in TEXTS:
         document.set_text(text)
         settle()
         page.editor.selectAll()
         for tab in (1, 0):
-            page.tabs.setCurrentIndex(tab)
+            page.explanation.tabs.setCurrentIndex(tab)
+            settle()
+        for view in ("chunks", "outline", "findings", "tokens"):
+            page.panel.show_view(view)
             settle()
         expected = document.tokenizer.tokenize(text.replace("\ud800", "\ufffd"))
         assert result_of(window).ids.tolist() == expected.ids.tolist()

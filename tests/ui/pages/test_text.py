@@ -59,7 +59,7 @@ def test_a_character_cut_into_bytes_is_striped_and_its_chips_show_the_bytes(wind
     count = len(result_of(window))
     assert count > 1
     assert [(box.token, box.shared) for _rect, box in page.editor.boxes()] == [(n, True) for n in range(count)]
-    assert "".join(map(page.chips.label_of, range(count))) == r"\xf0\x9f\xa6\x99"
+    assert "".join(map(page.tokens.chips.label_of, range(count))) == r"\xf0\x9f\xa6\x99"
 
 
 def test_right_to_left_tokens_run_leftwards_without_overlap(page):
@@ -85,20 +85,21 @@ def test_colours_make_room_for_an_input_methods_unfinished_text(page):
 @pytest.mark.parametrize("view", ["editor", "chips", "ids"])
 def test_hover_in_any_view_reaches_the_inspector(window, page, view):
     paste(page.editor, "你好 world")
-    point = next(page.editor.boxes())[0].center() if view == "editor" else cell(getattr(page, view), 0)
-    hover(getattr(page, view), point)
+    click_at(page.tokens.chips, cell(page.tokens.chips, 1))
+    widget = page.editor if view == "editor" else getattr(page.tokens, view)
+    hover(widget, next(page.editor.boxes())[0].center() if view == "editor" else cell(widget, 0))
     assert window.tab.state.tokens.hover == range(1)
     for expected in ("30594", "ä½łå¥½", "E4 BD A0 E5 A5 BD", "U+4F60  CJK UNIFIED IDEOGRAPH-4F60", "normal"):
-        assert expected in shown_text(page.inspector)
+        assert expected in shown_text(page.picked)
 
 
 def test_selecting_chips_selects_their_text(page):
     paste(page.editor, "😀 one\r\ntwo three")
-    last = page.chips.count - 1
-    click_at(page.chips, cell(page.chips, last - 1))
-    click_at(page.ids, cell(page.ids, last), SHIFT)
+    last = page.tokens.chips.count - 1
+    click_at(page.tokens.chips, cell(page.tokens.chips, last - 1))
+    click_at(page.tokens.ids, cell(page.tokens.ids, last), SHIFT)
     assert page.editor.textCursor().selectedText() == "two three"
-    press(page.chips, "Home")
+    press(page.tokens.chips, "Home")
     assert page.editor.textCursor().selectedText() == "😀"
 
 
@@ -120,17 +121,17 @@ def test_ids_copy_in_three_forms(page):
 
 
 def test_pasted_ids_decode_and_a_wrong_one_is_named(window, page):
-    paste(page.ids, "[122294, 33]")
+    paste(page.tokens.ids, "[122294, 33]")
     assert result_of(window).text == "你是谁?"
     for pasted, message in (("30594 999999", "ID 999999 does not exist"), ("", "Copy a list of token IDs first")):
-        paste(page.ids, pasted)
+        paste(page.tokens.ids, pasted)
         assert message in shown_text(window.banner)
         assert (result_of(window).text, len(titles(window))) == ("你是谁?", 1)
 
 
 def test_ids_from_a_log_decode_in_a_new_tab_with_their_notices(launch):
     window = launch(text="mine", tokenizer="gpt2")
-    paste(window.tab.page("text").ids, "INFO {'labels': tensor([[-100, 31373], [6894, 160]])}")
+    paste(window.tab.page("text").tokens.ids, "INFO {'labels': tensor([[-100, 31373], [6894, 160]])}")
     assert (titles(window)[0], result_of(window).text) == ("mine, not saved", "hello\nworld\\xe4")
     assert result_of(window).tokenizer.about.source == "gpt2"
     for notice in ("1 label of -100", "batch of 2 lists", "only part of a character"):
@@ -140,8 +141,8 @@ def test_ids_from_a_log_decode_in_a_new_tab_with_their_notices(launch):
 def test_an_arabic_word_does_not_turn_the_sentence_of_its_merge_round(page):
     paste(page.editor, "مرحبا")
     page.editor.select_points(0, 5)
-    settle()
-    view = page.merges.view
+    click(page, "Merges")
+    view = page.explanation.merges.view
     quoting = 0
     for step in range(view.timeline.last_frame + 1):
         view.stepper.go(step)
@@ -153,7 +154,8 @@ def test_an_arabic_word_does_not_turn_the_sentence_of_its_merge_round(page):
 
 def test_steps_through_the_merges_of_a_word(page):
     paste(page.editor, "你好")
-    view = page.merges.view
+    click(page, "Merges")
+    view = page.explanation.merges.view
     click(page, "First step (Home)")
     assert "6 bytes" in view.sentence.text()
     assert view.queue.text().startswith("[E4] + [BD]   98")
@@ -168,7 +170,8 @@ def test_steps_through_the_merges_of_a_word(page):
 
 def test_play_runs_to_the_end(page, qtbot):
     paste(page.editor, "the")
-    stepper = page.merges.view.stepper
+    click(page, "Merges")
+    stepper = page.explanation.merges.view.stepper
     stepper.speed.setCurrentText("Fast")
     click(page, "Play or pause (P)")
     assert stepper.position == 0
@@ -199,7 +202,7 @@ def test_a_large_text_paints_only_what_is_visible(window, page, load):
     write(page.editor, "end")
     assert result_of(window).ids.tolist() == load("deepseek-v4").tokenize(text + "end").ids.tolist()
     last = len(result_of(window)) - 1
-    for visible in ([box.token for _, box in page.editor.boxes()], [token for _, token in page.chips.cells()]):
+    for visible in ([box.token for _, box in page.editor.boxes()], [token for _, token in page.tokens.chips.cells()]):
         assert visible[-1] == last
         assert len(visible) < 1000
 
@@ -221,5 +224,5 @@ def test_the_tokens_have_a_scroll_handle_only_when_they_overflow(window, page):
     for words, scrolls in ((1, False), (5_000, True), (1, False), (300, True)):
         window.tab.state.set_text("word " * words)
         settle()
-        page.chips.grab()
-        assert page.chips.verticalScrollBar().isEnabled() == scrolls
+        page.tokens.chips.grab()
+        assert page.tokens.chips.verticalScrollBar().isEnabled() == scrolls

@@ -27,7 +27,7 @@ def test_each_step_shows_what_it_speaks_of_and_the_end_restores_all(launch, less
         page = window.tab.page(step.page)
         assert page.isVisible()
         assert step.words in shown_text(window.lesson)
-        stages = window.tab.page("text").stages.view
+        stages = window.tab.page("text").explanation.stages.view
         assert seen in shown_text(page) + (stages.accessibleDescription() if stages.isVisible() else "")
     click(window, "End the lesson")
     assert (result_of(window).text, result_of(window).tokenizer.about.source) == ("my own\r\ntext", "gpt2")
@@ -111,7 +111,9 @@ def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, 
     before = page.editor.size()
     choose(window, "What a leading space changes")
     shown = window.tab.page("text")
-    assert shown.stages.height() > 2 * shown.editor.height()
-    assert shown.stages.view.verticalScrollBar().value() == shown.stages.view.verticalScrollBar().maximum()
+    stages = shown.explanation.stages
+    assert stages.height() > 2 * shown.editor.height()
+    assert stages.view.verticalScrollBar().value() == stages.view.verticalScrollBar().maximum()
+    assert shown.tokens.ids.isVisible()
     click(window, "End the lesson")
-    assert (page.editor.size(), page.tabs.currentIndex(), page.inspector.isVisible()) == (before, 0, True)
+    assert (page.editor.size(), page.explanation.isVisible()) == (before, False)

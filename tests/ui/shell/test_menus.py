@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtGui import QFontMetrics, QImage
 from PySide6.QtWidgets import QMenu
 
-from tests.ui.driver import CTRL, SHIFT, choose, drop, paste, press, result_of, settle, shown_text, write
+from tests.ui.driver import CTRL, SHIFT, choose, drop, paste, press, result_of, shown_text, write
 from tokviz.ui.kit import files
 from tokviz.ui.kit.theme import LIGHT
 from tokviz.ui.shell.shortcuts import Shortcuts
@@ -48,7 +48,7 @@ def test_svg_is_well_formed_whatever_the_text_holds(export, window, page, tmp_pa
     paste(page.editor, "".join(map(chr, [*range(32), *range(127, 160), 0xFFFE, 0xFFFF])) + "\x1b[31m<red>&")
     assert "<red>&" in "".join(ElementTree.fromstring(export("Coloured text", "svg")).itertext())
     page.editor.selectAll()
-    settle()
+    choose(window, "Open or close the merges")
     choose(window, "Tree as SVG…")
     assert ElementTree.fromstring((tmp_path / "merges.svg").read_bytes()).tag.endswith("svg")
 
@@ -81,8 +81,9 @@ def test_find_goes_round_in_both_directions(window, page):
 def test_the_keyboard_reaches_every_token_even_within_a_character(launch):
     window = launch(text="a🦙b")
     page, seen = window.tab.page("text"), []
+    press(page.editor, "BracketLeft", CTRL)
     for _token in result_of(window):
-        seen.append(page.inspector.entry.id)
+        seen.append(page.picked.inspector.entry.id)
         press(page.editor, "BracketRight", CTRL)
     assert seen == result_of(window).ids.tolist()
     assert len(seen) > 3

@@ -67,7 +67,7 @@ def test_every_way_in_gets_a_tab_beside_the_users_work(launch, end, tmp_path):
         settle()
         return first.page(page)
 
-    paste(back_to("text").ids, "[122294, 33]")
+    paste(back_to("text").tokens.ids, "[122294, 33]")
     drop(window, tmp_path / "a.txt")  # The decoded text exists nowhere else either.
     back_to("chat")
     paste_request(window, "curl -d '{'")

@@ -99,9 +99,9 @@ def test_a_binary_file_is_named_and_the_next_takes_its_tab(window, page, tmp_pat
 
 def test_line_ends_are_shown_and_converted_on_request(window, page):
     paste(page.editor, "a\r\nb\nc\rd")
-    assert page.line_ends.text() == "LF + CRLF + CR"
+    assert page.toolbar.line_ends.text() == "LF + CRLF + CR"
     choose(page, "Convert line ends to CRLF (Windows)")
-    assert (result_of(window).text, page.line_ends.text()) == ("a\r\nb\r\nc\r\nd", "CRLF")
+    assert (result_of(window).text, page.toolbar.line_ends.text()) == ("a\r\nb\r\nc\r\nd", "CRLF")
 
 
 @pytest.mark.parametrize(

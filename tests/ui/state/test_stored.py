@@ -33,7 +33,7 @@ def test_all_that_version_1_stored_opens_whole_and_again(launch):
         assert chat.request["messages"] == [{"role": "user", "content": "我的问题"}]
         assert (chat.is_broken, chat.unread_text) == (True, '{"messages": [{"role": "user", "content": "half writ')
         assert (train.corpus.own_text, train.form.recipe().merges) == ("my own corpus\r\n", 7)
-        assert (theme().mode, theme().zoom, first.page("text").white_space.isChecked()) == ("dark", 1.12, True)
+        assert (theme().mode, theme().zoom, first.page("text").toolbar.white_space.isChecked()) == ("dark", 1.12, True)
         window.close()
     assert sorted(path.name for path in (settings_dir() / "drafts").iterdir()) == ["1.draft", "2.draft"]
     assert (settings_dir() / "drafts" / "1.draft").read_bytes().startswith(b'{"version": 2,')

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QContextMenuEvent,
@@ -21,6 +21,7 @@ from tokviz.system.text_file import WINDOW_LIMIT
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.editing.text_buffer import TextBuffer
 from tokviz.ui.editing.text_runs import Snapshot
+from tokviz.ui.editing.versions import Rewrite
 from tokviz.ui.kit import clipboard
 from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.jobs import Job
@@ -33,6 +34,8 @@ _HARMLESS = {Qt.Key[f"Key_{name}"] for name in ("Shift", "Control", "Alt", "Meta
 
 
 class ExactEdit(QPlainTextEdit):
+    pasted_whole = Signal()  # What was just pasted is all of the text.
+
     def __init__(self, buffer: TextBuffer, scale: float = 1.2, monospace: bool = False) -> None:
         super().__init__()
         self.buffer = buffer
@@ -69,6 +72,25 @@ class ExactEdit(QPlainTextEdit):
         self._hurry_paste()
         if self.buffer.history.can_redo:
             self._change(self.buffer.redo)
+
+    def apply(self, rewrite: Rewrite) -> bool:
+        """As one step of undo. If the text has changed since the rewrite was worked out, it does nothing."""
+        self._hurry_paste()
+        if rewrite.before is not self.buffer.snapshot:
+            return False
+        top = self.verticalScrollBar().value()
+        self.buffer.take_step(rewrite.step)
+        self.verticalScrollBar().setValue(top)
+        self.select_positions(rewrite.cursor, rewrite.cursor)
+        return True
+
+    def select_positions(self, start: int, end: int) -> None:
+        if self.buffer.lag and max(start, end) >= self.buffer.lag.start:
+            self.buffer.catch_up()
+        cursor, last = self.textCursor(), self.buffer.characterCount() - 1
+        cursor.setPosition(min(start, last))
+        cursor.setPosition(min(end, last), QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
 
     def cut(self) -> None:
         self._catch_up()
@@ -115,14 +137,20 @@ class ExactEdit(QPlainTextEdit):
             self._paste = clipped, self.textCursor()
             self._converting.start(lambda _progress: Snapshot.of_text(clipped.text()), self._finish_paste)
         elif clipped.utf8:
-            self._type(clipped.text(), alone=True)
+            self._put_pasted(clipped.text())
 
     def _finish_paste(self, text: Snapshot) -> None:
         assert self._paste
         (_clipped, place), self._paste = self._paste, None
         self.buffer.catch_up()
         self.setTextCursor(place)
+        self._put_pasted(text)
+
+    def _put_pasted(self, text: str | Snapshot) -> None:
+        is_whole = self._selected() == self.buffer.length
         self._type(text, alone=True)
+        if is_whole:
+            self.pasted_whole.emit()
 
     def _hurry_paste(self) -> None:
         if self._paste:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.editing.history import History, Step, narrowed
 from tokviz.ui.editing.text_runs import RUN, Edit, Snapshot
+from tokviz.ui.editing.versions import Version
 from tokviz.ui.kit.jobs import hold, release
 
 _AT_ONCE = 2 * RUN  # The most units that Qt is asked to take in and out in one go.
@@ -37,7 +39,9 @@ class TextBuffer(QTextDocument):
         self._stepping = self._retracing = False
         self._timer = QTimer(self)
         self._timer.timeout.connect(lambda: self._advance(_SLICE))
+        self._followed: WeakSet[Version] = WeakSet()
         self.contentsChange.connect(self._record)
+        self.edited.connect(self._tell_versions)
 
     @property
     def length(self) -> int:
@@ -55,6 +59,14 @@ class TextBuffer(QTextDocument):
     def replace_all(self, text: str | Snapshot) -> None:
         """One step of undo."""
         self._put(0, self.length, text, QTextCursor(self), alone=True)
+
+    def take_step(self, step: Step) -> None:
+        """One step of undo."""
+        self._put(*step, QTextCursor(self), alone=True)
+
+    def follow(self, version: Version) -> None:
+        """Keep the positions that it gives right, for as long as anything else holds it."""
+        self._followed.add(version)
 
     def undo(self, cursor: QTextCursor | None = None) -> None:
         if self.history.can_undo:
@@ -75,6 +87,10 @@ class TextBuffer(QTextDocument):
     def unit(self, position: int) -> str:
         return str(self.characterAt(position))
 
+    def _tell_versions(self, edit: Edit) -> None:
+        for version in self._followed:
+            version.note(edit)
+
     def _put(self, start: int, end: int, text: str | Snapshot, cursor: QTextCursor, alone: bool) -> None:
         inserted = Snapshot.of_text(text) if isinstance(text, str) else text
         if alone:
@@ -86,8 +102,12 @@ class TextBuffer(QTextDocument):
             self.surrogates_replaced.emit(inserted.surrogates)
 
     def _retrace(self, next_step: Callable[[Snapshot], Step], cursor: QTextCursor | None) -> None:
-        self._retracing = True
-        self._take(next_step(self.snapshot), cursor or QTextCursor(self))
+        """A cursor inside a passage that is swapped for another stays about where it is, as the view then does."""
+        step, cursor, self._retracing = next_step(self.snapshot), cursor or QTextCursor(self), True
+        before = cursor.position()
+        self._take(step, cursor)
+        if step.start <= before < step.end and step.text.length:
+            cursor.setPosition(min(before, cursor.position()))
 
     def _take(self, step: Step, cursor: QTextCursor) -> None:
         """The cursor ends after the new text. If that is still to come, it stays at the end of what has come."""

@@ -33,6 +33,10 @@ class Edit(NamedTuple):
     def inverse(self) -> Edit:
         return Edit(self.start, self.new_end, self.old_end)
 
+    def moved(self, position: int) -> int:
+        """Where a position is afterwards."""
+        return position if position <= self.start else max(position + self.new_end - self.old_end, self.start)
+
     def then(self, later: Edit) -> Edit:
         """One edit that covers both."""
         reach = max(self.new_end, later.old_end)
@@ -46,11 +50,12 @@ class Edit(NamedTuple):
 class _Run:
     """A stretch of the document. Snapshots share the runs that no edit has touched, with all that is known of them."""
 
-    __slots__ = ("_extras", "_text", "utf16")
+    __slots__ = ("_extras", "_line_feeds", "_text", "utf16")
 
     def __init__(self, utf16: bytes, text: str | None = None) -> None:
         self.utf16, self._text = utf16, text
         self._extras: Ints | None = None
+        self._line_feeds = None if text is None else text.count("\n")
 
     def text(self) -> str:
         if self._text is None:
@@ -63,6 +68,12 @@ class _Run:
             has_none = len(self.text()) == len(self.utf16) // 2
             self._extras = NO_INTS if has_none else stand_ins.extra_units(self.utf16)
         return self._extras
+
+    def line_feeds(self) -> int:
+        if self._line_feeds is None:
+            raw = self.utf16.decode("utf-16-le", "replace")
+            self._line_feeds = raw.count(stand_ins.BREAK) - raw.count(stand_ins.SOFT + stand_ins.BREAK)
+        return self._line_feeds
 
 
 class Snapshot:
@@ -105,6 +116,17 @@ class Snapshot:
             parts.append(run.extras() + (start - extra))
             extra += len(parts[-1])
         return OffsetMap(np.concatenate(parts))
+
+    def line_at(self, position: int) -> int:
+        """Lines count from 1, and the breaks that are put into a long one do not count."""
+        index = bisect_right(self._bounds, position := min(position, self.length)) - 1
+        runs = [*self._runs[:index], *self.part(self._bounds[index], position)._runs]
+        return 1 + sum(run.line_feeds() for run in runs)
+
+    def line_start(self, line: int) -> int:
+        """The position at which a line begins, or else the last one."""
+        line = min(line, self.line_at(self.length))
+        return bisect_left(range(self.length), line, key=self.line_at)
 
     def same_as(self, other: Snapshot) -> bool:
         """It stops at the first run that differs."""

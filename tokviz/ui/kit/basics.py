@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from tokviz.core.display import left_to_right
+from tokviz.system.paths import resource
 
 #: In a row or a column, the space that is left over.
 STRETCH = None
@@ -85,6 +86,13 @@ def button(text: str, clicked: Callable[[], object] | None = None, role: str = "
     return widget
 
 
+def close_button(name: str, clicked: Callable[[], object]) -> QPushButton:
+    widget = button("", clicked, "link", name)
+    widget.setIcon(QIcon(str(resource("icons", "close.svg"))))
+    widget.setAccessibleName(name)
+    return widget
+
+
 def _fill(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: int, grow: Item) -> None:
     layout.setSpacing(spacing)
     layout.setContentsMargins(margin, margin, margin, margin)
@@ -120,6 +128,14 @@ def holder(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def ruled(layout: QLayout) -> QFrame:
+    """A part of a card, with a line above it."""
+    frame = QFrame()
+    frame.setProperty("role", ["ruled"])
+    frame.setLayout(layout)
+    return frame
 
 
 def card(title: str | QWidget, body: QWidget, *tools: QWidget) -> QFrame:

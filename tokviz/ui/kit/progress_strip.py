@@ -23,6 +23,7 @@ class ProgressStrip(QFrame):
         job.busy_changed.connect(self._on_busy)
         job.progressed.connect(self._on_progress)
         self.hide()
+        self._on_busy(job.busy)
 
     def _on_busy(self, busy: bool) -> None:
         self._on_progress(self._default, -1)

@@ -1,5 +1,6 @@
 """The menu bar."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from tokviz.ui.kit.theme import theme
 from tokviz.ui.shell.lessons import LESSONS
 from tokviz.ui.shell.shortcuts import Shortcuts
 from tokviz.ui.shell.window import Window
-from tokviz.ui.state.requests import Find, MoveByToken
+from tokviz.ui.state.requests import Find, MoveByToken, OpenTool
 
 Key = QKeySequence.StandardKey
 
@@ -48,6 +49,7 @@ def _fill_file(menu: QMenu, window: Window) -> None:
     tabs = window.tabs
     _add(menu, _("&New tab"), tabs.add_empty, "Ctrl+N", "Ctrl+T")
     _add(menu, _("&Open a text or a tokenizer…"), window.opener.ask_any, Key.Open)
+    _add(menu, _("Open a folder of texts…"), window.opener.ask_folder_of_texts)
     recent = menu.addMenu(_("&Recent texts"))
     recent.aboutToShow.connect(partial(_fill_recent, recent, window))
     again = _add(menu, _("Open the text again in another &encoding…"), lambda: window.tab.file.ask_encoding())
@@ -129,12 +131,21 @@ def _fill_edit(menu: QMenu, window: Window) -> None:
     _add(menu, _("&Find…"), lambda: window.tab.page(window.tab.page_name).start_search(), Key.Find)
     _add(menu, _("Find &next"), partial(ask, Find(1)), "F3", "Ctrl+G")
     _add(menu, _("Find pre&vious"), partial(ask, Find(-1)), "Shift+F3", "Ctrl+Shift+G")
+    replace_key = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"  # There, ⌘H hides the window.
+    _add(menu, _("R&eplace…"), partial(ask, OpenTool("replace")), replace_key)
+    _add(menu, _("Go to &line…"), partial(ask, OpenTool("line")), "Ctrl+L")
+    menu.addSeparator()
+    _add(menu, _("Compare &with…"), partial(ask, OpenTool("compare")), "Ctrl+D")
+    _add(menu, _("&Split into chunks…"), partial(ask, OpenTool("split")))
     menu.addSeparator()
     _add(menu, _("Next t&oken"), partial(ask, MoveByToken(1)), "Ctrl+]", "F8")
     _add(menu, _("Previous to&ken"), partial(ask, MoveByToken(-1)), "Ctrl+[", "Shift+F8")
 
 
 def _fill_view(menu: QMenu, window: Window) -> None:
+    def open_tool(name: str) -> None:
+        window.tab.show_page("text", OpenTool(name))
+
     for number in range(window.page_bar.count()):
         _add(
             menu,
@@ -142,6 +153,11 @@ def _fill_view(menu: QMenu, window: Window) -> None:
             partial(window.page_bar.setCurrentIndex, number),
             f"Ctrl+{number + 1}",
         )
+    menu.addSeparator()
+    _add(menu, _("Open or close the &side panel"), partial(open_tool, "panel"), "Ctrl+B")
+    _add(menu, _("Open or close the &merges"), partial(open_tool, "merges"), "Ctrl+J")
+    _add(menu, _("O&utline"), partial(open_tool, "outline"), "Ctrl+Shift+L")
+    _add(menu, _("&Findings"), partial(open_tool, "findings"), "Ctrl+Shift+F")
     menu.addSeparator()
     _add(menu, _("Next ta&b"), partial(window.tabs.select_next, 1), "Ctrl+PgDown")
     _add(menu, _("Pre&vious tab"), partial(window.tabs.select_next, -1), "Ctrl+PgUp")

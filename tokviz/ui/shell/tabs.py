@@ -17,7 +17,9 @@ from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.tab_bar import TabBar
 from tokviz.ui.shell.tab import Tab
 from tokviz.ui.state.drafts import Draft, DraftFolder, new_key
+from tokviz.ui.state.requests import OpenFile
 from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import OtherText
 
 _DELAY = 1_000  # Milliseconds: the most typing that a kill can lose.
 _CLOSED_WITHOUT_WORK = 10  # How many can be reopened. They are in memory only.
@@ -68,6 +70,7 @@ class Tabs(QWidget):
         self.bar.addTab("")
         tab.changed.connect(partial(self._note_change, tab))
         tab.state.tab_requested.connect(self.show_apart)
+        tab.state.other_texts = partial(self._other_texts, tab.key)
         tab.file.displaced.connect(self._show_displaced)
         self.added.emit(tab)
         self._note_change(tab)
@@ -94,6 +97,9 @@ class Tabs(QWidget):
         return self.current
 
     def show_apart(self, page: str, request: object, text: str) -> None:
+        if page == "text" and isinstance(request, OpenFile):
+            self.open_text(*request)
+            return
         tab = self.vacant(page)
         tab.wake()
         tab.state.show_sample(text)
@@ -170,6 +176,10 @@ class Tabs(QWidget):
         if self._folder:
             self._folder.release()
         self._folder = None
+
+    def _other_texts(self, key: str) -> list[OtherText]:
+        drafts = (tab.draft() for tab in self.open if tab.key != key)
+        return [OtherText(each.key, each.title, each.text) for each in drafts if each.text and each.text.length]
 
     def _read_closed(self, draft: Draft) -> Draft | None:
         """For a job's thread."""

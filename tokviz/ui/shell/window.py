@@ -40,7 +40,7 @@ class Window(QMainWindow):
         theme().apply(settings.theme, settings.zoom)
         self.setWindowTitle("tokviz")
         self.setWindowIcon(QIcon(str(resource("icons", "tokviz.svg"))))
-        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1280, 820)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1440, 900)))
         self.restoreGeometry(state_from_text(settings.geometry))
         waiting = label(_("Loading…"), "muted large")
         waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -72,7 +72,7 @@ class Window(QMainWindow):
         details, progress = button(_("Details"), lambda: self.tab.show_details(), tip=tip), row()
         header = row(self.picker, details, progress, STRETCH, self.page_bar)
         self._central = holder(column(header, self.tabs, spacing=2, grow=self.tabs))
-        self._central.setContentsMargins(10, 2, 10, 10)
+        self._central.setContentsMargins(10, 2, 10, 6)
         self.tabs.added.connect(lambda tab: progress.addWidget(tab.progress))
 
     def show_contents(self) -> None:

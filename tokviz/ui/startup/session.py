@@ -106,7 +106,9 @@ def _show_start(window: Window, start: Start) -> None:
     from tokviz.ui.shell.opening import PAGES_WITH_INPUT
 
     tabs, page = window.tabs, start.page or "text"
-    if start.file and page not in PAGES_WITH_INPUT:
+    if start.file and os.path.isdir(start.file):  # noqa: PTH112 (Path.is_dir can raise.)
+        window.opener.count_folder(start.file)
+    elif start.file and page not in PAGES_WITH_INPUT:
         tabs.open_text(start.file, start.encoding, page)
     elif start.file or start.text is not None:
         tab = tabs.vacant(page)

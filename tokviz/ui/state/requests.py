@@ -18,6 +18,18 @@ class Find(NamedTuple):
     direction: int = 0
 
 
+class OpenTool(NamedTuple):
+    """For the Text page."""
+
+    name: str  # replace, line, compare, split, panel, tokens, outline, findings or merges.
+
+
+class OpenFolder(NamedTuple):
+    """For the Text page, which then shows the folder's files in place of a text."""
+
+    path: Path
+
+
 class MoveByToken(NamedTuple):
     """For the Text page."""
 
@@ -25,7 +37,7 @@ class MoveByToken(NamedTuple):
 
 
 class OpenFile(NamedTuple):
-    """For the Chat page, a request; for the Train page, a corpus."""
+    """For the Chat page, a request; for the Train page, a corpus. For the Text page, it gets a tab of its own."""
 
     path: Path
     encoding: str | None = None

@@ -30,6 +30,8 @@ class Settings:
     white_space: bool = False
     side_panel: str = "tokens"  # The view that the Text page's panel shows. It is empty while the panel is closed.
     merges_on_click: bool = True  # Whether a click in the editor opens the merges. Closing them turns it off.
+    chunk_tokens: int = 512
+    chunk_overlap: int = 0
     keep_text: bool = True
     tab_order: list[str] = field(default_factory=list)
     current_tab: str = ""

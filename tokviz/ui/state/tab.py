@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,6 +20,14 @@ from tokviz.ui.state.services import Services
 
 if TYPE_CHECKING:
     from tokviz.analysis.diagnose import Finding
+
+
+class OtherText(NamedTuple):
+    """That of another open tab."""
+
+    key: str
+    title: str
+    text: Snapshot
 
 
 class TabState(Document):
@@ -38,6 +47,7 @@ class TabState(Document):
         self.requested_source = ""
         self.problems = 0  # The tokenizer's errors and warnings.
         self.budget = services.budget
+        self.other_texts: Callable[[], list[OtherText]] = list
         self._diagnosing = Job(self)
 
     @property

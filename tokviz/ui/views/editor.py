@@ -2,23 +2,44 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QTextCursor
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QRegion,
+    QResizeEvent,
+    QTextBlock,
+    QTextCursor,
+    QTextLine,
+)
 
+from tokviz.core.offsets import count_before
 from tokviz.i18n import _
+from tokviz.ui.editing import stand_ins
 from tokviz.ui.editing.exact_edit import ExactEdit
-from tokviz.ui.kit.theme import theme, translucent
+from tokviz.ui.editing.versions import Version
+from tokviz.ui.kit.basics import set_role
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.document import Document
+from tokviz.ui.state.placement import Placement
 from tokviz.ui.state.token_state import NOTHING, only
-from tokviz.ui.views.token_boxes import Box, Known, LineBoxes, measure_line
+from tokviz.ui.views import editor_marks
+from tokviz.ui.views.editor_marks import Marks, part
+from tokviz.ui.views.gutter import Gutter, Line
+from tokviz.ui.views.token_boxes import Box, Known, LineBoxes, Ruler, measure_line
 
-_MARKS = {" ": "·", "\t": "→", "\n": "↵"}
-_BLOCK_REACH = 10_000  # More than any block holds. Beyond it, asking for a place would lay out all the text between.
+_STRIPES = {"hidden": "danger", "changes": "accent"}  # The marks that the gutter shows, the most pressing first.
 
 
 class Editor(ExactEdit):
+    picked = Signal()  # A token was clicked.
+
     def __init__(self, document: Document) -> None:
-        super().__init__(document.buffer)
+        super().__init__(document.buffer, scale=1.05)
         self._document, self._tokens = document, document.tokens
         self._lines: dict[tuple[int, int], LineBoxes] = {}
         self._known: Known = {}
@@ -27,19 +48,27 @@ class Editor(ExactEdit):
         self._turning_page = False  # The new page is painted first; the other views follow in the next frame.
         self._shows_white_space = False
         self._limit: int | None = None
+        self.marks: dict[str, Marks] = {}  # Of hidden, changes and cuts.
+        self.gutter = Gutter(self, self._gutter_lines)
+        set_role(self, "editor framing")
         self.setAccessibleName(_("Text"))
-        self.setPlaceholderText(_("Type or paste a text here, or drop a file."))
+        self.setPlaceholderText(_("Type or paste a text here, or drop a file or a folder."))
         self.viewport().setMouseTracking(True)
         self.cursorPositionChanged.connect(self._select_at_cursor)
         self.selectionChanged.connect(self._select_at_cursor)
+        self.selectionChanged.connect(self.viewport().update)
+        self.cursorPositionChanged.connect(self.gutter.update)
+        self.updateRequest.connect(self._update_gutter)
         self._tokens.result_changed.connect(self._on_result)
         self._tokens.ready.connect(self._select_at_cursor)
         self._tokens.hover_changed.connect(self.viewport().update)
         self._tokens.selection_changed.connect(self._follow_selection)
+        self.buffer.edited.connect(self._fit_gutter)
         self.buffer.caught_up.connect(self._on_result)
         self.buffer.caught_up.connect(self._select_at_cursor)
         theme().changed.connect(self._forget_lines)
         document.text_replaced.connect(self._to_start)
+        self._fit_gutter()
 
     def show_white_space(self, shown: bool) -> None:
         self._shows_white_space = shown
@@ -50,32 +79,54 @@ class Editor(ExactEdit):
         self._limit = point
         self.viewport().update()
 
+    def mark(self, kind: str, marks: Marks | None) -> None:
+        had = self.marks.pop(kind, None)
+        if marks and marks.spans:
+            self.marks[kind] = marks
+        if had or kind in self.marks:
+            self.viewport().update()
+            self.gutter.update()
+
+    def selected_positions(self) -> tuple[int, int]:
+        cursor = self.textCursor()
+        return cursor.selectionStart(), cursor.selectionEnd()
+
     def selected_points(self) -> tuple[int, int]:
         """The selection in code points of the current result."""
-        cursor, placement = self.textCursor(), self._document.placement
-        if placement is None:
-            return 0, 0
-        return placement.to_point(cursor.selectionStart()), placement.to_point(cursor.selectionEnd())
+        (start, end), placement = self.selected_positions(), self._document.placement
+        return (placement.to_point(start), placement.to_point(end)) if placement else (0, 0)
 
     def select_points(self, start: int, end: int) -> None:
         lag, placement = self.buffer.lag, self._document.placement
         if lag and placement and placement.to_position(max(start, end)) >= lag.start:
             self.buffer.catch_up()
         if placement := self._document.placement:
-            last = self.buffer.characterCount() - 1
-            cursor = self.textCursor()
-            cursor.setPosition(min(placement.to_position(start), last))
-            cursor.setPosition(min(placement.to_position(end), last), QTextCursor.MoveMode.KeepAnchor)
-            self.setTextCursor(cursor)
+            self.select_positions(placement.to_position(start), placement.to_position(end))
+
+    def show_span(self, version: Version, start: int, end: int) -> None:
+        self.show_positions(version.position(start), version.position(end))
+
+    def show_positions(self, start: int, end: int) -> None:
+        """Select them. If that scrolls the view, their start comes near its top."""
+        bar = self.verticalScrollBar()
+        top = bar.value()
+        self.select_positions(end, start)
+        if bar.value() != top:
+            self.centerCursor()
+            bar.setValue(bar.value() + bar.pageStep() // 3)
+            self.ensureCursorVisible()
 
     def boxes(self) -> Iterator[tuple[QRectF, Box]]:
         """Each visible box, with its place in the viewport."""
         for band, line in self._visible_lines():
             for box in line.boxes:
-                yield _part(band, box.left, box.right), box
+                yield part(band, box.left, box.right), box
 
     def token_at(self, point: QPointF) -> int | None:
-        return next((box.token for rect, box in self.boxes() if rect.adjusted(0, -1, 0, 1).contains(point)), None)
+        for band, line in self._visible_lines():
+            if band.top() - 1 <= point.y() <= band.bottom() + 1:
+                return next((box.token for box in line.boxes if box.left <= point.x() - band.left() <= box.right), None)
+        return None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and self.hasFocus():
@@ -92,114 +143,151 @@ class Editor(ExactEdit):
         token = self.token_at(event.position())
         if token is not None and not self.textCursor().hasSelection():
             self._tokens.select(only(token), self)
+            if event.button() == Qt.MouseButton.LeftButton:
+                self.picked.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._tokens.set_hover(NOTHING)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.gutter.resize(self.viewportMargins().left(), self.viewport().height())
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        exposed = QRectF(event.rect())
+        exposed, view = QRectF(event.rect()), QRectF(self.viewport().rect())
         lines = [(band, line) for band, line in self._visible_lines() if band.adjusted(0, -2, 0, 2).intersects(exposed)]
+        selected = self._selected_region() if self.textCursor().hasSelection() else None
         with QPainter(self.viewport()) as painter:
+            if selected is not None:  # For where there are no colours.
+                painter.fillPath(editor_marks.outline_of(selected), QColor(theme().colours.accent_soft))
             colours = theme().token_colours
             for band, line in lines:
                 x, top, height = band.left(), band.top(), band.height()
                 for left, right, token, _shared in line.boxes:
                     painter.fillRect(QRectF(x + left, top, right - left, height), colours[token % len(colours)])
+            if selected is not None:
+                editor_marks.paint_selection(painter, view, selected)
         super().paintEvent(event)
         with QPainter(self.viewport()) as painter:
-            for band, line in lines:
-                self._paint_marks(painter, band, line)
-            self._paint_limit(painter)
+            self._paint_tokens(painter, lines, NOTHING if selected is not None else self._tokens.selection)
+            if self.marks or self._limit is not None:
+                self._paint_places(painter, view)
         if self._turning_page:
             self._turning_page = False
             QTimer.singleShot(0, self, self._select_at_cursor)
 
-    def _paint_limit(self, painter: QPainter) -> None:
-        placement, colours = self._document.placement, theme().colours
-        if self._limit is None or placement is None:
-            return
-        position = min(
-            placement.to_position(min(self._limit, len(placement.result.text))), self.buffer.characterCount() - 1
-        )
-        view, veil = QRectF(self.viewport().rect()), translucent(colours.surface, 150)
-        if position < self.firstVisibleBlock().position():
-            painter.fillRect(view, veil)
-        elif position <= self.cursorForPosition(self.viewport().rect().bottomRight()).block().position() + _BLOCK_REACH:
-            cursor = QTextCursor(self.buffer)
-            cursor.setPosition(position)
-            at = QRectF(self.cursorRect(cursor))
-            painter.fillRect(QRectF(at.topLeft(), QPointF(view.right(), at.bottom())), veil)
-            painter.fillRect(QRectF(0, at.bottom(), view.width(), view.height() - at.bottom()), veil)
-            painter.setPen(QPen(QColor(colours.danger), 2))
-            painter.drawPolyline(
-                [QPointF(0, at.bottom()), at.bottomLeft(), at.topLeft(), QPointF(view.right(), at.top())]
-            )
+    def _paint_tokens(self, painter: QPainter, lines: list[tuple[QRectF, LineBoxes]], outlined: range) -> None:
+        colours, result, hover = theme().colours, self._tokens.result, self._tokens.hover
+        unknown_ids = result.tokenizer.vocabulary.unknown_ids if result else None
+        for band, line in lines:
+            unknown = []
+            for left, right, token, _shared in line.boxes:
+                if result and unknown_ids and result.ids[token] in unknown_ids:
+                    unknown.append((left, right))
+                if token in outlined or token in hover:
+                    painter.setPen(QPen(QColor(colours.accent if token in outlined else colours.text), 1.5))
+                    painter.drawRect(part(band, left, right))
+            editor_marks.paint_signs(painter, band, line, unknown)
 
-    def _paint_marks(self, painter: QPainter, band: QRectF, line: LineBoxes) -> None:
-        colours, result = theme().colours, self._tokens.result
-        assert result is not None
-        outlined = NOTHING if self.textCursor().hasSelection() else self._tokens.selection
-        unknown = result.tokenizer.vocabulary.unknown_ids
-        lost, hover = list(line.lost), self._tokens.hover
-        dotted = []
-        for box in line.boxes:
-            if box.shared:
-                dotted.append(
-                    QLineF(band.left() + box.left, band.bottom() - 1, band.left() + box.right, band.bottom() - 1)
-                )
-            if unknown and result.ids[box.token] in unknown:
-                lost.append((box.left, box.right))
-            if box.token in outlined or box.token in hover:
-                painter.setPen(QPen(QColor(colours.accent if box.token in outlined else colours.text), 1.5))
-                painter.drawRect(_part(band, box.left, box.right))
-        painter.setPen(QPen(QColor(colours.muted), 1.5, Qt.PenStyle.DotLine))
-        painter.drawLines(dotted)
-        painter.setPen(QPen(QColor(colours.danger), 2))
-        for left, right in lost:
-            rect = _part(band, left, right)
-            painter.drawLine(rect.bottomLeft(), rect.bottomRight())
-            painter.drawLine(QLineF(rect.left(), rect.center().y(), rect.right(), rect.center().y()))
-        if self._shows_white_space:
-            painter.setPen(QColor(colours.muted))
-            painter.setFont(theme().font())
-            for left, right, space in line.spaces:
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
-                painter.drawText(_part(band, left, right), flags, _MARKS.get(space, "°"))
+    def _paint_places(self, painter: QPainter, view: QRectF) -> None:
+        """Only in the visible blocks: asking for a place farther away would lay out all the text between."""
+        blocks = [block for block, _top, _height in self._visible_blocks()]
+        first, last = blocks[0].position(), blocks[-1].position() + blocks[-1].length() - 1
+        for kind in ("hidden", "cuts"):
+            for index, start, _end in self.marks[kind].within(first, last) if kind in self.marks else ():
+                if first <= start <= last and kind == "hidden":
+                    editor_marks.paint_hidden(painter, self._place(start))
+                elif first <= start <= last:
+                    at = self._place(start)
+                    editor_marks.paint_cut(painter, view, at, at.left() <= self.buffer.documentMargin(), index + 2)
+        if self._limit is not None and (placement := self._document.placement):
+            limit = placement.to_position(min(self._limit, len(placement.result.text)))
+            if limit <= last:
+                editor_marks.paint_limit(painter, view, self._place(limit) if limit >= first else None)
+
+    def _place(self, position: int) -> QRectF:
+        cursor = QTextCursor(self.buffer)
+        cursor.setPosition(position)
+        return QRectF(self.cursorRect(cursor))
+
+    def _selected_region(self) -> QRegion:
+        (start, end), region = self.selected_positions(), QRegion()
+        for band, block, line in self._visible_rows():
+            if block.position() < end and start < block.position() + block.length():
+                for left, right in Ruler(block, line).stretches(start, end):
+                    region += part(band, left, max(right, left + 2)).adjusted(0, -1, 0, 1).toAlignedRect()
+        return region
+
+    def _visible_blocks(self) -> Iterator[tuple[QTextBlock, float, float]]:
+        """Each with its top and its height."""
+        block, bottom = self.firstVisibleBlock(), self.viewport().height()
+        top = self.blockBoundingGeometry(block).top() + self.contentOffset().y()
+        while block.isValid():
+            height = self.blockBoundingRect(block).height()
+            yield block, top, height
+            block, top = block.next(), top + height
+            if top >= bottom:
+                break
+
+    def _visible_rows(self) -> Iterator[tuple[QRectF, QTextBlock, QTextLine]]:
+        """Each laid-out line with its band of the viewport, whose left is the origin of its boxes."""
+        x, bottom, width = self.contentOffset().x(), self.viewport().height(), self.viewport().width()
+        for block, top, _height in self._visible_blocks():
+            layout = block.layout()
+            for line in map(layout.lineAt, range(layout.lineCount())):
+                y, height = top + line.y(), line.height()
+                if y + height > 0 and y < bottom:
+                    yield QRectF(x, y + 1, width, height - 2), block, line
 
     def _visible_lines(self) -> Iterator[tuple[QRectF, LineBoxes]]:
-        """Each line's band of the viewport, whose left is the origin of its boxes."""
         placement = self._document.placement
-        if placement is None:
-            return
         composing = self.textCursor().block().layout().preeditAreaText()
         state = (placement, self.viewport().width(), theme().zoom, composing, self._shows_white_space)
-        if state != self._laid_out_for or len(self._lines) > 2_000:
+        if state != self._laid_out_for or len(self._lines) > 2_000 or placement is None:
             self._lines, self._laid_out_for = {}, state
         if len(self._known) > 500:
             self._known = {}
-        block, bottom, width = self.firstVisibleBlock(), self.viewport().height(), self.viewport().width()
-        origin = self.blockBoundingGeometry(block).topLeft() + self.contentOffset()
-        x, top = origin.x(), origin.y()
-        while block.isValid() and top < bottom:
-            height, layout = self.blockBoundingRect(block).height(), block.layout()
-            for number in range(layout.lineCount()):
-                line = layout.lineAt(number)
-                if top + line.y() + line.height() > 0 and top + line.y() < bottom:
-                    key = block.position(), number
-                    if key not in self._lines:
-                        self._lines[key] = measure_line(placement, block, line, self._shows_white_space, self._known)
-                    yield QRectF(x, top + line.y() + 1, width, line.height() - 2), self._lines[key]
-            block, top = block.next(), top + height
+        for band, block, line in self._visible_rows():
+            key = block.position(), line.lineNumber()
+            if key not in self._lines:
+                self._lines[key] = measure_line(placement, block, line, self._shows_white_space, self._known)
+            yield band, self._lines[key]
+
+    def _gutter_lines(self) -> Iterator[Line]:
+        placement, start = self._document.placement, self.firstVisibleBlock().position()
+        begins_line, cursor = self.buffer.unit(start - 2) != stand_ins.SOFT, self.textCursor().position()
+        number = self.buffer.snapshot.line_at(start) - (1 if begins_line else 0)
+        stripes = [(self.marks[kind], colour) for kind, colour in _STRIPES.items() if kind in self.marks]
+        for block, top, height in self._visible_blocks():
+            end, number = start + block.length(), number + begins_line
+            tokens = _tokens_of_line(placement, start) if placement and begins_line else None
+            stripe = next((colour for marks, colour in stripes if marks.touch(start, end)), "")
+            shown, first_height = number if begins_line else None, block.layout().lineAt(0).height()
+            yield Line(top, first_height, height, shown, tokens, stripe, start <= cursor < end)
+            start, begins_line = end, self.buffer.unit(end - 2) != stand_ins.SOFT
+
+    def _fit_gutter(self) -> None:
+        width = self.gutter.fit(self.buffer.snapshot.line_at(self.buffer.length))
+        if width != self.viewportMargins().left():
+            self.setViewportMargins(width, 0, 0, 0)
+            self.gutter.resize(width, self.viewport().height())
+        self.gutter.update()
+
+    def _update_gutter(self, area: QRect, scrolled: int) -> None:
+        if scrolled or area.width() >= self.viewport().width() // 2:  # Not for the blinking of the cursor.
+            self.gutter.update()
 
     def _to_start(self) -> None:
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def _forget_lines(self) -> None:
         self._known, self._laid_out_for = {}, ()
+        self._fit_gutter()
 
     def _on_result(self) -> None:
         self._lines, self._laid_out_for = {}, ()
         self.viewport().update()
+        self.gutter.update()
 
     def _select_at_cursor(self) -> None:
         placement = self._document.placement
@@ -224,5 +312,8 @@ class Editor(ExactEdit):
         self.viewport().update()
 
 
-def _part(band: QRectF, left: float, right: float) -> QRectF:
-    return QRectF(band.left() + left, band.top(), right - left, band.height())
+def _tokens_of_line(placement: Placement, position: int) -> int:
+    """A token belongs to the line in which it ends, so the lines add up to the total."""
+    result, start = placement.result, placement.to_point(position)
+    before = count_before(result.ends, start, inclusive=True) if position else 0
+    return count_before(result.ends, result.text.find("\n", start) + 1 or len(result.text), inclusive=True) - before

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
@@ -30,6 +30,8 @@ Slide = QAbstractSlider.SliderAction
 class TokenFlow(QAbstractScrollArea):
     """The scroll bar counts tokens. A row never crosses from one chunk into the next, so any row can be
     found by laying out one chunk, however many tokens come before it."""
+
+    picked = Signal()  # By a click or by the arrow keys.
 
     def __init__(self, tokens: TokenState, empty_text: str = "") -> None:
         super().__init__()
@@ -181,8 +183,8 @@ class TokenFlow(QAbstractScrollArea):
         selection = self.tokens.selection
         if origin is not self and selection:
             self._anchor = self._cursor = selection.start
-            if self.isVisible() and (len(selection) == 1 or self.top not in selection):
-                self.reveal(selection.start)
+            if self.isVisible():
+                self.reveal_selection()
         self.viewport().update()
 
     def _move_to(self, index: int, extend: bool) -> None:
@@ -210,6 +212,12 @@ class TokenFlow(QAbstractScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.relayout()
 
+    def reveal_selection(self) -> None:
+        """It is not followed while the view is hidden, and a lower view may have left it out."""
+        selection = self.tokens.selection
+        if selection and (len(selection) == 1 or self.top not in selection):
+            self.reveal(selection.start)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier or not self.count:
             event.ignore()
@@ -230,6 +238,10 @@ class TokenFlow(QAbstractScrollArea):
         self.tokens.set_hover(only(index))
         if dragging and index is not None:
             self._move_to(index - (event.position().y() < 0), extend=True)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.token_at(event.position()) is not None:
+            self.picked.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.tokens.set_hover(NOTHING)
@@ -252,6 +264,7 @@ class TokenFlow(QAbstractScrollArea):
             self.copy()
         elif target is not None:
             self._move_to(target, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+            self.picked.emit()
         else:
             event.ignore()
 

@@ -37,7 +37,7 @@ class IdGrid(TokenFlow):
 
     def relayout(self) -> None:
         result = self.tokens.result
-        self._width = round(self._digit * len(str(0 if result is None else result.tokenizer.vocabulary.id_limit))) + 10
+        self._width = round(self._digit * len(str(0 if result is None else result.tokenizer.vocabulary.id_limit))) + 7
         super().relayout()
 
     def cell_width(self, index: int) -> float:

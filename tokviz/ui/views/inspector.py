@@ -28,9 +28,11 @@ class Inspector(QWidget):
     entry_requested = Signal(int)
     merges_requested = Signal()
 
-    def __init__(self, empty_text: str, links: bool = True) -> None:
+    def __init__(self, empty_text: str, links: bool = True, wide: bool = False) -> None:
+        """If `wide`, the token stands beside its figures, and not above them."""
         super().__init__()
         self.entry: Entry | None = None
+        self._long_title = _LONG_TITLE - 3 if wide else _LONG_TITLE
         self.title = paragraph(role="huge")
         self.note = paragraph(role="muted zoomed")
         self.characters = paragraph(role="small")
@@ -50,7 +52,10 @@ class Inspector(QWidget):
         self.entry_link = button(_("Vocabulary entry"), self._request_entry, "link")
         self.merges_link = button(_("Merges"), self.merges_requested.emit, "link")
         self._links = holder(row(self.entry_link, self.merges_link, STRETCH, spacing=4))
-        self._details = holder(column(self.title, self._form, self._links, self.note, self.characters, spacing=6))
+        top = row() if wide else column(spacing=6)
+        top.addWidget(self.title, 2 if wide else 0)
+        top.addLayout(self._form, 3 if wide else 0)
+        self._details = holder(column(top, self._links, self.note, self.characters, spacing=6))
         self._links.setVisible(links)
         self._empty = label(empty_text, "muted zoomed", wrap=True)
         content = holder(column(self._empty, self._details, STRETCH))
@@ -84,7 +89,7 @@ class Inspector(QWidget):
         self.entry = entry
         title = shorten(token_label(entry, vocabulary), 60)
         self.title.setText(title)
-        set_role(self.title, "huge" if len(title) <= _LONG_TITLE else "large strong")
+        set_role(self.title, "huge" if len(title) <= self._long_title else "large strong")
         self.fields["id"].setText(str(entry.id))
         self.fields["kind"].setText(_(entry.kind.value))
         self.fields["stored"].setText(shorten(visible(entry.stored), 120))

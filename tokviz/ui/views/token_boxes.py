@@ -46,19 +46,21 @@ Known = dict[tuple[object, ...], tuple[int, list[Box]]]
 
 
 def measure_line(
-    placement: Placement, block: QTextBlock, line: QTextLine, white_space: bool, known: Known | None = None
+    placement: Placement | None, block: QTextBlock, line: QTextLine, white_space: bool, known: Known | None = None
 ) -> LineBoxes:
-    ruler = _Ruler(placement, block, line)
+    if placement is None:
+        return LineBoxes([], [], Ruler(block, line).white_space() if white_space else [])
+    ruler = _TokenRuler(placement, block, line)
     return LineBoxes(
         ruler.token_boxes({} if known is None else known), ruler.losses(), ruler.white_space() if white_space else []
     )
 
 
-class _Ruler:
+class Ruler:
     """Never kept: PySide 6.12 does not notice when Qt frees a QTextLayout, and would later hand out its
     stale wrapper for whatever object takes the same address."""
 
-    def __init__(self, placement: Placement, block: QTextBlock, line: QTextLine) -> None:
+    def __init__(self, block: QTextBlock, line: QTextLine) -> None:
         self._layout, self._line, self._origin = block.layout(), line, block.position()
         self._text = block.text()
         self._length = block.length() - 1
@@ -70,12 +72,7 @@ class _Ruler:
         self._mixed = _has_right_to_left(self._text) and not self._is_left_to_right(block)
         is_last = line.lineNumber() == self._layout.lineCount() - 1
         self._has_line_feed = is_last and block.next().isValid() and not self._text.endswith(stand_ins.SOFT)
-        self._placement = placement
         self._xs: dict[int, float] = {}
-        start, end, edit = self._origin + self._start, self._origin + self._end + self._has_line_feed, placement.edit
-        if edit and start <= edit.start < end and edit.old_end - edit.new_end > _MOST_REMOVED:
-            end = edit.start
-        self._points = placement.to_point(start), placement.to_point(end)
 
     def _is_left_to_right(self, block: QTextBlock) -> bool:
         """Whether this line is, in a mixed block. Signs and digits take their direction from the letter before."""
@@ -88,14 +85,10 @@ class _Ruler:
             or _RIGHT_TO_LEFT.search(before[letter.start() if letter else 0 :] + self._line_text())
         )
 
-    def losses(self) -> list[tuple[float, float]]:
-        found = []
-        for points in filter(len, (self._placement.result.dropped, self._placement.result.erased)):
-            for point in points[count_before(points, self._points[0]) : count_before(points, self._points[1])].tolist():
-                start, end = (self._placement.to_position(at) - self._origin for at in (point, point + 1))
-                for left, right in self._extents(self._snap(start, -1), self._snap(end, 1)):
-                    found.append((left, max(right, left + LOSS_WIDTH)))
-        return found
+    def stretches(self, start: int, end: int) -> list[tuple[float, float]]:
+        """From left to right, where the document's positions `start:end` lie on this line."""
+        start, end = self._snap(start - self._origin, -1), self._snap(end - self._origin, 1)
+        return self._extents(start, end) if start < end else []
 
     def white_space(self) -> list[tuple[float, float, str]]:
         text, found = self._line_text(), []
@@ -104,6 +97,65 @@ class _Ruler:
             found += [(left, right, match[0]) for left, right in self._extents(at, at + 1)]
         if self._has_line_feed:
             found += [(left, right, "\n") for left, right in self._extents(self._end, self._end + 1)]
+        return found
+
+    def _line_text(self) -> str:
+        return self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
+
+    def _snap(self, position: int, direction: int) -> int:
+        """The nearest edge of a grapheme, within this line."""
+        if self._start < position < self._end and not self._layout.isValidCursorPosition(self._to_layout(position)):
+            move = self._layout.nextCursorPosition if direction > 0 else self._layout.previousCursorPosition
+            position = self._to_block(move(self._to_layout(position)))
+        return min(max(position, self._start), self._end + self._has_line_feed)
+
+    def _extents(self, start: int, end: int) -> list[tuple[float, float]]:
+        line = self._line
+        extents = []
+        if end > self._end:
+            width, drawn = line.height() * LINE_END_WIDTH, line.naturalTextRect()
+            leftwards = self._mixed and self._x(self._end) <= drawn.left() + 1 < drawn.right()
+            extents.append(
+                (drawn.left() - width, drawn.left()) if leftwards else (drawn.right(), drawn.right() + width)
+            )
+            end = self._end
+        if start >= end:
+            return extents
+        low, high = self._to_layout(start), self._to_layout(end - 1) + 1
+        # cursorToX is ambiguous where the direction changes; glyph runs are slower, and have nothing for tabs.
+        if self._mixed and (runs := line.glyphRuns(low, high - low)):
+            return _joined([(run.boundingRect().left(), run.boundingRect().right()) for run in runs]) + extents
+        left, right = sorted((self._x(low), self._x(high)))
+        return [(left, right), *extents]
+
+    def _x(self, position: int) -> float:
+        if position not in self._xs:
+            self._xs[position] = self._line.cursorToX(position)[0]  # type: ignore[index]
+        return self._xs[position]
+
+    def _to_layout(self, position: int) -> int:
+        return position + self._composing if position >= self._composing_at else position
+
+    def _to_block(self, position: int) -> int:
+        return max(position - self._composing, self._composing_at) if position > self._composing_at else position
+
+
+class _TokenRuler(Ruler):
+    def __init__(self, placement: Placement, block: QTextBlock, line: QTextLine) -> None:
+        super().__init__(block, line)
+        self._placement = placement
+        start, end, edit = self._origin + self._start, self._origin + self._end + self._has_line_feed, placement.edit
+        if edit and start <= edit.start < end and edit.old_end - edit.new_end > _MOST_REMOVED:
+            end = edit.start
+        self._points = placement.to_point(start), placement.to_point(end)
+
+    def losses(self) -> list[tuple[float, float]]:
+        found = []
+        for points in filter(len, (self._placement.result.dropped, self._placement.result.erased)):
+            for point in points[count_before(points, self._points[0]) : count_before(points, self._points[1])].tolist():
+                start, end = (self._placement.to_position(at) - self._origin for at in (point, point + 1))
+                for left, right in self._extents(self._snap(start, -1), self._snap(end, 1)):
+                    found.append((left, max(right, left + LOSS_WIDTH)))
         return found
 
     def token_boxes(self, known: Known) -> list[Box]:
@@ -125,9 +177,6 @@ class _Ruler:
             boxes = [Box(left, right, token + moved, shared) for left, right, token, shared in boxes]
         known[key] = tokens.start, boxes
         return boxes
-
-    def _line_text(self) -> str:
-        return self._text.encode("utf-16-le")[2 * self._start : 2 * self._end].decode("utf-16-le", "replace")
 
     def _measure_plain(self, starts: Ints, ends: Ints, tokens: range) -> list[Box] | None:
         """The quick way, for a line that runs one way and whose tokens meet between graphemes."""
@@ -167,43 +216,6 @@ class _Ruler:
                 width = (right - left) / len(stripes)
                 boxes += [Box(left + n * width, left + (n + 1) * width, t, True) for n, t in enumerate(stripes)]
         return boxes
-
-    def _snap(self, position: int, direction: int) -> int:
-        """The nearest edge of a grapheme, within this line."""
-        if self._start < position < self._end and not self._layout.isValidCursorPosition(self._to_layout(position)):
-            move = self._layout.nextCursorPosition if direction > 0 else self._layout.previousCursorPosition
-            position = self._to_block(move(self._to_layout(position)))
-        return min(max(position, self._start), self._end + self._has_line_feed)
-
-    def _extents(self, start: int, end: int) -> list[tuple[float, float]]:
-        line = self._line
-        extents = []
-        if end > self._end:
-            width, drawn = line.height() * LINE_END_WIDTH, line.naturalTextRect()
-            leftwards = self._mixed and self._x(self._end) <= drawn.left() + 1 < drawn.right()
-            extents.append(
-                (drawn.left() - width, drawn.left()) if leftwards else (drawn.right(), drawn.right() + width)
-            )
-            end = self._end
-        if start >= end:
-            return extents
-        low, high = self._to_layout(start), self._to_layout(end - 1) + 1
-        # cursorToX is ambiguous where the direction changes; glyph runs are slower, and have nothing for tabs.
-        if self._mixed and (runs := line.glyphRuns(low, high - low)):
-            return _joined([(run.boundingRect().left(), run.boundingRect().right()) for run in runs]) + extents
-        left, right = sorted((self._x(low), self._x(high)))
-        return [(left, right), *extents]
-
-    def _x(self, position: int) -> float:
-        if position not in self._xs:
-            self._xs[position] = self._line.cursorToX(position)[0]  # type: ignore[index]
-        return self._xs[position]
-
-    def _to_layout(self, position: int) -> int:
-        return position + self._composing if position >= self._composing_at else position
-
-    def _to_block(self, position: int) -> int:
-        return max(position - self._composing, self._composing_at) if position > self._composing_at else position
 
 
 @lru_cache(maxsize=4)  # Each line of a block asks.

@@ -33,14 +33,14 @@ class LineEnds(QPushButton):
         menu.addAction(_("Convert line ends to LF (Linux, macOS)"), partial(self._convert, "\n"))
         menu.addAction(_("Convert line ends to CRLF (Windows)"), partial(self._convert, "\r\n"))
         self.setMenu(menu)
-        document.tokens.ready.connect(self._count)
+        document.counted.connect(self._count)
         document.buffer.edited.connect(self._converting.cancel)
         self._show({})
         self._count()
 
     def _count(self) -> None:
-        if (result := self._document.tokens.result) is not None:
-            self._counting.start(lambda _progress: count_line_ends(result.text), self._show, after_paint=True)
+        if (total := self._document.total) is not None:
+            self._counting.start(lambda _progress: count_line_ends(total.text), self._show, after_paint=True)
 
     def _show(self, counts: dict[str, int]) -> None:
         self.setText(" + ".join(counts))

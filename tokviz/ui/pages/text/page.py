@@ -1,224 +1,343 @@
-from functools import partial
+from __future__ import annotations
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from tokviz.analysis.id_lists import Decoded, decode_pasted
-from tokviz.i18n import _
-from tokviz.ui.kit import clipboard
-from tokviz.ui.kit.banner import banner_of
-from tokviz.ui.kit.basics import button, card, column, holder, row, splitter, tooltip
-from tokviz.ui.kit.jobs import Job
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
+
+from tokviz.ui.kit.basics import column, set_role, splitter, state_from_text
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.page import Page
-from tokviz.ui.pages.text.counts import Counts
-from tokviz.ui.pages.text.find import FindBar
-from tokviz.ui.pages.text.line_ends import LineEnds
-from tokviz.ui.pages.text.merges import MergesPanel
+from tokviz.ui.pages.text.footer import Footer
 from tokviz.ui.pages.text.notices import Notices
-from tokviz.ui.pages.text.stages import StagesPanel
-from tokviz.ui.state.requests import Find, Look, MoveByToken, Pasted
+from tokviz.ui.pages.text.origin import Earlier, Origin
+from tokviz.ui.pages.text.panel.side_panel import TITLES, SidePanel
+from tokviz.ui.pages.text.panel.tokens import TokensView
+from tokviz.ui.pages.text.review import Review
+from tokviz.ui.pages.text.toolbar import Toolbar
+from tokviz.ui.state.requests import Find, Look, MoveByToken, OpenFile, OpenFolder, OpenTool, Pasted
 from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
 from tokviz.ui.state.token_state import only
-from tokviz.ui.views.budget.bar import BudgetBar
-from tokviz.ui.views.chips import Chips
 from tokviz.ui.views.editor import Editor
-from tokviz.ui.views.id_grid import IdGrid
-from tokviz.ui.views.inspector import Inspector
+from tokviz.ui.views.editor_marks import Marks
 
-_ROOMY = 640  # The least height, before zoom, at which an explanation fits under the usual panels.
+if TYPE_CHECKING:
+    from tokviz.ui.pages.text.explanation import Explanation
+    from tokviz.ui.pages.text.find import FindBar, LineBar
+    from tokviz.ui.pages.text.folder import FolderView
+    from tokviz.ui.pages.text.panel.changes import ChangesView
+    from tokviz.ui.pages.text.panel.findings import FindingsView
+    from tokviz.ui.pages.text.panel.picked import PickedToken
+
+_ROOMY = 640  # The least height, before zoom, at which a lesson leaves the editor its usual share.
 
 
 class TextPage(Page):
+    """All that is closed at first is imported and built when it is opened, which keeps a new tab quick."""
+
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__(services, tab)
-        tokens, settings = tab.tokens, services.settings
-        self.counts = Counts()
-        self.editor = Editor(tab)
-        self.chips = Chips(tokens, _("Tokens appear here as you type."))
-        self.ids = IdGrid(tokens)
-        self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
-        self.merges = MergesPanel(tokens, settings)
-        self.stages = StagesPanel(tokens)
-        self.notices = Notices(tokens, lambda: self.editor.selected_points()[1])
-        self.find_bar = FindBar(tokens, self.editor.selected_points)
-        self.line_ends = LineEnds(tab)
-        self.budget = BudgetBar(tab.budget)
+        self._settings = settings = services.settings
         self._limit: int | None = None
-        self._to_limit = button(_("Go to the limit"), self._go_to_limit, "link")
         self._look: Look | None = None
-        self.add_special = QCheckBox(_("Add special tokens"))
-        self.add_special.setToolTip(
-            tooltip(_("Add what the model puts around a text by itself, such as BOS or [CLS]."))
-        )
-        self.parse_special = QCheckBox(_("Parse special tokens"))
-        self.parse_special.setToolTip(tooltip(_("Read <|endoftext|> and the like as one token, not as ordinary text.")))
-        self.white_space = QCheckBox(_("Show white space"))
-        self._decoding = Job(self)
-        self._lay_out()
+        self.folder: FolderView | None = None
+        self.editor = Editor(tab)
+        self.review, self.origin = Review(self, tab), Origin(self, tab)
+        self.toolbar, self.footer = Toolbar(tab, self.origin), Footer(tab, self.editor)
+        self.counts, self.budget = self.footer.counts, self.footer.budget
+        self.notices = Notices(tab.tokens, lambda: self.editor.selected_points()[1])
+        self.tokens, self.panel = TokensView(tab), SidePanel(self._build_view)
+        self._second_click = QTimer(self, singleShot=True)
+
+        self._sheet = column(self.toolbar, self.editor, self.notices, spacing=0, margin=2, grow=self.editor)
+        sheet = QFrame()
+        set_role(sheet, "card")
+        sheet.setLayout(self._sheet)
+        self._rows = splitter("text.rows", Qt.Orientation.Vertical, (sheet, 60))
+        self._columns = splitter("text.columns", Qt.Orientation.Horizontal, (self._rows, 71), (self.panel, 29))
+        self._body = column(self._columns, self.footer, spacing=2, grow=self._columns)
+        self.setLayout(self._body)
         self.setFocusProxy(self.editor)
 
-        self.add_special.clicked.connect(self._set_options)
-        self.parse_special.clicked.connect(self._set_options)
-        self.white_space.toggled.connect(self.editor.show_white_space)
-        self.white_space.setChecked(settings.white_space)
-        self.white_space.toggled.connect(self._remember_white_space)
-        tab.options_changed.connect(self._show_options)
-        tokens.ready.connect(self._show_result)
-        tokens.hover_changed.connect(self._inspect)
-        tokens.selection_changed.connect(self._show_selection)
-        self.ids.pasted.connect(self._decode)
-        for asked in (self.inspector.entry_requested, self.merges.view.tree.entry_clicked):
-            asked.connect(partial(tab.go, "vocabulary"))
-        self.budget.tokenizer_requested.connect(tab.open_tokenizer)
-        self.inspector.merges_requested.connect(self._play_merges)
+        self.panel.view("tokens")
+        self.panel.show_view(settings.side_panel if settings.side_panel in TITLES else "tokens")
+        self._show_panel(bool(settings.side_panel))
+        self.toolbar.white_space.setChecked(settings.white_space)
+        self.editor.show_white_space(settings.white_space)
+        self._connect()
+
+    def _connect(self) -> None:
+        self.toolbar.white_space.toggled.connect(self._show_white_space)
+        self.toolbar.tool_requested.connect(self._open_tool)
+        self.toolbar.comparison_requested.connect(self._compare)
+        self.counts.change.clicked.connect(self.toolbar.compare_with_origin)
+        self.origin.changed.connect(lambda: self.counts.show_change(self.origin.change))
+        self.editor.pasted_whole.connect(self.origin.note_paste)
+        self.editor.pasted_whole.connect(self.review.skip_pause)
+        self.editor.picked.connect(self._pick_in_editor)
+        self.tokens.picked.connect(partial(self._pick, with_merges=True))
+        self.tokens.merges_requested.connect(self._explain)
+        self._second_click.timeout.connect(self._explain)
+        self.panel.turned.connect(self._note_turn)
+        self.panel.closed.connect(partial(self._show_panel, False))
+        self.review.changed.connect(self._show_findings)
         self.notices.place_requested.connect(self._show_place)
-        self.find_bar.found.connect(self.editor.select_points)
-        self.find_bar.closed.connect(self.editor.setFocus)
         self.budget.limit_changed.connect(self._mark_limit)
-        self._to_limit.hide()
-        self._show_options()
-        self._show_result()
+        self.tab.tokens.ready.connect(self._take_look)
+        self.tab.tokenizer_changed.connect(self._note_model)
+        self.tab.buffer.edited.connect(self._close_folder)
 
     def receive(self, request: object) -> None:
-        if isinstance(request, Look):
-            self._look = request
-            if self.tab.tokens.result is not None and not self.tab.job.busy:
-                self._show_result()
+        if isinstance(request, OpenFolder):
+            self._open_folder(request.path)
         elif isinstance(request, Pasted):
             self.tab.set_text(request.text)
+        elif self.folder:
+            return
+        elif isinstance(request, Look):
+            self._look = request
+            if not self.tab.job.busy:
+                self._take_look()
+        elif isinstance(request, OpenTool):
+            self._open_tool(request.name)
         elif isinstance(request, Find):
-            self.find_bar.open()
+            self._open_find(replacing=bool(request.direction) and self.find_bar.replacement.isVisible())
             self.find_bar.step(request.direction)
         elif isinstance(request, MoveByToken) and (result := self.tab.tokens.result):
             selection = self.tab.tokens.selection
             index = (selection[-1] + 1 if request.direction > 0 else selection.start - 1) if selection else 0
             self.tab.tokens.select(only(min(max(index, 0), len(result) - 1)))
+            self._show_panel(True)
+            self._pick(with_merges=False)
 
-    def _make_room(self) -> None:
-        """For an explanation. On a projector, the text, its tokens and their IDs shrink to one low row."""
-        is_tight = self.height() < _ROOMY * theme().zoom and self.tab.is_scratch
-        self._inspector_card.setVisible(not is_tight)
-        self._lists.setOrientation(Qt.Orientation.Horizontal if is_tight else Qt.Orientation.Vertical)
-        self._lists.setSizes([6_000, 4_000])
-        self._views.setSizes([3_000, 7_000, 0] if is_tight else [4_100, 3_700, 2_200])
-        self._views.refresh()
-        self._body.setSizes([2_400, 7_600] if is_tight else [4_200, 5_800])
+    def draft(self) -> object:
+        return {"folder": str(self.folder.path)} if self.folder else None
 
-    def _lay_out(self) -> None:
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        copy = button(_("Copy"), role="link menu")
-        copy.setMenu(self.ids.copy_menu)
-        paste = button(_("Paste IDs"), lambda: self._decode(clipboard.pasted()), "link", _("Turn copied IDs into text"))
-        self._inspector_card = card(_("Inspector"), self.inspector)
-        self._lists = lists = splitter(
-            "text.lists",
-            down,
-            (card(_("Tokens"), self.chips), 13),
-            (card(_("IDs"), self.ids, paste, copy), 7),
-        )
-        self._views = views = splitter(
-            "text.views",
-            across,
-            (
-                card(
-                    _("Text"),
-                    holder(column(self.editor, self.notices, self.find_bar, spacing=0, grow=self.editor)),
-                    self._to_limit,
-                    self.line_ends,
-                    self.white_space,
-                ),
-                41,
-            ),
-            (lists, 37),
-            (self._inspector_card, 22),
-        )
-        self._body = body = splitter("text.body", down, (views, 57), (self._explanations(), 43))
-        top = row(self.counts, self.add_special, self.parse_special, spacing=14, grow=self.counts)
-        top.setContentsMargins(4, 0, 4, 0)
-        self.setLayout(column(top, body, self.budget, spacing=6, grow=body))
+    def restore(self, draft: object) -> None:
+        if isinstance(draft, dict) and isinstance(path := draft.get("folder"), str) and "\0" not in path:
+            self._open_folder(Path(path))
 
-    def _explanations(self) -> QWidget:
-        self.tabs, panels = QTabBar(expanding=False), QStackedWidget()
-        self.tabs.setAccessibleName(_("Explanations"))
-        for title, panel in ((_("Merges"), self.merges), (_("From text to IDs"), self.stages)):
-            self.tabs.addTab(title)
-            panels.addWidget(panel)
-        tools = (self.merges.view.stepper, self.merges.view.export)
-        tools[0].setMinimumWidth(560)
-        self.tabs.currentChanged.connect(panels.setCurrentIndex)
-        for tool in tools:
-            self.tabs.currentChanged.connect(lambda index, tool=tool: tool.setVisible(index == 0))
-        return card(self.tabs, panels, *tools)
+    def showEvent(self, event: QShowEvent) -> None:
+        self.review.resume()
 
-    def _remember_white_space(self, shown: bool) -> None:
-        self.services.settings.white_space = shown
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Escape:
+            super().keyPressEvent(event)
+        elif not self._close("find_bar", "line_bar"):
+            self._close("explanation", "picked")
 
-    def _set_options(self) -> None:
-        self.tab.set_options(self.add_special.isChecked(), self.parse_special.isChecked())
+    @cached_property
+    def find_bar(self) -> FindBar:
+        from tokviz.ui.pages.text.find import FindBar
 
-    def _show_options(self) -> None:
-        self.add_special.setChecked(self.tab.add_special)
-        self.parse_special.setChecked(self.tab.parse_special)
+        self._sheet.addWidget(bar := FindBar(self.editor))
+        bar.replaced.connect(self.review.skip_pause)
+        bar.hide()
+        return bar
 
-    def _show_result(self) -> None:
-        result = self.tab.tokens.result
-        self.counts.show_result(result)
-        if result is None:
-            self.budget.show_count(None)
-        else:
-            self.budget.show_count(len(result), bool(result.tokenizer.about.approximate), result)
-        if result is not None and (look := self._look):
-            self._look = None
-            self._make_room()
-            self.stages.show_end()
-            self.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
-            self.editor.select_points(look.start, look.end)
-        self._show_selection()
+    @cached_property
+    def line_bar(self) -> LineBar:
+        from tokviz.ui.pages.text.find import LineBar
+
+        self._sheet.addWidget(bar := LineBar(self.editor))
+        bar.hide()
+        return bar
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        from tokviz.ui.pages.text.explanation import Explanation
+
+        self._rows.addWidget(explanation := Explanation(self.tab.tokens, self._settings))
+        self._rows.setSizes([6_000, 4_000])
+        self._rows.restoreState(state_from_text(self._settings.splitters.get(self._rows.objectName(), "")))
+        explanation.hide()
+        explanation.closed.connect(self._decline_merges)
+        explanation.merges.view.tree.entry_clicked.connect(partial(self.tab.go, "vocabulary"))
+        return explanation
+
+    @cached_property
+    def picked(self) -> PickedToken:
+        from tokviz.ui.pages.text.panel.picked import PickedToken
+
+        self.panel.body.addWidget(picked := PickedToken(self.tab.tokens))
+        picked.hide()
+        picked.closed.connect(partial(self._close, "picked"))
+        picked.inspector.entry_requested.connect(partial(self.tab.go, "vocabulary"))
+        picked.inspector.merges_requested.connect(self._play_merges)
+        return picked
+
+    def _build_view(self, name: str) -> QWidget:
+        if name == "tokens":
+            return self.tokens
+        from tokviz.ui.pages.text.panel import changes, chunks, findings, outline
+
+        shared = self.tab, self.review, self.editor
+        if name in TITLES:
+            return outline.OutlineView(*shared) if name == "outline" else findings.FindingsView(*shared)
+        terms_for, settings = self.footer.terms_for, self._settings
+        task = changes.ChangesView(*shared, terms_for) if name == "changes" else chunks.ChunksView(*shared, settings)
+        task.done.connect(lambda: self.panel.end_task(settings.side_panel or "tokens"))
+        return task
+
+    def _is_open(self, part: str) -> bool:
+        """Without building it."""
+        return part in vars(self) and not getattr(self, part).isHidden()
+
+    def _close(self, *parts: str) -> bool:
+        widgets = [getattr(self, part) for part in parts if self._is_open(part)]
+        for widget in widgets:
+            self._hide(widget)
+        self.tokens.hint.setVisible(not self._is_open("picked"))
+        return bool(widgets)
+
+    def _hide(self, widget: QWidget) -> None:
+        if (focused := QApplication.focusWidget()) and widget.isAncestorOf(focused):
+            self.editor.setFocus()
+        widget.hide()
+
+    def _open_tool(self, name: str) -> None:
+        if name == "replace":
+            self._open_find(replacing=True)
+            self.find_bar.step(0)
+        elif name == "line":
+            self._close("find_bar")
+            self.line_bar.open()
+        elif name == "compare":
+            self.toolbar.compare_menu.popup(self.toolbar.mapToGlobal(self.toolbar.compare.geometry().bottomLeft()))
+        elif name == "panel":
+            self._show_panel(self.panel.isHidden())
+        elif name == "merges" and self.tab.tokenizer is None:
+            self._show_view("tokens")  # It says why there are none.
+        elif name == "merges":
+            self._decline_merges() if self._is_open("explanation") else self._play_merges()
+        elif name == "limit" and self._limit is not None:
+            self.editor.select_points(self._limit, self._limit)
+            self.editor.centerCursor()
+            self.editor.setFocus()
+        elif name == "hidden":
+            cast("FindingsView", self._show_view("findings")).show_hidden()
+        elif name == "split":
+            self._show_view("chunks").setFocus()
+        elif name in TITLES:
+            self._show_view(name)
+
+    def _open_find(self, replacing: bool) -> None:
+        self._close("line_bar")
+        self.find_bar.open(replacing)
+
+    def _compare(self, fetch: Callable[[], Earlier | None]) -> None:
+        cast("ChangesView", self._show_view("changes")).compare_with(fetch)
+
+    def _show_view(self, name: str) -> QWidget:
+        self.panel.show_view(name)
+        self._show_panel(True)
+        return self.panel.view(name)
+
+    def _show_panel(self, shown: bool) -> None:
+        self.panel.show() if shown else self._hide(self.panel)
+        self.toolbar.panel.setVisible(not shown)
+        if not shown or self.panel.current in TITLES:
+            self._settings.side_panel = self.panel.current if shown else ""
+
+    def _note_turn(self) -> None:
+        self._close("picked")
+        self._show_panel(True)
+
+    def _pick_in_editor(self) -> None:
+        """A click there also places the cursor, so it opens nothing that the user has put away."""
+        if self.panel.isHidden():
+            return
+        self._pick(with_merges=False)
+        if self._settings.merges_on_click and self.panel.current == "tokens" and not self._is_open("explanation"):
+            # Where the merges would cover the place or move it, the other half of a double click gets its chance.
+            is_low = self.editor.cursorRect().bottom() > self.editor.height() // 2
+            self._second_click.start(QApplication.doubleClickInterval()) if is_low else self._explain()
+
+    def _pick(self, with_merges: bool) -> None:
+        self.picked.show()
+        self.tokens.hint.hide()
+        QTimer.singleShot(0, self, self.tokens.reveal_selection)
+        if with_merges:
+            self._explain()
+
+    def _explain(self) -> None:
+        if self.tab.tokenizer and not self._is_open("explanation"):
+            self.explanation.show()
+            QTimer.singleShot(0, self, self.editor.ensureCursorVisible)
+
+    def _play_merges(self) -> None:
+        self._settings.merges_on_click = True
+        self._explain()
+        self.explanation.tabs.setCurrentIndex(0)
+        self.explanation.merges.view.stepper.go(0)
+        self.explanation.merges.view.tree.setFocus()
+
+    def _decline_merges(self) -> None:
+        self._settings.merges_on_click = False
+        self._close("explanation")
+
+    def _note_model(self) -> None:
+        if self.tab.tokenizer is None:
+            self._close("explanation", "picked")
+
+    def _take_look(self) -> None:
+        if self.tab.tokens.result is None or (look := self._look) is None:
+            return
+        self._look = None
+        self._show_view("tokens")
+        self._explain()
+        self.explanation.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
+        self.explanation.stages.show_end()
+        is_tight = self.height() < _ROOMY * theme().zoom and self.tab.is_scratch  # As on a projector.
+        self._rows.setSizes([2_400, 7_600] if is_tight else [4_200, 5_800])
+        self.editor.select_points(look.start, look.end)
+
+    def _show_findings(self) -> None:
+        report = self.review.report
+        findings = report.findings if report else []
+        hidden = [finding for finding in findings if finding.kind.is_hidden]
+        self.panel.show_count(len(findings))
+        only_special_tokens = all(finding.kind.name == "SPECIAL_TOKEN" for finding in hidden)
+        self.toolbar.show_hidden(sum(finding.places for finding in hidden), only_special_tokens)
+        self.editor.mark("hidden", report and Marks(report.version, [(each.start, each.start) for each in hidden]))
+
+    def _show_white_space(self, shown: bool) -> None:
+        self._settings.white_space = shown
+        self.editor.show_white_space(shown)
 
     def _mark_limit(self, point: int | None) -> None:
         self._limit = point
         self.editor.mark_limit(point)
-        self._to_limit.setVisible(point is not None)
-
-    def _go_to_limit(self) -> None:
-        if self._limit is not None:
-            self.editor.select_points(self._limit, self._limit)
-            self.editor.centerCursor()
-            self.editor.setFocus()
+        self.toolbar.to_limit.setVisible(point is not None)
 
     def _show_place(self, point: int) -> None:
         self.editor.select_points(point, point + 1)
         self.editor.setFocus()
 
-    def _show_selection(self) -> None:
-        if (result := self.tab.tokens.result) is not None:
-            self.counts.show_selection(result, self.tab.tokens.selection, *self.editor.selected_points())
-        self._inspect()
+    def _open_folder(self, path: Path) -> None:
+        from tokviz.ui.pages.text.folder import FolderView
 
-    def _inspect(self) -> None:
-        tokens = self.tab.tokens
-        if tokens.result and (shown := tokens.hover or tokens.selection):
-            self.inspector.show_token(tokens.result, shown.start)
-        else:
-            self.inspector.clear()
+        self.tab.name = path.name or str(path)
+        self.folder = FolderView(path, self.tab, self.footer.terms_for)
+        self.folder.counted.connect(self.footer.show_folder)
+        self.folder.file_requested.connect(lambda file: self.tab.go_in_new_tab("text", OpenFile(file)))
+        self._columns.hide()
+        self._body.insertWidget(0, self.folder, 1)
+        self.setFocusProxy(self.folder)
+        self.draft_changed.emit()
 
-    def _play_merges(self) -> None:
-        self.tabs.setCurrentIndex(0)
-        self.merges.view.stepper.go(0)
-        self.merges.view.tree.setFocus()
-
-    def _decode(self, pasted: str) -> None:
-        if tokenizer := self.tab.tokenizer:
-            self._decoding.start(
-                lambda _progress: decode_pasted(pasted, tokenizer, show_bytes=True), self._show_decoded
-            )
-
-    def _show_decoded(self, decoded: Decoded) -> None:
-        banner_of(self).hide()
-        if decoded.text:
-            self.tab.go_in_new_tab("text", Pasted(decoded.text))
-        notices = decoded.notices or ([] if decoded.text else [_("Copy a list of token IDs first.")])
-        if notices:
-            banner_of(self.window()).tell(" ".join(notices), level="warning")
+    def _close_folder(self) -> None:
+        """Another page has given the tab a text."""
+        if self.folder and self.tab.buffer.length:
+            folder, self.folder, self.tab.name = self.folder, None, ""
+            folder.stop()
+            self.setFocusProxy(self.editor)
+            self._columns.show()
+            self.footer.show_text()
+            self.draft_changed.emit()
+            folder.deleteLater()

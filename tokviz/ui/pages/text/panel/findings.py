@@ -1,0 +1,181 @@
+"""What a prompt hides and what it wastes, with a preview of each fix."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+
+from tokviz.analysis.prompt.audit import Finding, grouped
+from tokviz.analysis.prompt.edits import apply_fixes
+from tokviz.analysis.prompt.suspects import Kind
+from tokviz.core.display import shorten, terminal_safe
+from tokviz.core.progress import Progress
+from tokviz.i18n import _, ngettext
+from tokviz.ui.editing.versions import Rewrite
+from tokviz.ui.kit.basics import Lazy, button, column, paragraph, row, ruled, splitter
+from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.table import Cell, Heading
+from tokviz.ui.kit.tree_table import TreeTable
+from tokviz.ui.pages.text.counts import change_text, signed
+from tokviz.ui.pages.text.panel.preview import Excerpt, Preview, excerpt, opening
+from tokviz.ui.pages.text.placeholder import Placeholder
+from tokviz.ui.pages.text.review import Report, Review, options_of
+from tokviz.ui.state.document import Document
+from tokviz.ui.views.editor import Editor
+
+_MOST_PREVIEWED = 30
+
+
+class Entry(NamedTuple):
+    """A row: all the fixes, all the findings of a kind, or one finding."""
+
+    title: str
+    findings: list[Finding]
+    saves: int
+    inner: list["Entry"]
+    is_all: bool = False
+
+
+class FindingsView(Lazy):
+    def __init__(self, document: Document, review: Review, editor: Editor) -> None:
+        super().__init__()
+        self._document, self._review, self._editor = document, review, editor
+        self._report: Report | None = None
+        self._rewrite: Rewrite | None = None  # Of what the preview shows.
+        self._job = Job(self)
+        headings = [
+            Heading(_("Finding"), stretches=True),
+            Heading(_("Line"), figures=True),
+            Heading(_("Tokens"), _("What the fix saves under this model"), figures=True),
+        ]
+        self.tree: TreeTable[Entry] = TreeTable(
+            _("Findings"), headings, self._cells, lambda entry: entry.inner, lambda entry: entry.title
+        )
+        self.preview, self.outcome = Preview(), paragraph()
+        self.apply = button("", self._apply, "primary", _("Undo takes it back in one step."))
+        actions = row(self.outcome, self.apply, grow=self.outcome)
+        actions.setContentsMargins(8, 6, 6, 6)
+        below = ruled(column(self.preview, ruled(actions), spacing=0, grow=self.preview))
+        content = splitter("text.findings", Qt.Orientation.Vertical, (self.tree, 53), (below, 47))
+        content.setHandleWidth(4)
+        self._placeholder = Placeholder(content, review.start, review.job)
+        self.setLayout(column(self._placeholder))
+        self.tree.chosen.connect(self._choose)
+        for signal in (document.buffer.edited, document.tokenizer_changed, document.options_changed):
+            signal.connect(self._withdraw)
+        review.changed.connect(self.invalidate)
+        self.invalidate()
+
+    def show_hidden(self) -> None:
+        rows = (row.node for row in self.tree.rows)
+        hidden = [at for at, entry in enumerate(rows) if entry.findings[0].kind.is_hidden and not entry.is_all]
+        if hidden:
+            self.tree.choose(hidden[0])
+            self.tree.setFocus()
+
+    def refresh(self) -> None:
+        review, report = self._review, self._review.report
+        if report is self._report and report is not None:
+            return
+        self._report = report
+        self._withdraw()
+        if not self._document.buffer.length:
+            self._placeholder.say(_("Type or open a prompt to have it checked for hidden text and wasted tokens."))
+        elif report is None:
+            self._placeholder.say(review.problem or _("Checking the text…"), can_retry=bool(review.problem))
+        elif not report.findings:
+            self._placeholder.say(_("No hidden text and no waste were found. The check runs again after each edit."))
+        else:
+            row = self.tree.current_row or 0
+            self.tree.show_nodes(_entries(report))
+            self._placeholder.reveal()
+            if self.tree.current is None:  # It has been fixed, so the next takes its place.
+                self.tree.setCurrentIndex(self.tree.grid.index(min(row, len(self.tree.rows) - 1), 0))
+            self._preview(self.tree.rows[self.tree.current_row or 0].node)
+
+    def _cells(self, entry: Entry) -> list[Cell]:
+        assert self._report
+        first = entry.findings[0]
+        ink = "danger" if first.kind.is_hidden and not entry.is_all else "text"
+        line = f"{self._report.lines[first.start]:,}" if len(entry.findings) == 1 and not entry.is_all else ""
+        return [
+            Cell(entry.title, tip=entry.title, ink=ink, strong=entry.is_all),
+            Cell(line, ink="muted"),
+            Cell(signed(-entry.saves) if entry.saves else "", strong=entry.is_all),
+        ]
+
+    def _choose(self, entry: Entry) -> None:
+        if self._report and not entry.is_all:
+            self._editor.show_span(self._report.version, entry.findings[0].start, entry.findings[0].end)
+        self._preview(entry)
+
+    def _withdraw(self) -> None:
+        """No fix is on offer until one has been worked out from the present text, under the present model."""
+        self._job.cancel()
+        self._rewrite = None
+        self.apply.setEnabled(False)
+
+    def _preview(self, entry: Entry) -> None:
+        assert self._report
+        self._withdraw()
+        fixes = sum(1 for finding in entry.findings if finding.fix)
+        text = ngettext("Apply this fix", "Apply {count:,} fixes", fixes).format(count=fixes)
+        self.apply.setText(_("Apply all fixes") if entry.is_all else text)
+        self.apply.setVisible(bool(fixes))
+        self.outcome.setText(_("Counting…") if fixes else _("No fix is sure to keep the meaning. Edit it yourself."))
+        self._job.start(partial(_try_out, self._report, entry.findings), lambda tried: self._offer(*tried))
+
+    def _offer(self, excerpts: list[Excerpt], fixed: str, rewrite: Rewrite | None) -> None:
+        self.preview.show_excerpts(excerpts)
+        if rewrite and self._report and self._report is self._review.report and self._review.is_reported:
+            self._rewrite, total = rewrite, self._report.total
+            self.apply.setEnabled(True)
+            # Where fixes overlap, one alone can save more or less than its row says.
+            self._job.start(
+                partial(total.counter.count_with_progress, fixed, **options_of(self._document)),
+                lambda tokens: self.outcome.setText(change_text(total.tokens, tokens, not total.counter.exact)),
+            )
+
+    def _apply(self) -> None:
+        if self._rewrite and self._editor.apply(self._rewrite):
+            self._review.skip_pause()
+            self.tree.setFocus()
+
+
+def _entries(report: Report) -> list[Entry]:
+    def single(finding: Finding, title: str) -> Entry:
+        return Entry(terminal_safe(shorten(title, 300)), [finding], finding.saves or 0, [])
+
+    def brief(finding: Finding) -> str:
+        """Under its kind's row, what the message adds to the kind, or else the words at the place."""
+        text, added = report.version.text, finding.message.removeprefix(finding.kind.title).lstrip(":：,， ")
+        start = text.rfind("\n", max(finding.start - 80, 0), finding.start) + 1 or max(finding.start - 30, 0)
+        return added or opening(text, start, len(text))
+
+    entries = []
+    for kind, findings, places, saves in grouped(report.findings):
+        if places == 1 and kind in (Kind.TAG_CHARACTERS, Kind.VARIATION_SELECTORS):  # What it says matters most.
+            entries.append(single(findings[0], _("Hidden: {text}").format(text=brief(findings[0]))))
+        elif len(findings) == 1:
+            entries.append(single(findings[0], findings[0].message))
+        else:
+            title = _("{finding}, in {count:,} places").format(finding=kind.title, count=places)
+            entries.append(Entry(title, findings, saves or 0, [single(each, brief(each)) for each in findings]))
+    fixable = [finding for entry in entries for finding in entry.findings if finding.fix]
+    if len(fixable) > 1:
+        entries.insert(0, Entry(_("All fixes"), fixable, sum(entry.saves for entry in entries), [], is_all=True))
+    return entries
+
+
+def _try_out(report: Report, findings: list[Finding], progress: Progress) -> tuple[list[Excerpt], str, Rewrite | None]:
+    text, excerpts = report.version.text, []
+    for finding in findings[:_MOST_PREVIEWED]:
+        title = _("Line {number:,}: {finding}").format(number=report.lines[finding.start], finding=finding.message)
+        excerpts.append(excerpt(title, text, finding.fix, 5 if len(findings) == 1 else 3))
+    if (more := len(findings) - _MOST_PREVIEWED) > 0:
+        title = ngettext("There is {count:,} more.", "There are {count:,} more.", more).format(count=more)
+        excerpts.append(Excerpt(title, [], []))
+    progress.check()
+    fixed = apply_fixes(text, (finding.fix for finding in findings))
+    progress.check()
+    return excerpts, fixed, report.version.rewrite(fixed) if fixed != text else None
