@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from tests.ui.driver import click, copied, paste, pick, press, settle, shown_text, write
 from tokviz.analysis.budget.prices import price_list
+from tokviz.core.counter import About
 from tokviz.ui.kit.basics import column
 from tokviz.ui.state.budget_book import BudgetBook
 from tokviz.ui.state.settings import Settings
@@ -14,7 +15,7 @@ from tokviz.ui.views.budget.bar import BudgetBar
 
 @pytest.fixture
 def host(qtbot, load):
-    """Opens a window with two rows, as the Text and Chat pages have. Both have been given a count by cl100k_base."""
+    """Opens a window with two rows, as the Text and Chat pages have. Both have been given a count by GPT-4."""
 
     def host(settings=None):
         window = QWidget()
@@ -26,17 +27,11 @@ def host(qtbot, load):
         window.resize(1000, 600)
         window.show()
         for bar in (window.bar, window.other):
-            bar.show_count(None, result=load("cl100k_base").tokenize(""))
+            bar.show_count(None, result=load("gpt-4").tokenize(""))
         settle()
         return window
 
     return host
-
-
-def choose_model(bar, query):
-    bar.chooser.click()
-    write(bar.models.search, query)
-    press(bar.models.search, "Return")
 
 
 def adjust(bar, **figures):
@@ -51,7 +46,7 @@ def test_the_model_follows_the_tokenizer(host, load):
     window = host()
     window.bar.show_count(1234)
     assert window.bar.offer.name == "gpt-4"
-    assert shown_text(window.bar).split("\n") == ["1,234 of 8,192", "2,048 kept for the reply", "Input: $0.037"]
+    assert shown_text(window.bar).split("\n") == ["15.1% of 8,192", "2,048 kept for the reply", "Input: $0.037"]
     window.bar.show_count(1, result=load("deepseek-v4").tokenize("a"))
     assert window.bar.offer.name == "deepseek-v4-pro"
     assert "time of day" in window.bar.price.toolTip()
@@ -62,63 +57,27 @@ def test_an_estimate_says_so(host):
     bar = window.bar
     bar.show_count(1234, approximate=True)
     assert shown_text(window.bar).split("\n") == [
-        "about 1,234 of 8,192",
+        "about 15.1% of 8,192",
         "2,048 kept for the reply",
         "Input: about $0.037",
     ]
-
-
-def test_another_tokenizers_model_is_flagged_and_the_switch_keeps_it(launch):
-    window = launch(text="word" + " word" * 9, tokenizer="cl100k_base")
-    bar = window.tab.page("text").budget
-    choose_model(bar, "deepseek v4 flash")
-    assert "Wrong tokenizer." in shown_text(bar)
-    assert "about 10 of" in shown_text(bar)
-    click(bar, "Use DeepSeek V4.1")
-    assert window.tab.state.tokenizer.about.vocabulary == "DeepSeek V4.1"
-    assert bar.offer.key == "deepseek/deepseek-v4-flash"
-    assert not bar.warning.isVisible()
-    choose_model(bar, "grok-4.3")
-    assert "may differ" in shown_text(bar)
-    assert not bar.switch.isVisible()
-
-
-def test_a_search_with_no_match_chooses_nothing(host):
-    window = host()
-    bar = window.bar
-    choose_model(bar, "没有这个")
-    assert "No model has that name" in shown_text(window.bar.models)
-    assert bar.offer.name == "gpt-4"
-
-
-def test_a_request_names_the_model_until_the_user_picks_another(host):
-    window = host()
-    bar = window.bar
-    bar.show_count(5)
-    bar.suggest_model("<b>我的</b>")
-    assert "<b>我的</b>" in bar.chooser.text()
-    assert {"Context window unknown", "Price unknown"} <= set(shown_text(bar).split("\n"))
-    choose_model(bar, "gpt-4-turbo")
-    bar.suggest_model("<b>我的</b>")
-    assert (bar.offer.name, window.other.offer.name) == ("gpt-4-turbo", "gpt-4")
 
 
 def test_figures_are_shared_kept_for_each_model_and_reset(host):
     first = host()
     first.other.show_count(500)
     adjust(first.bar, window="2k", price="10")
-    assert shown_text(first.other).split("\n") == ["500 of 2,000", "500 kept for the reply", "Input: $0.005"]
-    choose_model(first.bar, "gpt-4-turbo")
+    assert shown_text(first.other).split("\n") == ["25.0% of 2,000", "500 kept for the reply", "Input: $0.005"]
     second = host(Settings.from_json(first.settings.to_json()))
     bar = second.bar
-    bar.show_count(500)
-    assert "500 of 128,000" in shown_text(bar)
-    choose_model(bar, "gpt-4")
-    assert "500 of 2,000" in shown_text(bar)
+    bar.show_count(500, about=About("GPT-4 Turbo", "gpt-4-turbo"))
+    assert "0.4% of 128,000" in shown_text(bar)
+    bar.show_count(500, about=About("GPT-4", "gpt-4"))
+    assert "25.0% of 2,000" in shown_text(bar)
     click(bar, "Adjusted…")
     assert f"genai-prices {genai_prices.__version__}" in shown_text(bar.terms)
     click(second.bar.terms, "Reset")
-    assert "500 of 8,192" in shown_text(bar)
+    assert "6.1% of 8,192" in shown_text(bar)
 
 
 def test_a_bad_figure_gets_a_message(host):
@@ -127,14 +86,14 @@ def test_a_bad_figure_gets_a_message(host):
     bar.show_count(5)
     adjust(bar, window="0")
     assert "Write a number of tokens" in shown_text(window.bar.terms)
-    assert bar.usage.text() == "5 of 8,192"
+    assert bar.usage.text() == "<0.1% of 8,192"
 
 
 @pytest.mark.parametrize(
     "junk", [[], {"openai/gpt-4": 3}, {"openai/gpt-4": {"window": "x", "price": 1}, "cl100k_base": []}]
 )
 def test_damaged_settings_are_ignored(host, junk):
-    window = host(Settings.from_json({"budget_overrides": junk, "budget_models": junk}))
+    window = host(Settings.from_json({"budget_overrides": junk}))
     assert window.bar.usage.text() == "Room for 6,144 tokens"
 
 
@@ -161,11 +120,9 @@ def test_the_fullest_row_is_compact(host, load):
     window = host()
     bar = window.bar
     result = load("cl100k_base").tokenize("hello")
-    bar.suggest_model("gpt-4o-mini-realtime-preview")
     bar.show_count(12_345_678, True, result)
     assert bar.copy.isVisible()
-    assert bar.switch.isVisible()
-    assert window.bar.minimumSizeHint().width() <= 1000
+    assert window.bar.minimumSizeHint().width() <= 700
     assert bar.sizeHint().height() <= 32
 
 
@@ -177,7 +134,7 @@ def test_without_the_data_the_users_own_figures_still_work(host, monkeypatch):
     bar.show_count(5)
     assert "pip install" in bar.price.toolTip()
     adjust(bar, window="100")
-    assert "5 of 100" in shown_text(window.bar)
+    assert "5.0% of 100" in shown_text(window.bar)
 
 
 def test_a_model_named_in_the_picker_is_the_one_that_is_priced(window, page, load):
@@ -186,8 +143,6 @@ def test_a_model_named_in_the_picker_is_the_one_that_is_priced(window, page, loa
     for model in ("gpt-4o", "gpt-4o-mini"):
         pick(window.picker, model)
         assert (page.budget.offer.name, window.tab.page("chat").budget.offer.name) == (model, model)
-    choose_model(window.tab.page("chat").budget, "gpt-4.1")
-    assert page.budget.offer.name == "gpt-4.1"
 
 
 def test_the_text_page_goes_to_the_limit(window, page):

@@ -1,18 +1,91 @@
+import json
+
+import pytest
+
+import tokviz
 from tests.loopback import server_fixture, stall_midway  # noqa: F401
-from tests.ui.driver import click, paste, pick, press, result_of, shown_text, write
+from tests.ui.driver import click, paste, pick, press, result_of, settle, shown_text, write
 from tokviz.sources import catalog
+from tokviz.system.paths import settings_file
 from tokviz.ui.kit import files
 
 ADDRESS = "/encodings/cl100k_base.tiktoken"
 
 
-def test_lists_sizes_and_what_is_ready_offline(window, server):
+def listed(window, query=""):
     window.picker.click()
-    options = {option.source: option for option in window.picker.popup.options}
-    assert list(options) == [model.name for model in catalog.models()]
-    assert options["deepseek-v4"][3:] == ("129,280 entries", "ready offline")
-    assert options["o200k_base"].status == "downloads once"
+    write(window.picker.popup.search, query)
+    return window.picker.popup.options
+
+
+def test_lists_recent_models_and_then_each_makers_newest(launch, server):
+    launch(text="", tokenizer="deepseek-v4-flash").close()
+    options = listed(window := launch(text="", tokenizer="deepseek-v4"))
+    assert [option.source or option.title for option in options[:3]] == ["Recent", "deepseek-v4", "deepseek-v4-flash"]
+    assert {model.maker for model in catalog.models()} <= {option.title for option in options if not option.source}
+    assert (options[1].size, options[1].window, options[1].price[0]) == ("129,280", "1,000,000", "$")
+    assert options[1].status == "exact"
+
+    popup, at = window.picker.popup, [option.title for option in options].index("OpenAI")
+    popup.list.clicked.emit(popup.list.grid.index(at, 4))
+    settle()
+    statuses = {option.source: option.status for option in popup.options}
+    assert {model.name for model in catalog.models() if model.maker == "OpenAI"} <= statuses.keys()
+    assert statuses["gpt-4o"] == "exact, downloads once"
+    popup.hide()
+
+
+@pytest.mark.parametrize("family", ["claude", "gemini", "qwen", "llama", "mistral", "kimi", "glm"])
+def test_a_family_is_found_by_its_name(window, family):
+    first = next(option for option in listed(window, family) if option.source)
+    assert family in first.source
     window.picker.popup.hide()
+
+
+def test_a_bare_hub_id_is_offered_and_a_withheld_vocabulary_is_explained(window):
+    assert "bert-base-uncased" in [option.source for option in listed(window, "bert-base-uncased")]
+    window.picker.popup.hide()
+    assert listed(window, "grok-4") == []
+    assert "has not published" in shown_text(window.picker.popup)
+    window.picker.popup.hide()
+
+
+def test_enter_waits_for_the_rows_of_what_was_typed(window, qtbot):
+    window.picker.click()
+    qtbot.keyClicks(window.picker.popup.search, "r50k_base")
+    press(window.picker.popup.search, "Return")
+    assert result_of(window).tokenizer.about.source == "r50k_base"
+
+
+def test_claude_is_counted_and_shows_no_tokens(launch):
+    pytest.importorskip("ctok", reason="Claude's counts need Python 3.12")
+    window = launch(text="你好 world")
+    pick(window.picker, "claude-opus-5")
+    assert (result_of(window), window.tab.state.total.tokens) == (
+        None,
+        tokviz.count("你好 world", "claude-opus-5").total,
+    )
+    assert f"about {window.tab.state.total.tokens} tokens" in shown_text(window)
+    assert window.tab.page("text").budget.offer.name == "claude-opus-5"
+    window.close()
+
+    window = launch(page="vocabulary")
+    assert "has no tokens to show" in shown_text(window)
+    click(window, "Switch to DeepSeek V4")
+    assert result_of(window).ids.tolist() == [30594, 2058]
+    assert window.tab.page("vocabulary").table.isVisible()
+
+
+def test_the_budgets_model_of_version_1_becomes_the_chosen_model(launch):
+    chosen = {"r50k_base": "anthropic/claude-opus-5", "cl100k_base": "openai/gpt-4-turbo"}
+    settings_file().parent.mkdir(parents=True)
+    settings_file().write_text(json.dumps({"version": 1, "tokenizer": "cl100k_base", "budget_models": chosen}), "utf-8")
+    window = launch()
+    assert window.tab.state.source == window.tab.page("text").budget.offer.name == "gpt-4-turbo"
+    pick(window.picker, "cl100k_base")
+    window.close()
+    assert json.loads(settings_file().read_bytes())["budget_models"] == chosen
+    assert launch().settings.tokenizer == "cl100k_base"
 
 
 def test_an_unknown_name_gets_suggestions_and_no_guess(window):

@@ -89,7 +89,12 @@ class BudgetBar(QWidget):
             self.usage.setText(_("Context window unknown") if self.offer else "")
             self.usage.setToolTip(tooltip(_("Set it with Adjust.")))
             return
-        text = _("Room for {limit:,} tokens") if tokens is None else _("{share} of {window:,}")
+        if tokens is None:
+            text = _("Room for {limit:,} tokens")
+        elif self._approximate and 1000 * tokens >= window:
+            text = _("about {share} of {window:,}")
+        else:
+            text = _("{share} of {window:,}")
         figures = {
             "share": _percent(tokens or 0, window),
             "window": window,
