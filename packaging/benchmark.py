@@ -159,6 +159,13 @@ class Benchmark:
             engine = self._probe("engines.engine_alone", self._corpus, size)
             yield within(f"A key to exact colours, {name}", self._editing(size)["colours"], "engine", engine, 3, True)
 
+    def findings(self) -> Iterator[Row]:
+        small, large = (self._probe("window.reviewing", self._corpus, size) for size in (MB, 10 * MB))
+        for name in ("outline", "findings"):
+            yield Row(f"The count to the {name}, 1 MB", _figure(small[name]), "", "", "none", "")
+            yield within(f"The count to the {name}, 10 MB", large[name], "1 MB", small[name], ABOUT * 10)
+        yield at_most("Longest stall: Outline, findings and all fixes in 10 MB", large["stall"], ABOUT * 100)
+
     def start(self) -> Iterator[Row]:
         runs = [(*self._start("tokviz"), self._start("empty")[0]) for _run in range(8)]
         shown, complete, empty = map(median, zip(*runs[1:], strict=True))

@@ -21,8 +21,11 @@ from tokviz.core.tokenization import Tokenization
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.compare.page import ComparePage
 from tokviz.ui.pages.text.page import TextPage
+from tokviz.ui.pages.text.panel.findings import FindingsView
+from tokviz.ui.pages.text.panel.outline import OutlineView
 from tokviz.ui.pages.train.page import TrainPage
 from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
+from tokviz.ui.state.requests import OpenTool
 
 _TYPED = "the quick brown fox jumps over a lazy dog"
 _KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.
@@ -102,9 +105,9 @@ class Stalls:
 
 
 def rest() -> None:
-    """Long enough for what follows a pause in typing: the saved draft, the font check, a collection."""
+    """Long enough for what follows a pause in typing: the saved draft, the font check, the findings, a collection."""
     settle()
-    pause(1.2)
+    pause(2.2)
     settle()
 
 
@@ -122,7 +125,7 @@ class Bench:
         window.activateWindow()
         page = window.tab.page("text")
         assert isinstance(page, TextPage)
-        self.editor, self.document = page.editor, window.tab.state
+        self.page, self.editor, self.document = page, page.editor, window.tab.state
         self.frames = Frames(self.editor)
         QTest.qWaitForWindowExposed(window)
         with self.stalls.during("Loading DeepSeek"):
@@ -204,6 +207,33 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     result = bench.document.tokens.result
     assert result and _TYPED in result.text
     return {"key": median(keys), "colours": median(colours)} | {name: median(each) for name, each in pages.items()}
+
+
+def reviewing(corpus: str, size: int) -> dict[str, float]:
+    """From the count of an opened text to its outline and to its findings, and the longest stall in using them."""
+    bench = Bench(corpus)
+    page, times = bench.page, {}
+
+    def note(name: str) -> None:
+        times[name] = 1000 * time.perf_counter()
+
+    bench.window.tab.show_page("text", OpenTool("outline"))
+    outline, findings = page.panel.view("outline"), page.panel.view("findings")
+    assert isinstance(outline, OutlineView) and isinstance(findings, FindingsView)
+    path = bench.file(size)
+    rest()
+    bench.document.counted.connect(partial(note, "count"))
+    outline.tree.grid.modelReset.connect(partial(note, "outline"))
+    page.review.changed.connect(partial(note, "findings"))
+    with bench.stalls.during("stall"):
+        bench.open(path)
+        settle()
+        taken = {name: times[name] - times["count"] for name in ("outline", "findings")}
+        bench.window.tab.show_page("text", OpenTool("findings"))
+        settle()
+        findings.apply.click()
+    assert min(taken.values()) > 0 and page.origin.change < 0
+    return taken | {"stall": bench.stalls.longest["stall"]}
 
 
 def stalls(corpus: str) -> dict[str, float]:
@@ -320,7 +350,7 @@ def highlighter(corpus: str, size: int) -> float:
     window = QWidget()
     editor = QPlainTextEdit("Hello.", window)
     editor.setFont(theme().font(1.2))
-    editor.resize(500, 360)
+    editor.resize(830, 640)
     window.show()
     rest()
 

@@ -176,3 +176,17 @@ def test_a_dropped_file_is_a_tokenizer_or_a_text(tmp_path):
     assert {path.name for path in tmp_path.iterdir() if looks_like_tokenizer(path)} == set(tokenizers)
     assert looks_like_tokenizer(tmp_path)
     assert not looks_like_tokenizer(tmp_path / "absent")
+
+
+def test_a_dropped_folder_is_a_models_only_if_the_tokenizer_is_its_point(tmp_path):
+    folders = {
+        "model": {"tokenizer.json": TOKENIZER_JSON, "README.md": b"Hello"},
+        "unpacked/model": {"tokenizer.json": TOKENIZER_JSON},
+        "project": {"config.json": {"debug": True}, "vocab.txt": b"apple\npear\n", "backup.zip": zipped(MODEL)},
+        "project/tokenizer": {"tokenizer.json": TOKENIZER_JSON},
+        "empty": {},
+    }
+    for name, contents in folders.items():
+        (tmp_path / name).mkdir(parents=True)
+        write(tmp_path / name, contents)
+    assert {path.name for path in tmp_path.iterdir() if looks_like_tokenizer(path)} == {"model", "unpacked"}

@@ -1,6 +1,6 @@
 """The tokens as chips and as IDs, with the two options that change them."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -15,6 +15,8 @@ from tokviz.ui.views.chips import Chips
 from tokviz.ui.views.id_grid import IdGrid
 from tokviz.ui.views.no_tokens import NoTokens
 
+_FRAME = 20  # Milliseconds.
+
 
 class TokensView(QWidget):
     picked = Signal()
@@ -24,6 +26,7 @@ class TokensView(QWidget):
         super().__init__()
         self._tab = tab
         self._decoding = Job(self)
+        self._next_frame = QTimer(self, singleShot=True, interval=_FRAME)
         self._no_tokens: NoTokens | None = None
         self.chips, self.ids = Chips(tab.tokens, _("Tokens appear here as you type.")), IdGrid(tab.tokens)
         self.add_special, self.parse_special = QCheckBox(_("Add special tokens")), QCheckBox(_("Parse special tokens"))
@@ -54,6 +57,8 @@ class TokensView(QWidget):
         for flow in (self.chips, self.ids):
             flow.picked.connect(self.picked)
         self.ids.pasted.connect(self._decode)
+        tab.buffer.edited.connect(self._let_editor_go_first)
+        self._next_frame.timeout.connect(lambda: self._allow_painting(True))
         tab.options_changed.connect(self._show_options)
         tab.tokenizer_changed.connect(self._show_model)
         self._show_options()
@@ -65,6 +70,16 @@ class TokensView(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.reveal_selection()
+
+    def _let_editor_go_first(self) -> None:
+        """A key shows in the editor a third sooner if these two are painted in the next frame."""
+        if not self._next_frame.isActive():
+            self._allow_painting(False)
+            self._next_frame.start()
+
+    def _allow_painting(self, allowed: bool) -> None:
+        for flow in (self.chips, self.ids):
+            flow.viewport().setUpdatesEnabled(allowed)
 
     def _show_model(self) -> None:
         counter = None if self._tab.tokenizer else self._tab.counter
