@@ -38,8 +38,8 @@ _STRIPES = {"hidden": "danger", "changes": "accent"}  # The marks that the gutte
 class Editor(ExactEdit):
     picked = Signal()  # A token was clicked.
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.buffer, scale=1.05)
+    def __init__(self, document: Document, is_large: bool = False) -> None:
+        super().__init__(document.buffer, scale=1.6 if is_large else 1.05)
         self._document, self._tokens = document, document.tokens
         self._lines: dict[tuple[int, int], LineBoxes] = {}
         self._known: Known = {}
@@ -67,6 +67,7 @@ class Editor(ExactEdit):
         self.buffer.caught_up.connect(self._on_result)
         self.buffer.caught_up.connect(self._select_at_cursor)
         theme().changed.connect(self._forget_lines)
+        document.tokenizer_changed.connect(self._fit_gutter)
         document.text_replaced.connect(self._to_start)
         self._fit_gutter()
 
@@ -191,7 +192,7 @@ class Editor(ExactEdit):
 
     def _paint_places(self, painter: QPainter, view: QRectF) -> None:
         """Only in the visible blocks: asking for a place farther away would lay out all the text between."""
-        blocks = [block for block, _top, _height in self._visible_blocks()]
+        blocks = [block for block, _top in self._visible_blocks()]
         first, last = blocks[0].position(), blocks[-1].position() + blocks[-1].length() - 1
         for kind in ("hidden", "cuts"):
             for index, start, _end in self.marks[kind].within(first, last) if kind in self.marks else ():
@@ -218,13 +219,13 @@ class Editor(ExactEdit):
                     region += part(band, left, max(right, left + 2)).adjusted(0, -1, 0, 1).toAlignedRect()
         return region
 
-    def _visible_blocks(self) -> Iterator[tuple[QTextBlock, float, float]]:
-        """Each with its top and its height."""
+    def _visible_blocks(self) -> Iterator[tuple[QTextBlock, float]]:
+        """Each with its top."""
         block, bottom = self.firstVisibleBlock(), self.viewport().height()
         top = self.blockBoundingGeometry(block).top() + self.contentOffset().y()
         while block.isValid():
-            height = self.blockBoundingRect(block).height()
-            yield block, top, height
+            height = self.blockBoundingRect(block).height()  # This lays it out.
+            yield block, top
             block, top = block.next(), top + height
             if top >= bottom:
                 break
@@ -232,7 +233,7 @@ class Editor(ExactEdit):
     def _visible_rows(self) -> Iterator[tuple[QRectF, QTextBlock, QTextLine]]:
         """Each laid-out line with its band of the viewport, whose left is the origin of its boxes."""
         x, bottom, width = self.contentOffset().x(), self.viewport().height(), self.viewport().width()
-        for block, top, _height in self._visible_blocks():
+        for block, top in self._visible_blocks():
             layout = block.layout()
             for line in map(layout.lineAt, range(layout.lineCount())):
                 y, height = top + line.y(), line.height()
@@ -258,16 +259,17 @@ class Editor(ExactEdit):
         begins_line, cursor = self.buffer.unit(start - 2) != stand_ins.SOFT, self.textCursor().position()
         number = self.buffer.snapshot.line_at(start) - (1 if begins_line else 0)
         stripes = [(self.marks[kind], colour) for kind, colour in _STRIPES.items() if kind in self.marks]
-        for block, top, height in self._visible_blocks():
-            end, number = start + block.length(), number + begins_line
+        for block, top in self._visible_blocks():
+            end, number, layout = start + block.length(), number + begins_line, block.layout()
             tokens = _tokens_of_line(placement, start) if placement and begins_line else None
             stripe = next((colour for marks, colour in stripes if marks.touch(start, end)), "")
-            shown, first_height = number if begins_line else None, block.layout().lineAt(0).height()
-            yield Line(top, first_height, height, shown, tokens, stripe, start <= cursor < end)
+            shown, first_height = number if begins_line else None, layout.lineAt(0).height()
+            yield Line(top, first_height, layout.boundingRect().height(), shown, tokens, stripe, start <= cursor < end)
             start, begins_line = end, self.buffer.unit(end - 2) != stand_ins.SOFT
 
     def _fit_gutter(self) -> None:
-        width = self.gutter.fit(self.buffer.snapshot.line_at(self.buffer.length))
+        has_tokens = self._document.counter is self._document.tokenizer  # Or no model has loaded yet.
+        width = self.gutter.fit(self.buffer.snapshot.line_at(self.buffer.length), has_tokens)
         if width != self.viewportMargins().left():
             self.setViewportMargins(width, 0, 0, 0)
             self.gutter.resize(width, self.viewport().height())

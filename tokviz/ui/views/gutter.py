@@ -33,12 +33,12 @@ class Gutter(QWidget):
         self.lines = visible_lines
         self._number_end = 0
 
-    def fit(self, line_count: int) -> int:
+    def fit(self, line_count: int, has_tokens: bool) -> int:
         """Gives its width. That seldom changes, since the editor then lays the whole text out again."""
         self._font = theme().font(0.85)
         digit = QFontMetrics(self._font).horizontalAdvance("0")
         self._number_end = _STRIPE + 3 + digit * max(3, len(str(line_count)))
-        return self._number_end + digit * _COUNT_DIGITS + 2 * _GAP + 4
+        return self._number_end + (digit * _COUNT_DIGITS + _GAP + 4 if has_tokens else 0) + _GAP
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, width = theme().colours, self.width()

@@ -36,8 +36,8 @@ class Footer(QWidget):
         self._counting = Job(self)
         self.counts, self.budget = Counts(), BudgetBar(tab.budget)
         layout = row(self.counts, self.budget, spacing=16)
-        for part in range(2):
-            layout.setStretch(part, 1)
+        layout.setStretch(0, 8)
+        layout.setStretch(1, 9)
         layout.setContentsMargins(4, 0, 0, 0)
         self.setLayout(layout)
         tab.counted.connect(self._show_total)

@@ -31,7 +31,7 @@ class SidePanel(QFrame):
         heading.setContentsMargins(2, 0, 4, 0)
         self.body = column(heading, self._stack, spacing=2, margin=2, grow=self._stack)
         self.setLayout(self.body)
-        self.setMinimumWidth(330)
+        self.setMinimumWidth(360)
         self.tabs.currentChanged.connect(self._turn)
 
     @property
