@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tokviz.core.counter import Count, Counter
 from tokviz.core.errors import TokvizError
@@ -13,7 +14,7 @@ from tokviz.core.errors import TokvizError
 if TYPE_CHECKING:
     from tokviz.core.tokenizer import Tokenizer
 
-__all__ = ["Count", "TokvizError", "count", "load"]
+__all__ = ["Count", "TokvizError", "count", "count_request", "load"]
 __version__ = "0.1.0"
 
 
@@ -28,11 +29,37 @@ def count(
     text: str, model: str | os.PathLike[str] = "deepseek-v4", *, add_special: bool = True, parse_special: bool = True
 ) -> Count:
     """Count a text for whatever `load` opens, or for a model that has no published vocabulary."""
+    counter = _counter(_as_source(model), _named_counter)
+    return Count(counter.count(text, add_special, parse_special), counter.exact)
+
+
+def count_request(
+    body: dict[str, Any] | list[Any] | str,
+    model: str | os.PathLike[str] | None = None,
+    *,
+    image_size: tuple[int, int] | None = None,
+) -> Count:
+    """Count a chat request of any shape, or a pasted text that holds one. The model defaults to the request's own.
+
+    `image_size` is the width and the height of each image that the request gives only by its address.
+    """
+    from tokviz.analysis.requests.counting import count_chat
+    from tokviz.analysis.requests.images import parse_size
+    from tokviz.analysis.requests.pasted.parsing import as_request
+    from tokviz.analysis.requests.request import model_of
+
+    request = as_request(body)
+    counter = _counter(_as_source(model or model_of(request) or "deepseek-v4"), _named_request_counter)
+    sizes = {"": parse_size("{}x{}".format(*image_size))} if image_size else {}
+    counted = count_chat(request, counter, sizes=sizes)
+    return Count(counted.total, counted.is_exact)
+
+
+def _counter(source: str, by_name: Callable[[str], Counter]) -> Counter:
     from tokviz.sources import catalog, loading
 
-    named = catalog.resolve(source := _as_source(model))
-    counter = _named_counter(named.name) if named else loading.load_counter(source)  # A file may have changed.
-    return Count(counter.count(text, add_special, parse_special), counter.exact)
+    named = catalog.resolve(source)
+    return by_name(named.name) if named else loading.load_counter(source)  # A file may have changed.
 
 
 @functools.lru_cache(maxsize=4)
@@ -40,6 +67,13 @@ def _named_counter(name: str) -> Counter:
     from tokviz.sources.loading import load_counter
 
     return load_counter(name)
+
+
+@functools.lru_cache(maxsize=4)
+def _named_request_counter(name: str) -> Counter:
+    from tokviz.analysis.requests.models import open_model
+
+    return open_model(name, _named_counter)
 
 
 def _as_source(source: str | os.PathLike[str]) -> str:

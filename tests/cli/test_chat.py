@@ -59,7 +59,8 @@ def test_a_lone_surrogate_is_named(run):
     ],
 )
 def test_requests_that_servers_prepare_for_the_model(run, shared, load, monkeypatch, request_file):
-    monkeypatch.setattr("tokviz.cli.shared.options.open_tokenizer", load)  # Qwen 3 takes seconds to open.
+    # Qwen 3 takes seconds to open.
+    monkeypatch.setattr("tokviz.sources.loading.load_counter", lambda source, _progress: load(source))
     monkeypatch.chdir(shared)
     checks = [json.loads(line) for line in (shared / "faults" / "checks.jsonl").read_bytes().splitlines()]
     checks = [check for check in checks if check["run"][:2] == ["chat", f"faults/{request_file}.json"]]

@@ -46,7 +46,7 @@ def test_adding_a_model_is_one_row(server, tmp_path):
     file = {"path": "acme/tokenizer.json", "address": f"{server.address}/acme.json"}
     file["sha256"] = hashlib.sha256(TOKENIZER_JSON).hexdigest()
     vocabulary = {"name": "acme", "file": file}
-    request = {"format": "openai", "constants": {"function": 1}}
+    request = {"format": "openai", "constants": {"reply": 1}}
     row = {"name": "acme-1.5", "title": "Acme 1.5", "maker": "Acme", "vocabulary": vocabulary, "request": request}
     server.answers["/acme.json"] = TOKENIZER_JSON
     with changed_catalog(tmp_path, lambda text: text.replace('"rows": [', f'"rows": [{json.dumps(row)},')):

@@ -1,10 +1,9 @@
 import copy
 import dataclasses
-from functools import cache
 
 import pytest
 
-from tokviz.analysis.requests.renderers.template import sandbox, trials
+from tokviz.analysis.requests.renderers.template import sandbox
 
 
 @pytest.fixture
@@ -24,4 +23,3 @@ def in_this_process(monkeypatch):
     """Hundreds of child processes would be slow; the other tests use a real one."""
     monkeypatch.setattr(sandbox, "_limit_this_process", lambda: None)
     monkeypatch.setattr(sandbox, "run_in_child", lambda work, progress: work(progress))
-    monkeypatch.setattr(trials, "compile_template", cache(trials.compile_template))

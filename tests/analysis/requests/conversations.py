@@ -87,7 +87,8 @@ def texts_of(message):
 
 def check_bookkeeping(count, request):
     result = count.prompt.result
-    assert sum(share.total for share in count.shares) == count.total == len(count.prompt.owners)
+    assert sum(share.total for share in count.shares) == count.total
+    assert count.total == len(count.prompt.owners) + count.undisclosed + count.images
     assert [share.owner for share in count.shares if share.owner >= 0] == list(range(len(request["messages"])))
     assert result.starts.tolist() == sorted(result.starts.tolist())
     assert not len(result) or result.ends[-1] == len(result.text)

@@ -7,7 +7,8 @@ from tests.analysis.requests import conversations as make
 from tests.support import REPOSITORY
 from tokviz import TokvizError
 from tokviz.analysis.requests.counting import NoChatFormatError, count_chat
-from tokviz.analysis.requests.request import parse_request, request_text
+from tokviz.analysis.requests.pasted.parsing import parse_request
+from tokviz.analysis.requests.request import request_text
 
 MODELS = ["deepseek-v4", "gpt-4o", "gpt-oss"]
 WHO = [{"role": "user", "content": "你是谁?"}]
@@ -53,19 +54,17 @@ def test_deepseeks_flash_names_get_the_prompt_of_v41(load, model):
 def test_openai_is_an_estimate_whose_framing_is_not_made_up(load):
     count = count_chat(WHO, load("gpt-4o"))
     assert not count.is_exact and count.verdict.startswith("Estimated")
-    assert count.prompt.is_undisclosed.tolist() == [True, False, True, False, False, False, True, True, True, True]
-    assert count.prompt.result.text.split() == ["user", "你是谁?"]
+    assert [token.entry.text for token in count.prompt.result] == ["user", "你", "是谁", "?", "assistant"]
+    assert (count.undisclosed, count.total) == (5, 10)
 
 
-def test_openai_counts_the_text_of_every_field(load):
+def test_openai_counts_plain_messages_by_its_published_rule(load):
     tokenizer = load("gpt-4o")
     for seed in range(100):
-        request = {"messages": make.messages(Random(seed))}
+        request = {"messages": make.messages(Random(seed), with_calls=False)}
         expected = 3
         for message in request["messages"]:
-            texts = [value for key, value in message.items() if isinstance(value, str) and key != "content"]
-            texts += make.texts_of(message)
-            texts += [text for call in message.get("tool_calls", []) for text in call["function"].values()]
+            texts = [message["role"], message.get("name", ""), *make.texts_of(message)]
             expected += 3 + ("name" in message) + sum(tokenizer.count(text, parse_special=False) for text in texts)
         count = count_chat(request, tokenizer)
         assert count.total == expected
@@ -135,7 +134,7 @@ def test_reasoning_is_read_once_under_either_key(load, model):
         return count_chat({"messages": messages, "tools": [{"name": "f"}]}, load(model)).prompt.result.text
 
     assert prompt("reasoning") == prompt("reasoning_content") == prompt("reasoning", "reasoning_content")
-    assert prompt("reasoning").count("Hm.") == 1
+    assert prompt("reasoning").count("Hm.") == (0 if model == "gpt-4o" else 1)  # OpenAI takes none as text.
 
 
 @pytest.mark.parametrize(("model", "closer"), [("deepseek-v4", "<｜end▁of▁sentence｜>"), ("gpt-oss", "<|end|>")])
@@ -150,7 +149,9 @@ def test_nested_parameters_that_a_format_passes_over_are_named(load):
     properties = {"where": SCHEMA, "when": {"anyOf": [{"properties": {"day": {}}}]}, "n": {"type": "integer"}}
     tools = [{"name": "f", "parameters": {"type": "object", "properties": properties}}]
     request = {"messages": WHO, "tools": [*tools, {"name": "g", "parameters": {"anyOf": [SCHEMA]}}]}
-    assert count_chat(request, load("gpt-4o")).notes[0] == "Not counted: f.where.*, f.when.*, g.*."
+    hosted = count_chat(request, load("gpt-4o"))
+    assert not hosted.notes and hosted.prompt.result.text.count("The name of a city") == 2
+    assert "when?: { day?: any }" in hosted.prompt.result.text
     assert count_chat(request, load("gpt-oss")).notes == ["Not used by this format: f.day, g.city."]
 
 
@@ -174,7 +175,7 @@ def test_deepseek_says_when_it_is_not_exact(load, request_, doubt):
     [
         ('[\n {"role": "user",\n  "content": 你好}]', "line 3, column 14"),
         ("", "line 1, column 1"),
-        ('{"input": "Hi"}', 'a "messages" list'),
+        ('{"prompt": "Hi"}', 'a "messages" list'),
         ("[]", "no messages"),
         ('["Hi"]', r"messages\[0\] must be an object"),
         ('[{"content": "Hi"}]', r"messages\[0\].role must be a string"),

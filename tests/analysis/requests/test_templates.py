@@ -16,7 +16,7 @@ from tests.analysis.requests import conversations as make
 from tests.support import hub_file
 from tokviz import TokvizError
 from tokviz.analysis.requests.counting import count_chat
-from tokviz.analysis.requests.prompt import Owner
+from tokviz.analysis.requests.prompt import Owner, tool_owner
 from tokviz.analysis.requests.renderers.template import jinja, renderer, sandbox
 from tokviz.analysis.requests.thinking import thinking_modes
 
@@ -148,7 +148,7 @@ def test_tools_calls_and_cut_content_are_found(with_template, in_this_process):
         {"role": "user", "content": "ok"},
     ]
     found = content_by_owner(count_chat({"messages": messages, "tools": [tool]}, with_template(WITH_TOOLS)))
-    assert found[Owner.TOOLS].strip() == json.dumps(tool)
+    assert found[tool_owner(0)].strip() == json.dumps(tool)
     assert found[0].startswith("sofind") and '{"q": "猫"}' in found[0]
     assert found[1] == "ok"
 

@@ -93,7 +93,7 @@ def test_thinking_modes_and_the_breakdown(page, qtmodeltester):
 
 def test_editing_a_row_changes_that_field_alone(page):
     bring(page, RICH)
-    assert "Not counted: image_url (message 1)." in shown_text(page) and page.total.text().startswith("about")
+    assert "Not counted: image_url (message 1)." in shown_text(page) and page.total.text().startswith("at least")
     first, _second, third = page.editor.messages.rows
     paste(first.editors[0], "新\r\n")
     write(third.name, "look")
@@ -190,7 +190,8 @@ def test_the_requests_model_counts_until_the_user_overrules_it(window, page, loa
     assert page.total.text() == "about 10 tokens" and not page.thinking.isVisible()
     assert "Counted for gpt-4o" in shown_text(page.mismatch) and "DeepSeek" in window.picker.text()
     click_at(page.prompt, cell(page.prompt, 0))
-    assert page.prompt.label_of(0) == "?" and "but not which" in shown_text(page)
+    assert page.prompt.label_of(0) == "user" and "+ 5 tokens of framing that OpenAI does not" in shown_text(page)
+    assert "96 are within 5%" in shown_text(page)
     click(page.mismatch, "Count with DeepSeek V4")
     assert page.count.total == 85 and "counted here with DeepSeek V4" in shown_text(page.mismatch)
     click(page.mismatch, "Count for gpt-4o")
@@ -216,8 +217,10 @@ def test_a_hub_model_counts_if_it_is_cached_and_is_otherwise_named(page, load):
     assert "is for our-team/private, but it is counted here with DeepSeek V4" in shown_text(page.mismatch)
 
 
-def test_a_model_that_cannot_be_fetched_gives_no_count(page, server):
+def test_a_download_is_offered_and_if_it_fails_there_is_no_count(page, server):
     bring(page, WHO | {"model": "gpt-4o"})
+    assert "not on this computer" in shown_text(page.failure) and not server.asked
+    click(page.failure, "Download")
     assert page.total.text() == "No count" and "o200k_base" in shown_text(page.failure)
     assert not page.mismatch.isVisible()
     click(page.failure, "Count with DeepSeek V4")
@@ -282,9 +285,8 @@ def test_counting_can_be_cancelled_and_resumed(page):
     assert page.count.total == 85
 
 
-def test_messages_of_any_shape_get_a_row(page):
+def test_a_message_that_cannot_be_read_is_named_and_its_json_is_shown(page):
     odd = [{}, {"role": 5, "name": [1], "content": {"a": 1}}, {"content": [5, "a", {"type": "text"}, {"text": 1}]}]
     bring(page, odd)
-    assert len(page.editor.messages.rows) == 3 and "messages[0].role must be a string" in shown_text(page)
-    write(page.editor.messages.rows[2].editors[0], "b")
-    assert page.editor.request[2]["content"] == [5, "ba", {"type": "text"}, {"text": 1}]
+    assert page.editor.json.isVisible() and "messages[0].role must be a string" in shown_text(page)
+    assert json.loads(json_text(page)) == page.draft()["request"] == odd

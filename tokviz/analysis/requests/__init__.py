@@ -1,4 +1,4 @@
 """From a chat request to the tokens that a model gets. Start at `counting.count_chat`.
 
-A reader turns a request into a `Conversation`, and a renderer turns that into a `Prompt`.
+`pasted` turns text into a `Request`, a reader turns that into a `Conversation`, and a renderer writes its prompt.
 """

@@ -3,12 +3,23 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 #: The way to a value in the request, as ("messages", 2, "content", 0).
 Place = tuple[str | int, ...]
+
+
+class Shape(StrEnum):
+    """The API or the kind of dataset that a request is written for."""
+
+    CHAT = "openai-chat"
+    RESPONSES = "openai-responses"
+    ANTHROPIC = "anthropic"
+    GEMINI = "gemini"
+    SHAREGPT = "sharegpt"
+    ALPACA = "alpaca"
 
 
 class Text(NamedTuple):
@@ -19,6 +30,9 @@ class Text(NamedTuple):
 class Image(NamedTuple):
     label: str  # What the request calls it.
     place: Place
+    address: str = ""  # Or the ID of an uploaded file. Nothing is ever fetched.
+    data: str = ""  # In base64, if the request holds the image itself.
+    detail: str = "auto"
 
 
 class Unread(NamedTuple):
@@ -34,19 +48,32 @@ class Reasoning(NamedTuple):
     labels: tuple[str, ...] = ()  # What the request calls it. Some templates know it by one name only.
 
 
+class Encrypted(NamedTuple):
+    """Reasoning that only its server can read, and so count."""
+
+    label: str
+    place: Place
+
+
 class Call(NamedTuple):
     id: str
     name: str
     arguments: str
     place: Place
+    namespace: str = ""  # The group that its tool is in.
 
     @property
     def parsed_arguments(self) -> Json | None:
         try:
             arguments = json.loads(self.arguments)
-        except ValueError:
+        except (ValueError, RecursionError):
             return None
         return arguments if isinstance(arguments, dict) else None
+
+    @property
+    def named_arguments(self) -> Json:
+        """For formats that take only an object."""
+        return self.parsed_arguments or ({"arguments": self.arguments} if self.arguments.strip("{} \n") else {})
 
 
 Content = Text | Image | Unread
@@ -60,13 +87,15 @@ class Result(NamedTuple):
     place: Place
 
 
-Part = Content | Reasoning | Call | Result
+Part = Content | Reasoning | Encrypted | Call | Result
 
 
 @dataclass(frozen=True)
 class Message:
+    """One turn. A shape may write it as several items, or several of them as one."""
+
     index: int
-    place: Place
+    place: Place  # Of its first item.
     role: str
     parts: list[Part]
     name: str = ""
@@ -94,6 +123,10 @@ class Message:
         return [part for part in self.parts if isinstance(part, Reasoning)]
 
     @property
+    def encrypted(self) -> list[Encrypted]:
+        return [part for part in self.parts if isinstance(part, Encrypted)]
+
+    @property
     def calls(self) -> list[Call]:
         return [part for part in self.parts if isinstance(part, Call)]
 
@@ -105,6 +138,7 @@ class Tool(NamedTuple):
     strict: bool
     definition: Json  # The fields above under these names, and any others, in the order that templates print them.
     place: Place
+    is_deferred: bool = False  # A hosted model sees it only once it has searched for it.
 
     @property
     def other_fields(self) -> list[str]:
@@ -125,6 +159,7 @@ class ResponseFormat(NamedTuple):
 class Thinking(NamedTuple):
     is_on: bool | None = None  # None leaves it to the model.
     effort: Any = None  # Each format has levels of its own.
+    is_adaptive: bool = False  # It is on, and the model chooses how much.
 
 
 class Variable(NamedTuple):
@@ -151,20 +186,33 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Conversation:
-    model: str
+    shape: Shape
     messages: list[Message]
-    tools: list[Tool]
-    tool_choice: ToolChoice
-    response_format: ResponseFormat
-    thinking: Thinking
-    variables: dict[str, Variable]
-    ending: Ending
-    unread: list[Unread]  # Outside the messages.
+    tools: list[Tool] = field(default_factory=list)
+    tool_choice: ToolChoice = field(default_factory=ToolChoice)
+    response_format: ResponseFormat = field(default_factory=ResponseFormat)
+    thinking: Thinking = field(default_factory=Thinking)
+    variables: dict[str, Variable] = field(default_factory=dict)
+    ending: Ending = Ending.REPLY
+    unread: list[Unread] = field(default_factory=list)  # Outside the messages.
+
+    @property
+    def last_settled(self) -> int:
+        """The index of the last answer or user's message. Reasoning up to there is old."""
+        closers = (m.index for m in self.messages if m.role == "user" or (m.role == "assistant" and not m.calls))
+        return max(closers, default=-1)
+
+    def called_names(self) -> dict[int, str]:
+        """For each message that is a result, the name of the tool that gave it."""
+        called, names = dict[str, str](), dict[int, str]()
+        for message in self.messages:
+            called |= {call.id: call.name for call in message.calls}
+            if message.result:
+                names[message.index] = message.name or called.get(message.call_id, "")
+        return names
 
     def items(self) -> Iterator[Item]:
-        # Reasoning is old once an answer or a user's message has followed it.
-        closers = (m.index for m in self.messages if m.role == "user" or (m.role == "assistant" and not m.calls))
-        settled = max(closers, default=-1)
+        settled = self.last_settled
         for message in self.messages:
             yield from _message_items(message, is_old=message.index <= settled)
         yield from (Item(None, f"{path_of(tool.place)}: {tool.name}", tool.place) for tool in self.tools)
@@ -176,10 +224,11 @@ class Conversation:
 
 def _message_items(message: Message, is_old: bool) -> Iterator[Item]:
     index, depth = message.index, len(message.place)
-    for part in (*message.reasoning, *message.content, *message.calls):
-        label = path_of(part.place[depth:])
-        if isinstance(part, Image | Unread):
-            yield Item(index, *part)
+    for part in (*message.reasoning, *message.encrypted, *message.content, *message.calls):
+        is_inside = len(part.place) > depth and part.place[:depth] == message.place
+        label = path_of(part.place[depth:] if is_inside else part.place)
+        if isinstance(part, Image | Unread | Encrypted):
+            yield Item(index, part.label, part.place, is_old and isinstance(part, Encrypted))
         elif isinstance(part, Call):
             yield Item(index, f"{label}: {part.name}", part.place)
         elif part.text.strip():

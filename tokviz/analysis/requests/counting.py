@@ -1,42 +1,64 @@
-"""Choosing a tokenizer's chat format, adding up what it renders, and naming what it does not."""
+"""Choosing a model's chat format, adding up what it renders, and naming what it does not."""
 
 import json
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-import numpy as np
-
-from tokviz.analysis.requests.conversation import Conversation
-from tokviz.analysis.requests.prompt import Owner, Prompt, Remarks
-from tokviz.analysis.requests.readers import chat_completions
-from tokviz.analysis.requests.renderers import deepseek, harmony, openai_rule
+from tokviz.analysis.requests.conversation import Conversation, Place, Shape
+from tokviz.analysis.requests.images import Sizes
+from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks, Tally, tool_owner
+from tokviz.analysis.requests.renderers import anthropic, deepseek, gemini, harmony, openai
 from tokviz.analysis.requests.renderers.template import renderer as template
-from tokviz.analysis.requests.request import Request, body_of, checked_request, too_complex
+from tokviz.analysis.requests.request import GAP, Request, body_of, checked_request, too_complex
+from tokviz.analysis.requests.shapes import read_request
+from tokviz.core.counter import Counter
 from tokviz.core.display import isolated, shorten
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.i18n import N_, _
+from tokviz.i18n import N_, _, ngettext
 
 
 class Format(StrEnum):
     OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+    GEMINI = "gemini"
     DEEPSEEK = "deepseek-v4"
     DEEPSEEK_41 = "deepseek-v4.1"
     HARMONY = "harmony"
     TEMPLATE = "template"
 
 
+class Accuracy(NamedTuple):
+    """How a hosted format fares on recorded bills. docs/chat.md has the method, and a test keeps the figures true."""
+
+    maker: str
+    requests: int
+    within_5_percent: int
+
+
+HOSTED = {
+    Format.OPENAI: Accuracy("OpenAI", 98, 96),
+    Format.ANTHROPIC: Accuracy("Anthropic", 58, 51),
+    Format.GEMINI: Accuracy("Google", 48, 43),
+}
 _METHODS = {
-    Format.OPENAI: N_("Estimated by OpenAI's published rule."),
     Format.DEEPSEEK: N_("Rendered exactly in DeepSeek V4's format."),
     Format.DEEPSEEK_41: N_("Rendered exactly in DeepSeek V4.1's format."),
     Format.HARMONY: N_("Rendered exactly in gpt-oss's format."),
     Format.TEMPLATE: N_("Rendered exactly by the tokenizer's own chat template."),
 }
-_OWNER_TITLES = {Owner.START: N_("Start"), Owner.TOOLS: N_("Tools"), Owner.REPLY: N_("Reply opening")}
+_OWNER_TITLES: dict[int, str] = {
+    Owner.START: N_("Start"),
+    Owner.TOOLS: N_("Tool instructions"),
+    Owner.SCHEMA: N_("Response format"),
+    Owner.REPLY: N_("Reply opening"),
+}
+# A program's variables in these fields have no bearing on the prompt.
+_SAMPLING_KEYS = {"model", "temperature", "top_p", "top_k", "seed", "stop", "stream", "user", "metadata", "n"}
+_SAMPLING_KEYS |= {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
 
 class NoChatFormatError(TokvizError):
@@ -47,29 +69,37 @@ class Share(NamedTuple):
     """One line of the breakdown."""
 
     owner: int
-    role: str  # Empty unless the owner is a message.
+    name: str  # A message's role, or a tool's name.
     content: int
     framing: int
+    place: Place = ()
 
     @property
     def total(self) -> int:
         return self.content + self.framing
 
     @property
+    def is_tool(self) -> bool:
+        return self.owner <= tool_owner(0)
+
+    @property
     def title(self) -> str:
-        return _(_OWNER_TITLES[Owner(self.owner)]) if self.owner < 0 else f"{self.owner + 1} {shorten(self.role, 24)}"
+        if self.is_tool:
+            return _("Tool {name}").format(name=shorten(self.name, 64))
+        return _(_OWNER_TITLES[self.owner]) if self.owner < 0 else f"{self.owner + 1} {shorten(self.name, 24)}"
 
 
 @dataclass(frozen=True, eq=False)
 class ChatCount:
+    shape: Shape
     format: Format
-    prompt: Prompt
+    prompt: Prompt | None  # None for a model that has no tokens.
     shares: list[Share]
     remarks: Remarks
 
     @property
     def total(self) -> int:
-        return len(self.prompt.result)
+        return sum(share.total for share in self.shares)
 
     @property
     def content(self) -> int:
@@ -80,14 +110,30 @@ class ChatCount:
         return self.total - self.content
 
     @property
+    def images(self) -> int:
+        return sum(count for (_owner, is_content), count in self.remarks.unseen.items() if is_content)
+
+    @property
+    def undisclosed(self) -> int:
+        return self.remarks.unseen.total() - self.images
+
+    @property
     def is_exact(self) -> bool:
-        return not (self.remarks.doubts or self.remarks.left_out)
+        return is_exact(self.format, self.remarks)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return bool(self.remarks.left_out)
 
     @property
     def verdict(self) -> str:
-        method = (
-            _(_METHODS[self.format]) if self.is_exact or self.format is Format.OPENAI else _("This is an estimate.")
-        )
+        if accuracy := HOSTED.get(self.format):
+            method = _(
+                "Estimated: {maker} does not publish its prompts. Of {requests} recorded bills, {within_5_percent} "
+                "are within 5% of this rule's count."
+            ).format(**accuracy._asdict())
+        else:
+            method = _(_METHODS[self.format]) if self.is_exact else _("This is an estimate.")
         return _("{method} The API's “usage” decides the bill.").format(method=method)
 
     @property
@@ -99,6 +145,14 @@ class ChatCount:
             [_("Not used by this format: {names}.").format(names=_listed(remarks.unused))] if remarks.unused else []
         )
         return list(dict.fromkeys([*left_out, *remarks.doubts, *remarks.notes, *unused]))
+
+
+def total_text(total: int, exact: bool, is_lower_bound: bool) -> str:
+    if is_lower_bound:
+        return ngettext("at least {count:,} token", "at least {count:,} tokens", total).format(count=total)
+    if exact:
+        return ngettext("{count:,} token", "{count:,} tokens", total).format(count=total)
+    return ngettext("about {count:,} token", "about {count:,} tokens", total).format(count=total)
 
 
 def _listed(items: list[tuple[int | None, str]]) -> str:
@@ -113,57 +167,98 @@ def _listed(items: list[tuple[int | None, str]]) -> str:
     return ", ".join(names)
 
 
-def format_of(tokenizer: Tokenizer) -> Format | None:
-    if template.template_of(tokenizer):
+def format_of(counter: Counter) -> Format | None:
+    named = counter.about.request.format
+    if template.template_of(counter):
         return Format.TEMPLATE
-    if tokenizer.about.request.format in (Format.OPENAI, Format.HARMONY):
-        return Format(tokenizer.about.request.format)
+    if named in (*HOSTED, Format.HARMONY):
+        return Format(named)
     # A copy of one of these vocabularies is known by its tokens, unless it stands in for another model's.
-    if tokenizer.about.request.format == Format.TEMPLATE or not deepseek.has_its_tokens(tokenizer):
+    if named == Format.TEMPLATE or not (isinstance(counter, Tokenizer) and deepseek.has_its_tokens(counter)):
         return None
-    return Format.DEEPSEEK_41 if deepseek.is_v41(tokenizer) else Format.DEEPSEEK
+    return Format.DEEPSEEK_41 if deepseek.is_v41(counter) else Format.DEEPSEEK
 
 
-def count_chat(request: Request, tokenizer: Tokenizer, progress: Progress | None = None) -> ChatCount:
-    chosen = format_of(tokenizer)
-    rules = tokenizer.about.request
-    if chosen is None and rules.format == Format.TEMPLATE:
-        raise NoChatFormatError(rules.caveat)
-    if chosen is None:
-        message = _(
-            "{name} has no chat format. Choose deepseek-v4, gpt-4o or gpt-oss, or open a chat model's whole folder, "
-            "which holds its chat template."
-        )
-        raise NoChatFormatError(message.format(name=tokenizer.about.name))
+def required_format(counter: Counter) -> Format:
+    if chosen := format_of(counter):
+        return chosen
+    if counter.about.request.format == Format.TEMPLATE:
+        raise NoChatFormatError(counter.about.request.caveat)
+    message = _(
+        "{name} has no chat format. Choose deepseek-v4, gpt-4o or gpt-oss, or open a chat model's whole folder, "
+        "which holds its chat template."
+    )
+    raise NoChatFormatError(message.format(name=counter.name))
+
+
+def count_chat(
+    request: Request, counter: Counter, progress: Progress | None = None, sizes: Sizes | None = None
+) -> ChatCount:
+    chosen, progress = required_format(counter), progress or Progress()
+    conversation, remarks = begin(checked_request(request), counter)
+    if chosen is Format.TEMPLATE:
+        assert isinstance(counter, Tokenizer)
+        prompt: Prompt | None = template.render(conversation, counter, remarks, progress)
+    else:
+        out = write_prompt(conversation, chosen, counter, remarks, sizes or {})
+        prompt = out.finish(counter) if isinstance(counter, Tokenizer) else None
+    tally = prompt.tally() if prompt else out.tally(progress)
+    name_what_is_missing(conversation, remarks)
+    return ChatCount(conversation.shape, chosen, prompt, _shares(conversation, tally, remarks.unseen), remarks)
+
+
+def begin(request: Request, counter: Counter) -> tuple[Conversation, Remarks]:
+    """Read a request, and note what is amiss whatever the format."""
+    conversation = read_request(request)
+    remarks = Remarks([doubt for doubt in (counter.about.approximate, counter.about.request.caveat) if doubt])
+    prompt_fields = {key: value for key, value in body_of(request).items() if key not in _SAMPLING_KEYS}
+    text = json.dumps(prompt_fields, ensure_ascii=False)
+    remarks.left_out += [(None, source) for source in GAP.findall(text)]
+    if not conversation.messages:
+        if remarks.left_out:
+            message = _("The messages are in {name}, which this code does not spell out. Paste them too.")
+            raise TokvizError(message.format(name=remarks.left_out[0][1]))
+        raise TokvizError(_("The request has no messages. Add one."))
+    if replaced := encode_text(text)[2]:
+        remarks.notes.append(surrogate_notice(replaced))
+    return conversation, remarks
+
+
+def write_prompt(
+    conversation: Conversation, chosen: Format, counter: Counter, remarks: Remarks, sizes: Sizes
+) -> PromptWriter:
+    """For every format but a template, which alone prints a tool's whole definition."""
+    remarks.left_out += [(None, f"{tool.name}: {key}") for tool in conversation.tools for key in tool.other_fields]
     try:
-        conversation = chat_completions.read(body_of(checked_request(request)))
-        remarks = Remarks([doubt for doubt in (tokenizer.about.approximate, rules.caveat) if doubt])
-        if replaced := encode_text(json.dumps(request, ensure_ascii=False))[2]:
-            remarks.notes.append(surrogate_notice(replaced))
-        if chosen is Format.TEMPLATE:
-            prompt = template.render(conversation, tokenizer, remarks, progress or Progress())
-        else:
-            module = {Format.OPENAI: openai_rule, Format.HARMONY: harmony}.get(chosen, deepseek)
-            prompt = module.render(conversation, tokenizer, remarks)
-            # Only a template prints a tool's whole definition.
-            for tool in conversation.tools:
-                remarks.left_out += [(None, f"{tool.name}: {key}") for key in tool.other_fields]
+        if chosen in HOSTED:
+            hosted = {Format.OPENAI: openai.render, Format.ANTHROPIC: anthropic.render, Format.GEMINI: gemini.render}
+            return hosted[chosen](conversation, counter, remarks, sizes)
+        assert isinstance(counter, Tokenizer)
+        return (harmony.render if chosen is Format.HARMONY else deepseek.render)(conversation, counter, remarks)
     except RecursionError as error:
         raise too_complex() from error
+
+
+def name_what_is_missing(conversation: Conversation, remarks: Remarks) -> None:
     for item in conversation.items():
         if item.place not in remarks.reached:
             is_on_purpose = item.is_optional or item.place in remarks.dropped
             (remarks.unused if is_on_purpose else remarks.left_out).append((item.owner, item.label))
-    return ChatCount(chosen, prompt, _shares(conversation, prompt), remarks)
 
 
-def _shares(conversation: Conversation, prompt: Prompt) -> list[Share]:
+def is_exact(chosen: Format, remarks: Remarks) -> bool:
+    return not (chosen in HOSTED or remarks.doubts or remarks.left_out)
+
+
+def _shares(conversation: Conversation, tally: Tally, unseen: Tally) -> list[Share]:
     """Every message has a line, even one that costs nothing."""
-    size, slots = len(conversation.messages) - Owner.START, prompt.owners - Owner.START
-    content, framing = (np.bincount(slots[kind], minlength=size) for kind in (prompt.is_content, ~prompt.is_content))
-    roles = {Owner.START: "", Owner.TOOLS: ""} | {m.index: m.role for m in conversation.messages} | {Owner.REPLY: ""}
-    shares = [
-        Share(int(owner), role, int(content[owner - Owner.START]), int(framing[owner - Owner.START]))
-        for owner, role in roles.items()
+    lines: list[tuple[int, str, Place]] = [(Owner.START, "", ()), (Owner.TOOLS, "", ())]
+    lines += [(tool_owner(number), tool.name, tool.place) for number, tool in enumerate(conversation.tools)]
+    lines += [
+        (Owner.SCHEMA, "", ()),
+        *((m.index, m.role, m.place) for m in conversation.messages),
+        (Owner.REPLY, "", ()),
     ]
+    tally.update(unseen)
+    shares = [Share(int(owner), name, tally[owner, True], tally[owner, False], place) for owner, name, place in lines]
     return [share for share in shares if share.total or share.owner >= 0]

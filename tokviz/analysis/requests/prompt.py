@@ -1,36 +1,51 @@
 """A prompt's tokens, each with the part of the request that it is counted under."""
 
+import collections
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.requests.conversation import Place
+from tokviz.analysis.requests.conversation import Conversation, Place, Tool
+from tokviz.core.counter import Counter
 from tokviz.core.offsets import NO_INTS, Ints, Mask, encode_text, running_sum
+from tokviz.core.progress import Progress
 from tokviz.core.spans.verbatim import verbatim_spans
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 
+#: Tokens by their owner, and by whether they are content. The rest is framing.
+Tally = collections.Counter[tuple[int, bool]]
+
 
 class Owner(IntEnum):
-    """What owns tokens besides the messages, which go by their indexes."""
+    """What owns tokens besides the messages, which go by their indexes, and the tools, which go by `tool_owner`."""
 
+    SCHEMA = -4  # The response format.
     START = -3  # The opening token, and instructions that the format adds.
-    TOOLS = -2
+    TOOLS = -2  # What the format says of tools in general.
     REPLY = -1  # The opening of the model's turn.
+
+
+def tool_owner(number: int) -> int:
+    return Owner.SCHEMA - 1 - number
 
 
 @dataclass(frozen=True, eq=False)
 class Prompt:
-    """The arrays have one item a token."""
+    """The tokens that can be shown. The arrays have one item a token."""
 
     result: Tokenization
     owners: Ints
-    is_content: Mask  # The rest is framing.
-    # Tokens that are known to be there, but not which they are. In `result`, a line break stands for each.
-    is_undisclosed: Mask
+    is_content: Mask
+
+    def tally(self) -> Tally:
+        labels, counts = np.unique(self.owners * 2 + self.is_content, return_counts=True)
+        return Tally(
+            {(label // 2, label % 2 == 1): n for label, n in zip(labels.tolist(), counts.tolist(), strict=True)}
+        )
 
 
 @dataclass
@@ -45,6 +60,16 @@ class Remarks:
     # What is not in the prompt: its message, if any, and its name. Only the first list makes the total an estimate.
     left_out: list[tuple[int | None, str]] = field(default_factory=list)
     unused: list[tuple[int | None, str]] = field(default_factory=list)
+    # Tokens that are billed but cannot be shown. As content they are images, and as framing they are undisclosed.
+    unseen: Tally = field(default_factory=Tally)
+
+
+class _Run(NamedTuple):
+    """Text that no token reaches out of."""
+
+    text: str
+    label: tuple[int, bool]  # That of its first piece.
+    is_special: bool
 
 
 class PromptWriter:
@@ -53,68 +78,90 @@ class PromptWriter:
     Text is tokenized in runs, so a token may join framing to content; it then counts as content.
     """
 
-    def __init__(self, tokenizer: Tokenizer, remarks: Remarks, encode: Callable[[str], Ints] | None = None) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        counter: Counter,
+        remarks: Remarks,
+        encode: Callable[[str], Ints] | None = None,
+    ) -> None:
         self.owner: int = Owner.START
-        self._tokenizer, self._reached = tokenizer, remarks.reached
-        self._encode = encode or (lambda text: tokenizer.tokenize(text, False, False).ids)
+        self.remarks, self._counter, self._encode = remarks, counter, encode
+        self._tool_owners = {tool.place: tool_owner(number) for number, tool in enumerate(conversation.tools)}
         self._texts: list[str] = []
         self._labels: list[tuple[int, bool]] = []  # The owner of each text, and whether it is content.
         self._run_start = 0
-        self._runs: list[Ints] = [NO_INTS]
-        self._count = 0
-        self._undisclosed: list[int] = []
+        self._runs: list[_Run] = []
 
     def framing(self, text: str, place: Place = ()) -> None:
-        self._reached.add(place)
+        self.remarks.reached.add(place)
         self._add(text, False)
 
     def content(self, text: str, place: Place = ()) -> None:
         """`place` is that of the item which the text brings into the prompt."""
-        self._reached.add(place)
+        self.remarks.reached.add(place)
         self._add(text, True)
+
+    def tool(self, tool: Tool, definition: str) -> None:
+        self.owner = self._tool_owners[tool.place]
+        self.content(definition, tool.place)
+        self.owner = Owner.TOOLS
 
     def special(self, stored: str, is_content: bool = False) -> None:
         self.cut()
         self._add(stored, is_content)
-        self._end_run(np.array([self._tokenizer.vocabulary.id_of[stored]], np.int32))
+        self.cut(is_special=True)
 
     def undisclosed(self, count: int) -> None:
+        """Framing of which only the number is known. It is negative where the believed text is a little too long."""
+        self.remarks.unseen[self.owner, False] += count
+
+    def image(self, count: int | None, place: Place) -> None:
+        """With no count, the image is named as left out."""
         self.cut()
-        self._undisclosed += range(self._count, self._count + count)
-        self.framing("\n" * count)
-        self._end_run(np.repeat(self._line_break, count))
+        if count is not None:
+            self.remarks.reached.add(place)
+            self.remarks.unseen[self.owner, True] += count
 
-    @cached_property
-    def _line_break(self) -> Ints:
-        return self._encode("\n")
-
-    def cut(self) -> None:
+    def cut(self, is_special: bool = False) -> None:
         """No token reaches across this point."""
         if text := "".join(self._texts[self._run_start :]):
-            self._end_run(self._encode(text))
+            self._runs.append(_Run(text, self._labels[self._run_start], is_special))
+            self._run_start = len(self._texts)
 
-    def finish(self) -> Prompt:
+    def tally(self, progress: Progress) -> Tally:
+        """Quicker than `finish`, and it needs no vocabulary. A whole run goes to the owner of its first piece."""
         self.cut()
-        text, ids = "".join(self._texts), np.concatenate(self._runs)
-        starts, ends, *_nothing_lost = verbatim_spans(self._tokenizer.vocabulary, ids)
+        tally = Tally()
+        for text, label, is_special in self._runs:
+            if is_special:
+                tally[label] += 1
+            elif self._encode:
+                tally[label] += len(self._encode(text))
+            else:
+                tally[label] += self._counter.count_with_progress(text, progress, False, False)
+        return tally
+
+    def finish(self, tokenizer: Tokenizer) -> Prompt:
+        self.cut()
+        encode = self._encode or (lambda text: tokenizer.tokenize(text, False, False).ids)
+        runs = [
+            np.array([tokenizer.vocabulary.id_of[run.text]], np.int32) if run.is_special else encode(run.text)
+            for run in self._runs
+        ]
+        text, ids = "".join(self._texts), np.concatenate([NO_INTS, *runs])
+        starts, ends, *_nothing_lost = verbatim_spans(tokenizer.vocabulary, ids)
         lengths = np.array([len(piece) for piece in self._texts], np.int32)
         labels = np.array(self._labels, np.int32).reshape(-1, 2)
         owners, is_content = _label_tokens(starts, ends, running_sum(lengths), labels[:, 0], labels[:, 1] > 0)
-        is_undisclosed = np.zeros(len(ids), bool)
-        is_undisclosed[self._undisclosed] = True
         size = len(text.encode())
-        result = Tokenization(text, self._tokenizer, ids, starts, ends, True, range(len(ids)), size, NO_INTS, NO_INTS)
-        return Prompt(result, owners, is_content, is_undisclosed)
+        result = Tokenization(text, tokenizer, ids, starts, ends, True, range(len(ids)), size, NO_INTS, NO_INTS)
+        return Prompt(result, owners, is_content)
 
     def _add(self, text: str, is_content: bool) -> None:
         if text:
-            self._texts.append(encode_text(text)[0])
+            self._texts.append(text if text.isascii() else encode_text(text)[0])
             self._labels.append((self.owner, is_content))
-
-    def _end_run(self, ids: Ints) -> None:
-        self._runs.append(ids)
-        self._count += len(ids)
-        self._run_start = len(self._texts)
 
 
 def _label_tokens(starts: Ints, ends: Ints, bounds: Ints, owners: Ints, is_content: Mask) -> tuple[Ints, Mask]:

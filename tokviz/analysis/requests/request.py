@@ -1,63 +1,65 @@
-"""A request as JSON: parsing it, checking its fields, and writing it out again."""
+"""A request as JSON: finding its body, its shape and its model, and writing it out again."""
 
 import json
 import re
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 from tokviz.analysis.requests.conversation import Json as Json
-from tokviz.analysis.requests.conversation import Place, path_of
+from tokviz.analysis.requests.conversation import Place, Shape
 from tokviz.core.errors import TokvizError
-from tokviz.i18n import N_, _
+from tokviz.i18n import _
 
-#: A body, or a bare list of messages.
-Request = Json | list[Json]
-T = TypeVar("T")
+#: A body, a line of a batch file with a body inside it, or a bare list of messages.
+Request = Json | list[Any]
+#: What stands where a pasted program has a value that only running it would give.
+GAP = re.compile("⟦unknown: ([^⟧]*)⟧")
+#: The key that tells each kind of body, in the order in which they are looked for.
+BODY_KEYS = ("messages", "contents", "conversations", "instruction", "input")
+DEEPEST = 100  # Whatever writes a request out again recurses.
 
-_DEEPEST = 100  # Whatever writes a request out again recurses.
+# Batch files of OpenAI, Anthropic, Gemini and Bedrock, and Gemini's countTokens.
+_WRAPPERS = ("body", "params", "request", "modelInput", "generateContentRequest")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MUST_BE: dict[type, str] = {
-    str: N_("{path} must be a string. Correct it in the JSON."),
-    list: N_("{path} must be a list. Correct it in the JSON."),
-    dict: N_("{path} must be an object. Correct it in the JSON."),
-}
-_TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_ANTHROPIC_KEYS = {"system", "anthropic_version", "output_config", "output_format", "mcp_servers", "stop_sequences"}
+_ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "server_tool_use")
+_OPENAI_KEYS = {"response_format", "reasoning_effort", "functions", "tool_calls", "function_call", "tool_call_id"}
+_OPENAI_KEYS |= {"function", "image_url", "input_audio", "reasoning_content", "chat_template_kwargs"}
 
 
-class BrokenJsonError(TokvizError):
-    def __init__(self, error: json.JSONDecodeError) -> None:
-        message = _("The JSON breaks at line {line}, column {column}: {reason}. Correct it there.")
-        reason = error.msg.removesuffix(" at").removesuffix(" starting")
-        super().__init__(message.format(line=error.lineno, column=error.colno, reason=reason))
-        self.offset = error.pos
+def gap(source: str) -> str:
+    """Nothing in it needs an escape, so it can stand inside JSON."""
+    words = re.sub(r'[⟧"\\]', "", source).split()
+    return f"⟦unknown: {' '.join(words)[:40]}⟧"
 
 
-def parse_request(text: str) -> Request:
-    try:
-        return checked_request(json.loads(text.removeprefix("\ufeff")))
-    except json.JSONDecodeError as error:
-        raise BrokenJsonError(error) from error
-    except (ValueError, RecursionError) as error:
-        raise too_complex() from error
+def as_one_message(text: str) -> Request:
+    return {"messages": [{"role": "user", "content": text}]}
 
 
 def too_complex() -> TokvizError:
     return TokvizError(_("The JSON is nested too deeply, or has an endless number. Check that it is a request."))
 
 
+def is_request(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(body_of(value).get(key) is not None for key in BODY_KEYS)
+    return isinstance(value, list) and all(isinstance(item, dict | str) for item in value)
+
+
 def checked_request(value: object) -> Request:
-    """`value`, if it has a list of messages that are objects."""
-    messages = value.get("messages") if isinstance(value, dict) else value
-    if not isinstance(value, dict | list) or not isinstance(messages, list):
-        raise TokvizError(_('This is no chat request. Give an object with a "messages" list, or that list alone.'))
-    for index, message in enumerate(messages):
-        expect(message, dict, ("messages", index))
+    if not isinstance(value, dict | list) or not is_request(value):
+        message = _(
+            'This is no chat request. Give an object with a "messages" list, or with "input", "contents", '
+            '"conversations" or "instruction".'
+        )
+        raise TokvizError(message)
     level: list[Any] = [value]
-    for _depth in range(_DEEPEST):
+    for _depth in range(DEEPEST):
         inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
-        level = [item for item in inner if isinstance(item, dict | list)]
-    if level:
-        raise too_complex()
-    return value
+        if not (level := [item for item in inner if isinstance(item, dict | list)]):
+            return value
+    raise too_complex()
 
 
 def request_text(request: Request) -> str:
@@ -67,25 +69,70 @@ def request_text(request: Request) -> str:
 
 
 def body_of(request: Request) -> Json:
-    return request if isinstance(request, dict) else {"messages": request}
+    if isinstance(request, list):
+        return {_key_for(request): request}
+    body: Json = request[wrapper] if (wrapper := _wrapper_of(request)) else request
+    return body
+
+
+def with_body(request: Request, body: Json) -> Request:
+    """`request` with another body. What was around it stays, and a bare list stays bare if it can."""
+    if isinstance(request, list):
+        messages = body.get(_key_for(request))
+        return messages if len(body) == 1 and isinstance(messages, list) else body
+    return request | {wrapper: body} if (wrapper := _wrapper_of(request)) else body
 
 
 def model_of(request: Request) -> str:
-    model = body_of(request).get("model")
-    return model if isinstance(model, str) else ""
+    model = body_of(request).get("model") or (request.get("model") if isinstance(request, dict) else "")
+    return model if isinstance(model, str) and not GAP.search(model) else ""
 
 
-def text_key(part: object) -> str | None:
-    """The key under which a content part holds its text, if it is a part with text."""
-    return _TEXT_KEYS.get(str(part.get("type", "text"))) if isinstance(part, dict) else None
-
-
-def expect(value: object, kind: type[T], place: Place) -> T:
-    if not isinstance(value, kind):
-        raise TokvizError(_(_MUST_BE[kind]).format(path=path_of(place)))
+def value_at(body: Json, place: Place) -> Any:
+    """None if there is nothing."""
+    value: Any = body
+    for step in place:
+        value = value.get(step) if isinstance(value, dict) else value[step]
     return value
 
 
-def optional(holder: Json, key: str, kind: type[T], place: Place = ()) -> T | None:
-    """`place` is the holder's."""
-    return None if holder.get(key) is None else expect(holder[key], kind, (*place, key))
+def shape_of(body: Json) -> Shape:
+    key = next(key for key in BODY_KEYS if body.get(key) is not None)
+    shapes = {"contents": Shape.GEMINI, "conversations": Shape.SHAREGPT, "instruction": Shape.ALPACA}
+    if key == "messages":
+        return Shape.ANTHROPIC if _is_for_anthropic(body) else Shape.CHAT
+    return shapes.get(key, Shape.RESPONSES)
+
+
+def _is_for_anthropic(body: Json) -> bool:
+    """The two shapes with "messages" agree on plain text, so each is known by what the other lacks."""
+    messages, tools = list(_objects(body["messages"])), list(_objects(body.get("tools")))
+    parts = [part for message in messages for part in _objects(message.get("content"))]
+    if any(each.keys() & _OPENAI_KEYS for each in (body, *messages, *parts, *tools)):
+        return False
+    is_claudes = "max_tokens" in body and str(body.get("model")).startswith("claude")
+    return bool(
+        body.keys() & _ANTHROPIC_KEYS
+        or any("input_schema" in tool for tool in tools)
+        or any("source" in part or part.get("type") in _ANTHROPIC_PARTS for part in parts)
+        or (is_claudes and not any(message.get("role") == "system" for message in messages[:1]))
+    )
+
+
+def _objects(value: object) -> Iterator[Json]:
+    return (item for item in (value if isinstance(value, list) else ()) if isinstance(item, dict))
+
+
+def _wrapper_of(request: Json) -> str | None:
+    if any(request.get(key) is not None for key in BODY_KEYS):
+        return None
+    return next((key for key in _WRAPPERS if isinstance(request.get(key), dict)), None)
+
+
+def _key_for(messages: list[Any]) -> str:
+    for message in _objects(messages):
+        if "parts" in message or "from" in message:
+            return "contents" if "parts" in message else "conversations"
+        if "type" in message and "role" not in message:
+            return "input"
+    return "messages"

@@ -3,13 +3,14 @@
 import contextlib
 from typing import NamedTuple
 
+from tokviz.analysis.requests.conversation import Shape
 from tokviz.analysis.requests.counting import Format, format_of
 from tokviz.analysis.requests.readers.chat_completions import read_thinking, read_variables
 from tokviz.analysis.requests.renderers import deepseek, harmony
 from tokviz.analysis.requests.renderers.template.renderer import template_of
-from tokviz.analysis.requests.request import Json, Request, body_of
+from tokviz.analysis.requests.request import Json, Request, body_of, shape_of, with_body
+from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
-from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import N_, _
 
 _EFFORT_TITLES = {"low": N_("Low"), "medium": N_("Medium"), "high": N_("High"), "max": N_("Max")}
@@ -20,13 +21,16 @@ class Mode(NamedTuple):
     settings: Json  # None removes a key.
     is_current: bool
 
-    def applied_to(self, request: Request) -> Json:
+    def applied_to(self, request: Request) -> Request:
         merged = body_of(request) | self.settings
-        return {key: value for key, value in merged.items() if value is not None or key not in self.settings}
+        kept = {key: value for key, value in merged.items() if value is not None or key not in self.settings}
+        return with_body(request, kept)
 
 
-def thinking_modes(request: Request, tokenizer: Tokenizer) -> list[Mode]:
-    body, chosen, template = body_of(request), format_of(tokenizer), template_of(tokenizer)
+def thinking_modes(request: Request, counter: Counter) -> list[Mode]:
+    body, chosen, template = body_of(request), format_of(counter), template_of(counter)
+    if shape_of(body) is not Shape.CHAT:  # The others have no such fields.
+        return []
     thinking = read_thinking(body)
     effort = thinking.effort
     if chosen in (Format.DEEPSEEK, Format.DEEPSEEK_41):

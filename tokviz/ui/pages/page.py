@@ -28,6 +28,10 @@ class Page(Lazy):
         """What Find does on this page."""
         self.tab.go("text", Find())
 
+    def subject(self) -> object:
+        """What this page counts, for another page to count too."""
+        return None
+
     def draft(self) -> object:
         """What the user wrote or opened on this page, as JSON values, or None. It is kept over a restart."""
         return None

@@ -60,6 +60,7 @@ class Tab(QWidget):
         self.state = state = TabState(self, self.services, is_scratch)
         state.set_options(draft.add_special, draft.parse_special)
         state.requested_source, state.file, state.name = draft.tokenizer, draft.file, draft.name
+        state.subject_of = lambda name: self.page(name).subject()
         self.file = TabFile(self, state, self.services.settings)
         self._importing = Job(self)
         strips = ProgressStrip(state.loading, _("Loading…")), ProgressStrip(self.file.reader, _("Reading…"))

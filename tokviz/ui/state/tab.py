@@ -48,6 +48,7 @@ class TabState(Document):
         self.problems = 0  # The tokenizer's errors and warnings.
         self.budget = services.budget
         self.other_texts: Callable[[], list[OtherText]] = list
+        self.subject_of: Callable[[str], object] = lambda _page: None  # See `Page.subject`.
         self._diagnosing = Job(self)
 
     @property

@@ -1,13 +1,9 @@
 """A Chat Completions body, with the fields that vLLM and the makers of open models have added to it."""
 
-import json
-
 from tokviz.analysis.requests.conversation import (
     Call,
-    Content,
     Conversation,
     Ending,
-    Image,
     Json,
     Message,
     Part,
@@ -15,61 +11,65 @@ from tokviz.analysis.requests.conversation import (
     Reasoning,
     ResponseFormat,
     Result,
+    Shape,
     Text,
     Thinking,
-    Tool,
-    ToolChoice,
     Unread,
     Variable,
     path_of,
 )
-from tokviz.analysis.requests.request import expect, model_of, optional, text_key
-from tokviz.core.errors import TokvizError
-from tokviz.i18n import _
+from tokviz.analysis.requests.readers.fields import (
+    expect,
+    function_of,
+    json_text,
+    objects,
+    optional,
+    read_content,
+    read_tool_choice,
+    read_tools,
+    unread_fields,
+)
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
 _MESSAGE_KEYS = ("role", "name", "content", "tool_calls", "function_call", "refusal", "audio")
-_IMAGE_TYPES = ("image_url", "image", "input_image")
-_SCHEMA_KEYS = ("input_schema", "inputSchema")  # Anthropic's and MCP's words for `parameters`.
 _SWITCHES = {"enabled": True, "adaptive": True, "disabled": False}
 # Other APIs' and servers' fields that would change the prompt.
 _FOREIGN_KEYS = (
     *("system", "instructions", "system_instruction", "systemInstruction", "input", "contents", "prompt"),
     *("reasoning", "output_config", "output_format", "mcp_servers", "web_search_options", "chat_template"),
-    "extra_body",
+    "toolConfig",
 )
 
 
 def read(body: Json) -> Conversation:
-    if not body["messages"]:
-        raise TokvizError(_("The request has no messages. Add one."))
-    thinking = read_thinking(body)
-    unread = [Unread(key, (key,)) for key in _FOREIGN_KEYS if body.get(key)]
+    messages = [read_message(index, *each) for index, each in enumerate(objects(body, "messages"))]
+    return with_settings(Shape.CHAT, messages, body, _FOREIGN_KEYS)
+
+
+def with_settings(shape: Shape, messages: list[Message], body: Json, unread_keys: tuple[str, ...]) -> Conversation:
+    """Everything but the messages. Other shapes take these fields too, or are sent to servers that do."""
+    thinking, unread = read_thinking(body), unread_fields(body, unread_keys)
     if body.get("thinking") is not None and thinking.is_on is None:
         unread.append(Unread("thinking", ("thinking",)))
-    tools = [
-        _tool(tool, (key, number))
-        for key in ("tools", "functions")
-        for number, tool in enumerate(optional(body, key, list) or [])
-    ]
+    tools, other_tools = read_tools([*objects(body, "tools"), *objects(body, "functions")])
     optional(body, "chat_template_kwargs", dict)
     return Conversation(
-        model=model_of(body),
-        messages=[_message(index, message) for index, message in enumerate(body["messages"])],
-        tools=[tool for tool in tools if isinstance(tool, Tool)],
-        tool_choice=_tool_choice(body.get("tool_choice") or body.get("function_call")),
+        shape=shape,
+        messages=messages,
+        tools=tools,
+        tool_choice=read_tool_choice(body.get("tool_choice") or body.get("function_call")),
         response_format=_response_format(optional(body, "response_format", dict) or {}),
         thinking=thinking,
         variables=read_variables(body),
-        ending=_ending(body),
-        unread=unread + [tool for tool in tools if isinstance(tool, Unread)],
+        ending=_ending(body, messages),
+        unread=unread + other_tools,
     )
 
 
 def read_thinking(body: Json) -> Thinking:
     switch = body.get("thinking")
-    is_on = _SWITCHES.get(str(switch.get("type"))) if isinstance(switch, dict) else None
-    return Thinking(is_on, body.get("reasoning_effort"))
+    kind = str(switch.get("type")) if isinstance(switch, dict) else ""
+    return Thinking(_SWITCHES.get(kind), body.get("reasoning_effort"), kind == "adaptive")
 
 
 def read_variables(body: Json) -> dict[str, Variable]:
@@ -81,23 +81,12 @@ def read_variables(body: Json) -> dict[str, Variable]:
     return variables
 
 
-def _ending(body: Json) -> Ending:
-    last = body["messages"][-1]
+def _ending(body: Json, messages: list[Message]) -> Ending:
+    extras = messages[-1].extras if messages and messages[-1].role == "assistant" else {}
     # `prefix` is DeepSeek's and Mistral's word for it, and `partial` is Kimi's.
-    is_prefix = last["role"] == "assistant" and True in (last.get("prefix"), last.get("partial"))
-    if is_prefix or body.get("continue_final_message"):
+    if True in (extras.get("prefix"), extras.get("partial")) or body.get("continue_final_message"):
         return Ending.CONTINUED
     return Ending.CLOSED if body.get("add_generation_prompt") is False else Ending.REPLY
-
-
-def _tool_choice(choice: object) -> ToolChoice:
-    mode, name = choice, None
-    if isinstance(choice, dict):
-        function = choice.get("function", choice)
-        mode, name = choice.get("type"), function.get("name") if isinstance(function, dict) else None
-    if isinstance(name, str):
-        return ToolChoice("required", name)
-    return ToolChoice({"none": "none", "required": "required", "any": "required"}.get(str(mode), "auto"))
 
 
 def _response_format(given: Json) -> ResponseFormat:
@@ -108,58 +97,16 @@ def _response_format(given: Json) -> ResponseFormat:
     return ResponseFormat(optional(given, "type", str, place) or "text", definition, place)
 
 
-def _function(wrapper: Json, place: Place) -> tuple[Json, Place]:
-    """Older requests, and Anthropic's, give a function's fields with no wrapper."""
-    if "function" in wrapper:
-        return expect(wrapper["function"], dict, (*place, "function")), (*place, "function")
-    return {key: value for key, value in wrapper.items() if key not in ("type", "cache_control")}, place
-
-
-def _tool(given: object, place: Place) -> Tool | Unread:
-    wrapper = expect(given, dict, place)
-    if (kind := wrapper.get("type", "function")) != "function" and "input_schema" not in wrapper:
-        return Unread(f"{path_of(place)}: {kind}", place)
-    function, inner = _function(wrapper, place)
-    schema_key = next((key for key in ("parameters", *_SCHEMA_KEYS) if key in function), "parameters")
-    return Tool(
-        name=expect(function.get("name"), str, (*inner, "name")),
-        description=optional(function, "description", str, inner) or "",
-        parameters=optional(function, schema_key, dict, inner),
-        strict=function.get("strict") is True,
-        definition={"parameters" if key == schema_key else key: value for key, value in function.items()},
-        place=place,
-    )
-
-
-def _call(given: object, place: Place) -> Call | Unread:
-    wrapper = expect(given, dict, place)
+def _call(wrapper: Json, place: Place) -> Call | Unread:
     if wrapper.get("type") == "custom":
         return Unread(f"{path_of(place[2:])}: custom", place)
-    function, inner = _function(wrapper, place)
-    arguments = function.get("arguments")
-    if not isinstance(arguments, str):  # The API wants a string; files written for transformers hold an object.
-        arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    function, inner = function_of(wrapper, place)
     name = expect(function.get("name"), str, (*inner, "name"))
-    return Call(optional(wrapper, "id", str, place) or "", name, arguments, place)
+    return Call(optional(wrapper, "id", str, place) or "", name, json_text(function.get("arguments")), place)
 
 
-def _content(given: object, place: Place) -> Content:
-    if isinstance(given, str):
-        return Text(given, place)
-    part = expect(given, dict, place)
-    if key := text_key(part):
-        return Text(expect(part.get(key), str, (*place, key)), place)
-    return (Image if part["type"] in _IMAGE_TYPES else Unread)(str(part["type"]), place)
-
-
-def _message(index: int, given: Json) -> Message:
-    place: Place = ("messages", index)
-    role, written = expect(given.get("role"), str, (*place, "role")), given.get("content")
-    content: list[Content] = []
-    if isinstance(written, list):
-        content += [_content(part, (*place, "content", number)) for number, part in enumerate(written)]
-    elif written is not None:
-        content.append(Text(expect(written, str, (*place, "content")), (*place, "content")))
+def read_message(index: int, given: Json, place: Place) -> Message:
+    role, content = expect(given.get("role"), str, (*place, "role")), read_content(given, "content", place)
     if refusal := optional(given, "refusal", str, place):
         content.append(Text(refusal, (*place, "refusal")))
     if given.get("audio"):
@@ -176,9 +123,8 @@ def _message(index: int, given: Json) -> Message:
         labels = tuple(key for key, text in thoughts.items() if text in ("", thoughts[first]))
         parts.insert(0, Reasoning(thoughts[first], (*place, first), labels))
         extras = {key: value for key, value in extras.items() if key not in labels}
-    calls = optional(given, "tool_calls", list, place) or []
-    parts += [_call(call, (*place, "tool_calls", number)) for number, call in enumerate(calls)]
-    if given.get("function_call"):
-        parts.append(_call(given["function_call"], (*place, "function_call")))
+    parts += [_call(*call) for call in objects(given, "tool_calls", place)]
+    if call := optional(given, "function_call", dict, place):
+        parts.append(_call(call, (*place, "function_call")))
     name = optional(given, "name", str, place) or ""
-    return Message(index, place, role, parts, name, isinstance(written, list), extras)
+    return Message(index, place, role, parts, name, isinstance(given.get("content"), list), extras)

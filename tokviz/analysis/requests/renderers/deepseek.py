@@ -16,7 +16,7 @@ from tokviz.analysis.requests.conversation import (
     Thinking,
     Tool,
 )
-from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
+from tokviz.analysis.requests.prompt import Owner, PromptWriter, Remarks
 from tokviz.analysis.requests.renderers.rust_json import rust_json
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints
@@ -53,20 +53,20 @@ def is_v41(tokenizer: Tokenizer) -> bool:
 
 def thinking_level(thinking: Thinking) -> str:
     """One of off, low, high and max."""
-    is_on, effort = thinking
+    is_on, effort = thinking.is_on, thinking.effort
     if effort not in (None, *_LEVELS):
         raise TokvizError(_('DeepSeek has no such "reasoning_effort". Use none, low, high or max.'))
     return "off" if is_on is False or (is_on is None and effort == "none") else _LEVELS[effort or "high"]
 
 
-def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> PromptWriter:
     level, tools = thinking_level(conversation.thinking), _offered_tools(conversation)
     # The tool choice and the thinking mode say which of these the model sees.
     remarks.dropped |= {tool.place for tool in conversation.tools}
     remarks.dropped |= {part.place for m in conversation.messages if m.role == "assistant" for part in m.reasoning}
     if any(tool.strict for tool in tools):
         remarks.doubts.append(_("DeepSeek rewrites the schema of a strict tool. It is counted here as written."))
-    out = _Writer(tokenizer, remarks)
+    out = _Writer(conversation, tokenizer, remarks)
     if level in _wording()["effort"] and not out.is_v41:
         remarks.notes.append(_("At this effort, DeepSeek adds a paragraph that tells the model to think hard."))
     messages = [m for m in _in_prompt_order(conversation.messages, remarks) if _role(m) != "system" or _pieces(m)]
@@ -80,7 +80,7 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
         is_first = out.is_v41 and len(messages) == 1 and not tools and conversation.response_format.kind == "text"
         _write_prefix(out, turns[-1], level != "off" and not is_first)
     if conversation.ending is not Ending.REPLY:
-        return out.finish()
+        return out
     out.owner = Owner.REPLY
     out.special(_ASSISTANT)
     out.special(_THOUGHT if level == "off" else _THINK)
@@ -88,12 +88,12 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
         _markup(out, f"\n\n<{_DSML}tool_calls>\n")
         if level != "off":
             remarks.doubts.append(_("DeepSeek refuses to force a tool call while thinking is on."))
-    return out.finish()
+    return out
 
 
 class _Writer(PromptWriter):
-    def __init__(self, tokenizer: Tokenizer, remarks: Remarks) -> None:
-        super().__init__(tokenizer, remarks, lambda text: _encode_plain(tokenizer, text))
+    def __init__(self, conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> None:
+        super().__init__(conversation, tokenizer, remarks, lambda text: _encode_plain(tokenizer, text))
         self.is_v41, self.dropped = is_v41(tokenizer), remarks.dropped
 
     def json(self, value: object) -> str:
@@ -237,12 +237,12 @@ def _write_tools(out: _Writer, tools: list[Tool]) -> None:
     for number, tool in enumerate(tools):
         out.framing("\n" if number else "")
         definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters or {}}
-        out.content(out.json(definition), tool.place)
+        out.tool(tool, out.json(definition))
     out.framing(_wording()["after_tools"])
 
 
 def _write_response_format(out: _Writer, wanted: ResponseFormat) -> None:
-    out.owner = Owner.START
+    out.owner = Owner.SCHEMA
     if wanted.kind == "json_object" and out.is_v41:
         out.framing(_wording()["json_schema"] + rust_json({"type": wanted.kind}))
     elif wanted.kind in ("json_object", "json_schema"):

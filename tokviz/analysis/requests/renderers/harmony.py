@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tokviz.analysis.requests.conversation import Conversation, Ending, Message, Place, Text, Tool
-from tokviz.analysis.requests.prompt import Owner, Prompt, PromptWriter, Remarks
+from tokviz.analysis.requests.prompt import Owner, PromptWriter, Remarks
 from tokviz.analysis.requests.renderers.typescript import declaration, hidden_parameters
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
@@ -28,7 +28,7 @@ class _Turn(NamedTuple):
     is_call: bool = False
 
 
-def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> Prompt:
+def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -> PromptWriter:
     effort, messages = conversation.thinking.effort, conversation.messages
     if effort not in (None, *EFFORTS):
         raise TokvizError(_('gpt-oss has no such "reasoning_effort". Use low, medium or high.'))
@@ -37,7 +37,7 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
         remarks.dropped |= {tool.place for tool in tools}
         tools = []
     remarks.unused += [(None, f"{tool.name}.{name}") for tool in tools for name in hidden_parameters(tool)]
-    out = PromptWriter(tokenizer, remarks)
+    out = PromptWriter(conversation, tokenizer, remarks)
     _open(out, ["system"])
     out.framing(_HEADER.format(today=date.today(), effort=effort or "medium") + (_HEADER_FOR_TOOLS if tools else ""))
     out.special("<|end|>")
@@ -56,7 +56,7 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks) -
         out.owner = Owner.REPLY
         out.special("<|start|>")
         out.framing("assistant")
-    return out.finish()
+    return out
 
 
 def _open(out: PromptWriter, heading: list[str], channel: str = "", is_call: bool = False) -> None:
@@ -88,7 +88,7 @@ def _write_developer(out: PromptWriter, instructions: Message | None, tools: lis
         out.owner = Owner.TOOLS
         out.framing(("\n\n" if instructions else "") + "# Tools\n\n## functions\n\nnamespace functions {\n\n")
         for tool in tools:
-            out.content(declaration(tool), tool.place)
+            out.tool(tool, declaration(tool))
             out.framing("\n\n")
         out.framing("} // namespace functions")
     out.special("<|end|>")

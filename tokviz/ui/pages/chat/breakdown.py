@@ -1,6 +1,7 @@
 """The table of where the tokens go."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox
 
 from tokviz.analysis.requests.counting import Share
 from tokviz.analysis.requests.prompt import Owner
@@ -10,7 +11,8 @@ from tokviz.ui.kit.table import Cell, Heading, Table
 
 _TIPS: dict[int, str] = {
     Owner.START: N_("The opening token, and any instructions that the format adds by itself."),
-    Owner.TOOLS: N_("The tools' definitions, and the format's instructions for calling them."),
+    Owner.TOOLS: N_("What the format adds to a request that has tools, besides their definitions."),
+    Owner.SCHEMA: N_("The schema that the reply must follow, and the format's words around it."),
     Owner.REPLY: N_("The tokens that tell the model that it is its turn."),
 }
 
@@ -19,25 +21,34 @@ class Breakdown(Table):
     chosen = Signal(int)  # An owner.
 
     def __init__(self) -> None:
-        figures = [Heading(title, figures=True) for title in (_("Content"), _("Framing"))]
+        figures = [Heading(title, figures=True) for title in (_("Content"), _("Framing"), _("Total"))]
         super().__init__(_("Breakdown"), [Heading(_("Part"), stretches=True), *figures], row_padding=8)
+        self._in_order: list[Share] = []
         self._shares: list[Share] = []
         self._following = False
+        self.largest_first = QCheckBox(_("Largest first"))
+        self.largest_first.toggled.connect(lambda: self.show_shares(self._in_order))
         self.selectionModel().selectionChanged.connect(self._on_selection)
 
-    def show_shares(self, shares: list[Share]) -> None:
-        def cell(row: int, column: int) -> Cell:
-            share = shares[row]
-            text = (terminal_safe(share.title), f"{share.content:,}", f"{share.framing:,}")[column]
-            return Cell(text, tip=_(_TIPS[share.owner]) if share.owner in _TIPS else "")
+    def show_shares(self, in_order: list[Share]) -> None:
+        shares = sorted(in_order, key=lambda share: -share.total) if self.largest_first.isChecked() else in_order
+        most = max([1, *(share.total for share in shares)])
 
-        self._shares = shares
+        def cell(row: int, column: int) -> Cell:
+            share, title = shares[row], terminal_safe(shares[row].title)
+            tip = _(_TIPS[share.owner]) if share.owner in _TIPS else title
+            if column == 3:
+                return Cell(f"{share.total:,}", tip=tip, strong=True, bar=share.total / most)
+            text = (title, f"{share.content:,}", f"{share.framing:,}")[column]
+            return Cell(text, tip=tip, ink="muted" if column else "text")
+
+        self._in_order, self._shares = in_order, shares
         self.show_cells(len(shares), cell)
 
     def follow(self, owner: int) -> None:
         """Highlight an owner's line, without choosing it."""
         self._following = True
-        self.selectRow([share.owner for share in self._shares].index(owner))
+        self.selectRow(next((row for row, share in enumerate(self._shares) if share.owner == owner), -1))
         self._following = False
 
     def _on_selection(self) -> None:

@@ -1,27 +1,32 @@
 import contextlib
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+from PySide6.QtWidgets import QComboBox
 
-from tokviz.analysis.requests.counting import ChatCount, NoChatFormatError, count_chat
+from tokviz.analysis.requests.counting import ChatCount, NoChatFormatError, count_chat, total_text
+from tokviz.analysis.requests.datasets.lines import Source
+from tokviz.analysis.requests.images import Size, Sizes
+from tokviz.analysis.requests.models import ModelChoice, NeedsDownloadError
 from tokviz.analysis.requests.request import Request, checked_request, model_of
 from tokviz.analysis.requests.thinking import Mode, thinking_modes
-from tokviz.core.counter import About
+from tokviz.core.counter import Counter
 from tokviz.core.display import shorten, terminal_safe
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import Tokenizer
-from tokviz.i18n import _, ngettext
-from tokviz.sources import catalog, hub
+from tokviz.i18n import _
+from tokviz.sources import catalog
 from tokviz.ui.kit.banner import Actions, Banner
-from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter
+from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter, tooltip
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.chat.breakdown import Breakdown
-from tokviz.ui.pages.chat.prompt_view import PromptView, Swatch
+from tokviz.ui.pages.chat.dataset_panel import DatasetPanel
+from tokviz.ui.pages.chat.model_notice import ANY_MODEL, ModelNotice
+from tokviz.ui.pages.chat.prompt_view import PromptView, Swatch, Unseen
 from tokviz.ui.pages.chat.request_editor import RequestEditor
 from tokviz.ui.pages.page import Page
 from tokviz.ui.state.library import Library
@@ -31,9 +36,9 @@ from tokviz.ui.state.tab import TabState
 from tokviz.ui.state.token_state import NOTHING, TokenState, only
 from tokviz.ui.views.budget.bar import BudgetBar
 from tokviz.ui.views.inspector import Inspector
+from tokviz.ui.views.no_tokens import NoTokens
 
 DRAFT_VERSION = 1
-_ANY_MODEL = "*"
 _EXAMPLE = {
     "messages": [
         {"role": "system", "content": "Answer in one short sentence."},
@@ -44,55 +49,46 @@ _EXAMPLE = {
 
 
 class _Outcome(NamedTuple):
-    tokenizer: Tokenizer | None  # None if that of the request's model could not be had.
+    choice: ModelChoice
+    counter: Counter | None  # None if the request's model could not be had.
     modes: list[Mode]
     result: ChatCount | TokvizError
 
 
-def _work(request: Request, own: Tokenizer, library: Library | None, progress: Progress) -> _Outcome:
-    """With a `library`, the model that the request names counts, if tokviz knows it or has its files."""
-    tokenizer, modes, model = None, [], model_of(request)
+def _load(library: Library, own: Counter, progress: Progress, source: str) -> Counter:
+    return own if source == own.about.source else library.load(source, progress)
+
+
+def _work(
+    request: Request, choice: ModelChoice, sizes: Sizes, own: Counter, library: Library, progress: Progress
+) -> _Outcome:
+    counter, modes = None, []
     try:
-        named = _named_model(model)
-        is_known = not named.counts_like(own.about) if named else _is_cached_on_hub(model)
-        tokenizer = library.load_tokenizer(model, progress) if library and is_known else own
-        modes = thinking_modes(request, tokenizer)
-        return _Outcome(tokenizer, modes, count_chat(request, tokenizer, progress))
+        counter = choice.open(model_of(request), partial(_load, library, own, progress))
+        modes = thinking_modes(request, counter)
+        return _Outcome(choice, counter, modes, count_chat(request, counter, progress, sizes))
     except TokvizError as error:
-        return _Outcome(tokenizer, modes, error)
-
-
-def _named_model(name: str) -> catalog.Model | None:
-    """One that may be opened unasked: it has tokens, and is no Hub id, which could be half typed."""
-    model = catalog.resolve(name)
-    return model if model and model.has_tokens and not model.is_repository else None
-
-
-def _is_cached_on_hub(model: str) -> bool:
-    """A name that is being typed is never sent anywhere, and never taken for a path."""
-    found = hub.parse(model)
-    return found is not None and hub.cached_vocabulary(found) is not None
+        return _Outcome(choice, counter, modes, error)
 
 
 class ChatPage(Page):
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__(services, tab)
         self.count: ChatCount | None = None
+        self._counter: Counter | None = None  # The one that gave `count`.
         self._modes: list[Mode] = []
         self._counting = Job(self)
-        self._asked: tuple[Request, Tokenizer, bool] | None = None
-        self._overruled: str | None = None  # The request's model, once the user has chosen the tab's instead.
-        self._had_tokenizer = tab.tokenizer is not None
-        self._compared: tuple[str, ...] = ()  # What `mismatch` is about.
+        self._asked: tuple[object, ...] = ()
+        self._had_counter = tab.counter is not None
         self.tokens = TokenState(self)
-        self.total = label(_("… tokens"), "figure", selectable=True)
+        self.total, self._line = label(_("… tokens"), "figure", selectable=True), label(role="heading")
         self.sum, self.verdict = ElidedLabel(), ElidedLabel("muted")
         self.thinking = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.thinking.setAccessibleName(_("Thinking"))
         self._thinking = holder(row(label(_("Thinking"), "muted"), self.thinking))
-        self.mismatch, self.failure = Banner(), Banner(closable=False)
-        self.editor = RequestEditor(_EXAMPLE)
-        self.prompt = PromptView(self.tokens)
+        self.mismatch, self.failure = ModelNotice(services.library), Banner(closable=False)
+        self.editor, self.dataset = RequestEditor(_EXAMPLE), DatasetPanel()
+        self.prompt, self.unseen, self.no_tokens = PromptView(self.tokens), Unseen(), NoTokens()
         self.notes = paragraph(role="muted")
         self.breakdown = Breakdown()
         self.inspector = Inspector(_("Point at a token, or click one, to see what it is made of."))
@@ -102,10 +98,17 @@ class ChatPage(Page):
         self._lay_out()
         self.setFocusProxy(self.editor)
 
-        self.editor.changed.connect(self.invalidate)
-        self.editor.changed.connect(self.draft_changed)
+        for changed in (self.editor.changed, self.dataset.closed):
+            changed.connect(self.invalidate)
+            changed.connect(self.draft_changed)
         self.editor.opened.connect(self._name_tab)
         self.editor.displaced.connect(partial(tab.go_in_new_tab, "chat"))
+        self.editor.dataset_found.connect(self._open_dataset)
+        self.editor.replaced.connect(self.dataset.close_dataset)
+        self.dataset.closed.connect(self._on_dataset_closed)
+        self.dataset.line_read.connect(self.editor.show_line)
+        self.dataset.count_wanted.connect(self.invalidate)
+        self.mismatch.choice_changed.connect(self.invalidate)
         tab.tokenizer_changed.connect(self._on_tokenizer)
         self._counting.cancelled.connect(self._on_cancelled)
         self.thinking.activated.connect(self._choose_mode)
@@ -115,41 +118,34 @@ class ChatPage(Page):
         self.breakdown.chosen.connect(self._select_owner)
         self.budget.limit_changed.connect(self._mark_limit)
         self.inspector.entry_requested.connect(self._show_entry)
+        self.no_tokens.model_requested.connect(tab.open_tokenizer)
         self.invalidate()
 
     def _lay_out(self) -> None:
         lines = column(self.sum, self.verdict, spacing=0)
-        top = row(
-            self.total, lines, ProgressStrip(self._counting, _("Counting…")), self._thinking, spacing=14, grow=lines
-        )
+        prices = button(_("Compare prices"), self._compare, "link", _("See what this request costs on other models."))
+        strip = ProgressStrip(self._counting, _("Counting…"))
+        top = row(self._line, self.total, lines, strip, self._thinking, prices, spacing=14, grow=lines)
         top.setContentsMargins(4, 0, 4, 0)
-        legend = holder(
+        self._legend = holder(
             row(Swatch(True), label(_("Content"), "muted"), Swatch(False), label(_("Framing"), "muted"), spacing=6)
         )
         self.notes.setContentsMargins(8, 4, 8, 6)
-        prompt = holder(column(self.failure, self.prompt, self.notes, spacing=0, grow=self.prompt))
-        unknown = paragraph(_("A framing token. OpenAI says how many there are, but not which."), "muted")
-        unknown.setAlignment(Qt.AlignmentFlag.AlignTop)
-        unknown.setContentsMargins(10, 0, 6, 6)
-        self._details = QStackedWidget()
-        self._details.addWidget(self.inspector)
-        self._details.addWidget(unknown)
-        side = splitter(
-            "chat.side",
-            Qt.Orientation.Vertical,
-            (card(_("Breakdown"), self.breakdown), 50),
-            (card(_("Inspector"), self._details), 50),
-        )
-        side.setMinimumWidth(260)
+        prompt = column(self.failure, self.prompt, self.no_tokens, self.unseen, self.notes, spacing=0, grow=self.prompt)
+        prompt.setStretchFactor(self.no_tokens, 1)
+        self._details = card(_("Inspector"), self.inspector)
+        breakdown = card(_("Breakdown"), self.breakdown, self.breakdown.largest_first)
+        side = splitter("chat.side", Qt.Orientation.Vertical, (breakdown, 58), (self._details, 42))
+        side.setMinimumWidth(280)
         body = splitter(
             "chat.views",
             Qt.Orientation.Horizontal,
-            (self.editor, 36),
-            (card(_("Prompt"), prompt, self._to_limit, legend), 40),
-            (side, 24),
+            (self.editor, 35),
+            (card(_("Prompt"), holder(prompt), self._to_limit, self._legend), 37),
+            (side, 28),
         )
-        self.setLayout(column(top, self.mismatch, body, self.budget, spacing=6, grow=body))
-        for widget in (self._thinking, self._to_limit, self.notes):
+        self.setLayout(column(self.dataset, top, self.mismatch, body, self.budget, spacing=6, grow=body))
+        for widget in (self._line, self._thinking, self._to_limit, self.notes, self.unseen, self.no_tokens):
             widget.hide()
 
     def receive(self, request: object) -> None:
@@ -159,31 +155,72 @@ class ChatPage(Page):
         elif isinstance(request, dict | list):
             self.editor.show_request(checked_request(request), is_own=False)
         elif isinstance(request, UseTokenizer):
-            self._overruled = _ANY_MODEL
+            self.mismatch.overrule(ANY_MODEL)
+
+    def subject(self) -> tuple[Request, Sizes] | None:
+        return None if self.editor.is_broken else (self.editor.request, self.editor.messages.sizes)
 
     def draft(self) -> object:
-        own, broken = self.editor.own, self.editor.unread_text
-        return None if own is None and not broken else {"version": DRAFT_VERSION, "request": own, "broken": broken}
+        own, broken, source = self.editor.own, self.editor.unread_text, self.dataset.source
+        if own is None and not broken and not source:
+            return None
+        draft: dict[str, object] = {"version": DRAFT_VERSION, "request": own, "broken": broken}
+        if sizes := self.editor.messages.sizes:
+            draft["image_sizes"] = {address: list(size) for address, size in sizes.items()}
+        if source and isinstance(source.content, Path):
+            draft["dataset"] = {"file": str(source.content.absolute()), "encoding": source.encoding}
+        elif source:
+            draft["dataset"] = {"text": source.content}
+        return draft
 
     def restore(self, draft: object) -> None:
-        if isinstance(draft, dict) and draft.get("version") == DRAFT_VERSION:
-            with contextlib.suppress(TokvizError):
-                self.editor.show_request(checked_request(draft.get("request")))
-            if isinstance(broken := draft.get("broken"), str):
-                self.editor.show_json(broken)
+        if not isinstance(draft, dict) or draft.get("version") != DRAFT_VERSION:
+            return
+        for address, size in sizes.items() if isinstance(sizes := draft.get("image_sizes"), dict) else ():
+            match size:
+                case [int(width), int(height)] if min(size) > 0:
+                    self.editor.messages.sizes[address] = Size(width, height)
+        with contextlib.suppress(TokvizError):
+            self.editor.show_request(checked_request(draft.get("request")))
+        if isinstance(broken := draft.get("broken"), str):
+            self.editor.show_json(broken)
+        is_empty = not (draft.get("request") or broken)
+        match draft.get("dataset"):
+            case {"file": str(path), "encoding": str(encoding)}:
+                self._open_dataset(Source(Path(path), encoding), is_empty)
+            case {"text": str(text)}:
+                self._open_dataset(Source(text), is_empty)
 
     def refresh(self) -> None:
-        request, own = self.editor.request, self.tab.tokenizer
-        follows = self._overruled not in (_ANY_MODEL, model_of(request))
+        request, own, sizes = self.editor.request, self.tab.counter, self.editor.messages.sizes
+        shows_line = self.dataset.source is not None and self.editor.own is None and self.dataset.shown_line > 0
+        self._line.setText(_("Line {line:,}").format(line=self.dataset.shown_line))
+        self._line.setVisible(shows_line)
+        if own is None:
+            return
+        choice, library = self.mismatch.choice(request, own.about), self.services.library
+        self.dataset.count(self.mismatch.choice_for_dataset(own.about), sizes, partial(_load, library, own, Progress()))
         if self.editor.is_broken:
-            self._asked, self._compared = None, ()
+            self._asked = ()
             self._counting.cancel()
-            self.mismatch.hide()
+            self.mismatch.forget()
             self._thinking.hide()
             self._show_no_count(_("The request cannot be read, so nothing is counted."))
-        elif own and not (self._asked and self._asked[0] is request and self._asked[1:] == (own, follows)):
-            self._asked = request, own, follows
-            self._counting.start(partial(_work, request, own, self.services.library if follows else None), self._show)
+        elif not (self._asked and self._asked[0] is request and self._asked[1:] == (own, choice, sizes)):
+            self._asked = request, own, choice, sizes
+            self._counting.start(partial(_work, request, choice, sizes, own, library), self._show)
+
+    def _open_dataset(self, source: Source, shows_first_line: bool = True) -> None:
+        self.editor.holds_pasted_dataset = isinstance(source.content, str)
+        self.dataset.open(source)
+        if shows_first_line:
+            self.dataset.read_line(None)
+        self.draft_changed.emit()
+        self.invalidate()
+
+    def _on_dataset_closed(self) -> None:
+        self.editor.holds_pasted_dataset = False
+        self._name_tab("")
 
     def _name_tab(self, name: str) -> None:
         self.tab.name = name
@@ -191,95 +228,87 @@ class ChatPage(Page):
 
     def _on_tokenizer(self) -> None:
         """One that is picked while this page shows is meant to count this request."""
-        picked, self._had_tokenizer = self._had_tokenizer, True
+        picked, self._had_counter = self._had_counter, True
         if picked and self.isVisible():
             self._overrule()
         self.invalidate()
 
-    def _overrule(self, overruled: bool = True) -> None:
-        self._overruled = model_of(self.editor.request) if overruled else None
-        self.invalidate()
+    def _overrule(self) -> None:
+        self.mismatch.overrule(model_of(self.editor.request))
+
+    def _compare(self) -> None:
+        self.tab.go("compare", {"view": "cost", "of": "request", "add": self._counter and self._counter.about.source})
 
     def _show_entry(self, token_id: int) -> None:
-        if self.count and (counted := self.count.prompt.result.tokenizer) is not self.tab.tokenizer:
+        assert self.count and self.count.prompt and self.tab.counter
+        counted = self.count.prompt.result.tokenizer
+        if not (self.tab.tokenizer and self.tab.tokenizer.vocabulary is counted.vocabulary):
             self.tab.use_tokenizer(counted)
         self.tab.go("vocabulary", token_id)
 
-    def _compare_models(self, counted: About) -> None:
-        """Say so whenever the request's model, the picker and the count are not all one."""
-        assert self.tab.tokenizer
-        model, own = model_of(self.editor.request), self.tab.tokenizer.about
-        if self._compared == (model, counted.source, own.source):
-            return
-        self._compared, entry = (model, counted.source, own.source), _named_model(model)
-        self.mismatch.hide()
-        names = {"model": terminal_safe(shorten(model, 60)), "tokenizer": own.name}
-        if counted.source != own.source:
-            message = _("Counted for {model}, which the request names.")
-            self.mismatch.tell(message.format(**names), {_("Count with {tokenizer}").format(**names): self._overrule})
-        elif entry and not entry.counts_like(own):
-            message = _("The request is for {model}, but it is counted here with {tokenizer}.")
-            back = {_("Count for {model}").format(**names): partial(self._overrule, False)}
-            self.mismatch.tell(message.format(**names), back, "warning")
-        elif model and not entry and catalog.resolve(own.source):
-            message = _("The request is for {model}, but it is counted here with {tokenizer}. Open that model's own.")
-            self.mismatch.tell(message.format(**names), level="warning")
-
     def _on_cancelled(self) -> None:
-        self._asked = None
+        self._asked = ()
         self._show_no_count(_("Counting was cancelled."), {_("Count"): self.refresh})
 
     def _show(self, outcome: _Outcome) -> None:
-        self._modes = outcome.modes
+        self._modes, result = outcome.modes, outcome.result
         self._show_modes()
-        if outcome.tokenizer is None:
-            self._tell_load_failure(str(outcome.result))
+        if outcome.counter is None:
+            self._tell_load_failure(result, outcome.choice)
             return
-        self._compare_models(outcome.tokenizer.about)
-        if isinstance(outcome.result, NoChatFormatError):
+        self.mismatch.compare(self.editor.request, outcome.choice, outcome.counter.about)
+        if isinstance(result, NoChatFormatError):
             title = _("Use {tokenizer}").format(tokenizer=catalog.models()[0].title)
-            self._show_no_count(str(outcome.result), {title: partial(self.tab.open_tokenizer, catalog.DEFAULT)}, "info")
-        elif isinstance(outcome.result, TokvizError):
-            self._show_no_count(str(outcome.result))
+            self._show_no_count(str(result), {title: partial(self.tab.open_tokenizer, catalog.DEFAULT)}, "info")
+        elif isinstance(result, TokvizError):
+            self._show_no_count(str(result))
         else:
-            count = outcome.result
-            self._show_parts(count)
+            self._show_parts(result, outcome.counter)
             self.failure.hide()
-            self._show_total(count)
-            self.budget.show_count(count.total, not count.is_exact, count.prompt.result)
+            self._show_total(result)
+            tokens = result.prompt.result if result.prompt else None
+            self.budget.show_count(result.total, not result.is_exact, tokens, outcome.counter.about)
 
-    def _tell_load_failure(self, reason: str) -> None:
-        assert self.tab.tokenizer
-        self._asked, self._compared = None, ()
-        self.mismatch.hide()
-        instead = _("Count with {tokenizer}").format(tokenizer=self.tab.tokenizer.about.name)
-        self._show_no_count(reason, {_("Try again"): self.refresh, instead: self._overrule})
+    def _tell_load_failure(self, error: object, choice: ModelChoice) -> None:
+        self._asked = ()
+        self.mismatch.forget()
+        instead = {_("Count with {tokenizer}").format(tokenizer=choice.own.name): self._overrule}
+        if isinstance(error, NeedsDownloadError):
+            download = partial(self.mismatch.allow_download, model_of(self.editor.request))
+            self._show_no_count(str(error), {_("Download"): download} | instead, "info")
+        else:
+            self._show_no_count(str(error), {_("Try again"): self.refresh} | instead)
 
     def _show_no_count(self, reason: str, actions: Actions | None = None, level: str = "error") -> None:
-        self._show_parts(None)
+        self._show_parts(None, None)
         self.total.setText(_("No count"))
         self.sum.clear()
         self.verdict.clear()
         self.budget.show_count(None)
         self.failure.tell(reason, actions, level)
 
-    def _show_parts(self, count: ChatCount | None) -> None:
-        self.count = count
+    def _show_parts(self, count: ChatCount | None, counter: Counter | None) -> None:
+        self.count, self._counter = count, counter
+        has_no_tokens = count is not None and count.prompt is None
+        if counter and has_no_tokens:
+            self.no_tokens.show_counter(counter)
+        self.no_tokens.setVisible(has_no_tokens)
+        for widget in (self.prompt, self._legend):
+            widget.setVisible(not has_no_tokens)
+        self._details.setVisible(not has_no_tokens and self.dataset.source is None)
         self.prompt.show_prompt(count.prompt if count else None)
+        self.unseen.show_count(count)
         self.breakdown.show_shares(count.shares if count else [])
         self.editor.messages.show_shares(count.shares if count else [])
         self.notes.setText(shorten("\n".join(map(terminal_safe, count.notes)), 600) if count else "")
         self.notes.setVisible(bool(self.notes.text()))
 
     def _show_total(self, count: ChatCount) -> None:
-        if count.is_exact:
-            total = ngettext("{count:,} token", "{count:,} tokens", count.total)
-        else:
-            total = ngettext("about {count:,} token", "about {count:,} tokens", count.total)
-        self.total.setText(total.format(count=count.total))
+        self.total.setText(total_text(count.total, count.is_exact, count.is_lower_bound))
         parts = _("{content:,} of content + {framing:,} of framing = {total:,}")
         self.sum.setText(parts.format(content=count.content, framing=count.framing, total=count.total))
         self.verdict.setText(count.verdict)
+        self.verdict.setToolTip(tooltip(count.verdict))
 
     def _show_modes(self) -> None:
         titles = [mode.title for mode in self._modes]
@@ -294,25 +323,24 @@ class ChatPage(Page):
 
     def _inspect(self) -> None:
         shown = self.tokens.hover or self.tokens.selection
-        self._details.setCurrentIndex(int(bool(self.count and shown and self.count.prompt.is_undisclosed[shown.start])))
-        if self.count and shown:
-            self.inspector.show_token(self.count.prompt.result, shown.start)
+        if self.prompt.prompt and shown:
+            self.inspector.show_token(self.prompt.prompt.result, shown.start)
         else:
             self.inspector.clear()
 
     def _on_selection(self, origin: object) -> None:
         self._inspect()
-        if self.count and self.tokens.selection and origin is not self.breakdown:
-            owner = int(self.count.prompt.owners[self.tokens.selection.start])
+        if self.prompt.prompt and self.tokens.selection and origin is not self.breakdown:
+            owner = int(self.prompt.prompt.owners[self.tokens.selection.start])
             self.breakdown.follow(owner)
             self.editor.messages.reveal(owner)
 
     def _select_owner(self, owner: int) -> None:
-        if self.count:
-            owned = np.flatnonzero(self.count.prompt.owners == owner)
+        if self.prompt.prompt:
+            owned = np.flatnonzero(self.prompt.prompt.owners == owner)
             unbroken = int((owned - np.arange(len(owned)) == owned[:1]).sum())
             self.tokens.select(range(int(owned[0]), int(owned[0]) + unbroken) if unbroken else NOTHING, self.breakdown)
-            self.editor.messages.reveal(owner)
+        self.editor.messages.reveal(owner)
 
     def _mark_limit(self, offset: int | None) -> None:
         self.prompt.mark_limit(offset)

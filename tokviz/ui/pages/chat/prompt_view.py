@@ -4,10 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from tokviz.analysis.requests.counting import HOSTED, ChatCount
 from tokviz.analysis.requests.prompt import Prompt
 from tokviz.core.offsets import count_before
 from tokviz.core.vocabulary import Kind
-from tokviz.i18n import _
+from tokviz.i18n import _, ngettext
+from tokviz.ui.kit.basics import Label
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.token_state import TokenState
 from tokviz.ui.views.chips import Chips
@@ -29,15 +31,12 @@ class PromptView(Chips):
         self.first_over = count_before(prompt.result.starts, offset) if prompt and offset is not None else None
         self.viewport().update()
 
-    def label_of(self, index: int) -> str:
-        return "?" if self._is_undisclosed(index) else super().label_of(index)
-
     def ends_row(self, index: int) -> bool:
         assert self.prompt
         owners = self.prompt.owners
         if index + 1 < len(owners) and owners[index] != owners[index + 1]:
             return True
-        return not self._is_undisclosed(index) and super().ends_row(index)
+        return super().ends_row(index)
 
     def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
         assert self.prompt
@@ -58,13 +57,10 @@ class PromptView(Chips):
     def _paint_framing(self, painter: QPainter, rect: QRectF, index: int) -> None:
         colours, chip = theme().colours, self.chip(index)
         is_marker = chip.kind in (Kind.SPECIAL, Kind.ADDED)
-        _draw_hollow(painter, rect, is_marker, self._is_undisclosed(index))
+        _draw_hollow(painter, rect, is_marker)
         painter.setPen(QColor(colours.text if is_marker else colours.muted))
         painter.setFont(chip.font)
         painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, "\u200e" + self.label_of(index))
-
-    def _is_undisclosed(self, index: int) -> bool:
-        return bool(self.prompt and self.prompt.is_undisclosed[index])
 
 
 def _draw_hollow(painter: QPainter, rect: QRectF, is_marker: bool = False, is_dashed: bool = False) -> None:
@@ -73,6 +69,36 @@ def _draw_hollow(painter: QPainter, rect: QRectF, is_marker: bool = False, is_da
     painter.setPen(QPen(colour, 1, Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(rect.adjusted(0.5, 0.5, -0.5, -0.5))
+
+
+class Unseen(Label):
+    """One block for the tokens that are billed and cannot be shown."""
+
+    def __init__(self) -> None:
+        super().__init__("muted")
+        self.setWordWrap(True)
+        self.setContentsMargins(16, 10, 16, 10)
+
+    def show_count(self, count: ChatCount | None) -> None:
+        lines = []
+        if count and count.prompt and count.undisclosed > 0:
+            text = ngettext(
+                "+ {count:,} token of framing that {maker} does not disclose",
+                "+ {count:,} tokens of framing that {maker} does not disclose",
+                count.undisclosed,
+            )
+            lines.append(text.format(count=count.undisclosed, maker=HOSTED[count.format].maker))
+        elif count and count.prompt and count.undisclosed:
+            lines.append(_("The bill is {count:,} less than the tokens shown.").format(count=-count.undisclosed))
+        if count and count.prompt and count.images:
+            lines.append(_("+ {count:,} tokens of images").format(count=count.images))
+        self.setText("\n".join(lines))
+        self.setVisible(bool(lines))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            _draw_hollow(painter, QRectF(self.rect().adjusted(7, 4, -7, -4)), is_dashed=True)
+        super().paintEvent(event)
 
 
 class Swatch(QWidget):

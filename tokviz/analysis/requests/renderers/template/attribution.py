@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.analysis.requests.conversation import Conversation, Message
-from tokviz.analysis.requests.prompt import Owner, Prompt
+from tokviz.analysis.requests.prompt import Owner, Prompt, tool_owner
 from tokviz.analysis.requests.renderers.template.inputs import MARK, Rendering, Tracer, tool_for
 from tokviz.core.offsets import Ints, Mask, code_points, count_before, encode_text
 from tokviz.core.tokenization import Tokenization
@@ -52,7 +52,7 @@ def attribute(conversation: Conversation, result: Tokenization, rendering: Rende
     is_content: Mask = np.zeros(len(result), bool)
     for tokens, owner in runs:
         owners[tokens.start : tokens.stop], is_content[tokens.start : tokens.stop] = owner, True
-    return Prompt(result, owners, is_content, np.zeros(len(result), bool))
+    return Prompt(result, owners, is_content)
 
 
 def _shared_start(first: str, second: str) -> int:
@@ -120,7 +120,7 @@ def _inserted(text: str, without: str) -> tuple[int, int]:
 def _definitions(conversation: Conversation, text: str, start: int, end: int) -> list[_Found]:
     """From each tool's name to the last of its descriptions and parameter names that follows."""
     found = []
-    for tool in conversation.tools:
+    for number, tool in enumerate(conversation.tools):
         properties = (tool.parameters or {}).get("properties")
         words = [tool.name, tool.description]
         for key, schema in properties.items() if isinstance(properties, dict) else ():
@@ -128,7 +128,7 @@ def _definitions(conversation: Conversation, text: str, start: int, end: int) ->
         whole = _search(text, start, end, [(Owner.TOOLS, json.dumps(tool_for(tool, Tracer()), ensure_ascii=False))])
         if hits := whole or _search(text, start, end, ((Owner.TOOLS, word) for word in words)):
             start = hits[-1].end
-            found.append(_Found(hits[0].start, start, Owner.TOOLS))
+            found.append(_Found(hits[0].start, start, tool_owner(number)))
     return found
 
 

@@ -152,7 +152,7 @@ def _message(message: Message, form: Form, tracer: Tracer, is_open: bool) -> Jso
         text = "\n".join(tracer.text(part.text, part.place) for part in message.reasoning)
         passed |= dict.fromkeys(("reasoning_content", "thinking", *message.reasoning[0].labels), text)
     parts = [
-        {"type": "text", "text": tracer.text(*part)} if isinstance(part, Text) else {"type": "image"}
+        {"type": "text", "text": tracer.text(part.text, part.place)} if isinstance(part, Text) else {"type": "image"}
         for part in message.content
         if isinstance(part, Text | Image)
     ]

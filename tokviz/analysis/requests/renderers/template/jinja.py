@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from jinja2 import Template, nodes
@@ -43,6 +44,7 @@ class _Dict:
         return dict(*args, **kwargs)
 
 
+@lru_cache(maxsize=4)
 def compile_template(source: str) -> Template:
     """There is no loader, so `include` and `import` find no file."""
     environment = ImmutableSandboxedEnvironment(

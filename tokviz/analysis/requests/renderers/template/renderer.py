@@ -1,11 +1,15 @@
 """A tokenizer's own chat template, given what a server would give it."""
 
 import re
+from functools import lru_cache
 
 from tokviz.analysis.requests.conversation import Conversation, Part, Place, path_of
 from tokviz.analysis.requests.prompt import Prompt, Remarks
 from tokviz.analysis.requests.renderers.template.attribution import attribute
-from tokviz.analysis.requests.renderers.template.sandbox import run_template
+from tokviz.analysis.requests.renderers.template.inputs import Rendering
+from tokviz.analysis.requests.renderers.template.sandbox import run_templates
+from tokviz.core.counter import Counter
+from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
@@ -13,9 +17,9 @@ from tokviz.formats.config import special_token_variables
 from tokviz.i18n import _
 
 
-def template_of(tokenizer: Tokenizer, with_tools: bool = False) -> str:
+def template_of(counter: Counter, with_tools: bool = False) -> str:
     """Of several named templates, `tool_use` serves requests with tools, and `default` the others."""
-    found = tokenizer.about.config.get("chat_template")
+    found = counter.about.config.get("chat_template")
     if isinstance(found, list):
         found = {str(item.get("name")): item.get("template") for item in found if isinstance(item, dict)}
     if isinstance(found, dict):
@@ -24,8 +28,35 @@ def template_of(tokenizer: Tokenizer, with_tools: bool = False) -> str:
 
 
 def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks, progress: Progress) -> Prompt:
-    source = template_of(tokenizer, bool(conversation.tools))
-    rendering = run_template(source, special_token_variables(tokenizer.about.config), conversation, progress)
+    (rendering,) = _run([(conversation, remarks)], tokenizer, progress, for_totals=False)
+    if isinstance(rendering, str):
+        raise TokvizError(rendering)
+    return attribute(conversation, _tokenize(rendering.text, tokenizer), rendering)
+
+
+def totals(requests: list[tuple[Conversation, Remarks]], tokenizer: Tokenizer, progress: Progress) -> list[int | str]:
+    """For each request, its total or why it has none."""
+
+    def total(text: str) -> int:
+        is_gguf = tokenizer.about.format == "GGUF"
+        return len(_tokenize(text, tokenizer)) if is_gguf else tokenizer.count(text, add_special=False)
+
+    renderings = _run(requests, tokenizer, progress, for_totals=True)
+    return [each if isinstance(each, str) else total(each.text) for each in renderings]
+
+
+def _run(
+    requests: list[tuple[Conversation, Remarks]], tokenizer: Tokenizer, progress: Progress, for_totals: bool
+) -> list[Rendering | str]:
+    jobs = [(template_of(tokenizer, bool(conversation.tools)), conversation) for conversation, _remarks in requests]
+    renderings = run_templates(jobs, special_token_variables(tokenizer.about.config), progress, for_totals)
+    for (source, conversation), (_same, remarks), rendering in zip(jobs, requests, renderings, strict=True):
+        if not isinstance(rendering, str):
+            _remark_on(rendering, conversation, source, remarks)
+    return renderings
+
+
+def _remark_on(rendering: Rendering, conversation: Conversation, source: str, remarks: Remarks) -> None:
     _record_what_arrived(conversation, source, rendering.lost, remarks)
     if any(item.place in rendering.lost and not item.is_optional for item in conversation.items()):
         remarks.notes.append(_("The chat template leaves part of this request out, so the model would not see it."))
@@ -35,7 +66,6 @@ def render(conversation: Conversation, tokenizer: Tokenizer, remarks: Remarks, p
         remarks.notes.append(
             _('This chat template reads content only as a list of parts. Write it as [{"type": "text", "text": …}].')
         )
-    return attribute(conversation, _tokenize(rendering.text, tokenizer), rendering)
 
 
 def _tokenize(text: str, tokenizer: Tokenizer) -> Tokenization:
@@ -47,8 +77,13 @@ def _tokenize(text: str, tokenizer: Tokenizer) -> Tokenization:
     return result
 
 
+@lru_cache(maxsize=4)
+def _words_of(source: str) -> set[str]:
+    return set(re.findall(r"\w+", source))
+
+
 def _record_what_arrived(conversation: Conversation, source: str, lost: set[Place], remarks: Remarks) -> None:
-    words = set(re.findall(r"\w+", source))
+    words = _words_of(source)
     passed = {conversation.response_format.place, *(tool.place for tool in conversation.tools)}
     for message in conversation.messages:
         parts: list[Part] = [*message.reasoning, *message.texts, *message.calls]

@@ -28,31 +28,47 @@ class _Deadline(Progress):
         if time.monotonic() > self._end:
             raise TimeoutError
 
+    def report(self, activity: str, done: int = 0, total: int = 0) -> None:
+        """The child has begun another request."""
+        self._end = time.monotonic() + SECONDS
 
-def run_template(source: str, special_tokens: Json, conversation: Conversation, progress: Progress) -> Rendering:
+
+def run_templates(
+    jobs: list[tuple[str, Conversation]], special_tokens: Json, progress: Progress, for_totals: bool
+) -> list[Rendering | str]:
+    """Each job is a template and its conversation, and one child serves them all. A failure is given as its message."""
     try:
-        outcome = run_in_child(partial(_render, source, special_tokens, conversation), _Deadline(progress))
+        return run_in_child(partial(_render_all, jobs, special_tokens, for_totals), _Deadline(progress))
     except TimeoutError:
-        outcome = _("The chat template was stopped, because it went on too long. Get a fresh copy of the tokenizer.")
+        message = _("The chat template was stopped, because it went on too long. Get a fresh copy of the tokenizer.")
+        raise TokvizError(message) from None
     except TokvizError:  # The child died.
-        outcome = _out_of_memory()
-    if isinstance(outcome, str):
-        raise TokvizError(outcome)
-    return outcome
+        raise TokvizError(_out_of_memory()) from None
 
 
 def _out_of_memory() -> str:
     return _("The chat template was stopped, because it took too much memory. Get a fresh copy of the tokenizer.")
 
 
-def _render(source: str, special_tokens: Json, conversation: Conversation, _progress: Progress) -> Rendering | str:
-    """In the child. A failure is returned as its message."""
+def _render_all(
+    jobs: list[tuple[str, Conversation]], special_tokens: Json, for_totals: bool, progress: Progress
+) -> list[Rendering | str]:
+    """In the child."""
+    _limit_this_process()
+    outcomes = []
+    for source, conversation in jobs:
+        progress.report("")
+        outcomes.append(_render(source, special_tokens, conversation, for_totals))
+    return outcomes
+
+
+def _render(source: str, special_tokens: Json, conversation: Conversation, for_total: bool) -> Rendering | str:
     from tokviz.analysis.requests.renderers.template.jinja import Refusal
     from tokviz.analysis.requests.renderers.template.trials import Trials
 
-    _limit_this_process()
     try:
-        return Trials(source, special_tokens, conversation).run()
+        trials = Trials(source, special_tokens, conversation)
+        return trials.run_for_total() if for_total else trials.run()
     except MemoryError:
         return _out_of_memory()
     except TokvizError as error:

@@ -42,24 +42,33 @@ class Trials:
         conversation, best = self._conversation, self._best_trial()
         form, marker = best.form, Marker()
         plain = variables_for(conversation, form, Tracer())
-        lost = set(best.lost)
-        optional = {"response_format": conversation.response_format.place}
-        if documents := conversation.variables.get("documents"):
-            optional["documents"] = documents.place
-        for name, place in optional.items():
-            if plain.get(name) and self._render_or_none(plain | {name: None}) == best.text:
-                lost.add(place)
         as_lists = self._try(form._replace(content="list")) if best.faults else None
         has_reply = conversation.ending is Ending.REPLY
         return Rendering(
             text=best.text,
-            lost=lost,
+            lost=self._lost(best),
             wants_lists=as_lists is not None and as_lists.faults < best.faults,
             marked_texts=marker.texts,
             with_marks=self._render_or_none(variables_for(conversation, form, marker)),
             without_reply=self._render_or_none(plain | {"add_generation_prompt": False}) if has_reply else None,
             without_tools=self._render_or_none(plain | {"tools": None}) if conversation.tools else None,
         )
+
+    def run_for_total(self) -> Rendering:
+        """Without the renders that only a breakdown needs."""
+        best = self._best_trial()
+        return Rendering(best.text, self._lost(best), False, [], None, None, None)
+
+    def _lost(self, best: _Trial) -> set[Place]:
+        conversation, lost = self._conversation, set(best.lost)
+        optional = {"response_format": conversation.response_format.place}
+        if documents := conversation.variables.get("documents"):
+            optional["documents"] = documents.place
+        plain = variables_for(conversation, best.form, Tracer())
+        for name, place in optional.items():
+            if plain.get(name) and self._render_or_none(plain | {name: None}) == best.text:
+                lost.add(place)
+        return lost
 
     def _best_trial(self) -> _Trial:
         trials = []

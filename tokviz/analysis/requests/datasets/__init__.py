@@ -1,0 +1,1 @@
+"""A file with a request on each line. Start at `counting.count_dataset`."""

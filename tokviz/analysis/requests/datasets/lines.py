@@ -1,0 +1,161 @@
+"""Telling a dataset from one request, and reading it a line at a time."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from tokviz.analysis.requests.pasted.parsing import BrokenJsonError, parse_request
+from tokviz.analysis.requests.request import Request, is_request
+from tokviz.core.errors import EncodingError, TokvizError
+from tokviz.core.progress import Progress
+from tokviz.i18n import _
+from tokviz.system.text_file import _codec_called, _unreadable, decode_text
+
+_SUFFIXES = (".jsonl", ".ndjson")
+_HEAD = 1 << 20  # Bytes that tell the encoding and the layout.
+_LONGEST = 64 << 20  # Characters in a line.
+_BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Line(NamedTuple):
+    number: int  # From 1. In one JSON list of records, it is the record's number.
+    text: str
+    share: float  # How much of the file has been read.
+
+    def request(self) -> Request:
+        if len(self.text) > _LONGEST:
+            raise TokvizError(_("This line is longer than {limit} MB. Split it.").format(limit=_LONGEST >> 20))
+        if not self.text.isascii() and _UNDECODED.search(self.text):
+            raise TokvizError(_("This line is not in the file's encoding. Save the file again as UTF-8."))
+        try:
+            return parse_request(self.text)
+        except BrokenJsonError as error:
+            message = _("The JSON breaks at column {column}: {reason}.")
+            raise TokvizError(message.format(column=error.offset + 1, reason=error.reason)) from error
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a text that is in memory already."""
+
+    content: Path | str
+    encoding: str = "UTF-8"
+    is_guessed: bool = False
+
+    @classmethod
+    def at(cls, path: Path, encoding: str | None = None) -> Source | None:
+        """None if the file is no dataset."""
+        try:
+            with path.open("rb") as file:
+                head = file.read(_HEAD)
+        except OSError as error:
+            raise _unreadable(str(path), error) from error
+        try:
+            found = decode_text(head if encoding or b"\0" in head else _sample(head), str(path), encoding)
+            source = cls(path, found.encoding, found.guessed)
+        except EncodingError:  # The head may end inside a character, and a damaged line is reported by its number.
+            marks = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            source = cls(path, encoding or ("utf-16" if head.startswith(marks) else "UTF-8"))
+        text = head.decode(_codec_called(source.encoding), "replace").removeprefix("\ufeff")
+        is_one_value = text.lstrip().partition("\n")[0].strip() in ("{", "[")
+        return source if is_dataset(text) or (path.suffix.lower() in _SUFFIXES and not is_one_value) else None
+
+    def lines(self) -> Iterator[Line]:
+        """Those that are not blank."""
+        try:
+            with self._open() as file:
+                size = file.buffer.seek(0, io.SEEK_END) or 1
+                file.seek(0)
+                is_list = _is_list_of_records(file.read(_HEAD).removeprefix("\ufeff"))
+                file.seek(0)
+                for number, text in enumerate(_records(file) if is_list else _lines(file), 1):
+                    if text.strip():
+                        yield Line(number, text, file.buffer.tell() / size)
+        except OSError as error:
+            raise _unreadable(str(self.content), error) from error
+
+    @property
+    def size(self) -> int:
+        with contextlib.suppress(OSError):  # Reading it says why.
+            return len(self.content) if isinstance(self.content, str) else self.content.stat().st_size
+        return 0
+
+    def line(self, number: int | None, progress: Progress) -> Line:
+        """None is the first that is not blank."""
+        for line in self.lines():
+            progress.check()
+            if number in (None, line.number):
+                return line
+        raise TokvizError(_("The file is empty, or has changed since it was counted. Open it again."))
+
+    def _open(self) -> TextIO:
+        if isinstance(self.content, str):
+            return io.TextIOWrapper(io.BytesIO(self.content.encode(errors="replace")), "utf-8")
+        codec = _codec_called(self.encoding)
+        errors = "replace" if codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
+        return self.content.open(encoding=codec, errors=errors)
+
+
+def is_dataset(text: str) -> bool:
+    """Whether it begins with a list of records, or has whole requests on two of its first lines."""
+    head = text[:_HEAD]
+    whole = (line for line in re.split(r"[\r\n]+", head, maxsplit=8)[:8] if is_request(_first_value(line)))
+    return _is_list_of_records(head) or len(list(whole)) > 1
+
+
+def _is_list_of_records(head: str) -> bool:
+    first = _first_value(head.lstrip()[1:].lstrip()) if head.lstrip().startswith("[") else None
+    return isinstance(first, dict) and is_request(first) and "role" not in first and "type" not in first
+
+
+def _first_value(text: str) -> object:
+    """None unless it is at the very start, as the lines inside one indented request are not."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.JSONDecoder().raw_decode(text)[0]
+    return None
+
+
+def _sample(head: bytes) -> bytes:
+    """What to guess the encoding from. A few damaged lines must not turn a UTF-8 file into something else."""
+    lines = [
+        line for line in (head.splitlines()[:-1] if len(head) == _HEAD else head.splitlines()) if not line.isascii()
+    ]
+    valid = [line for line in lines if line.decode(errors="replace").encode() == line]
+    return b"\n".join(valid if 2 * len(valid) >= len(lines) else lines)
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(_LONGEST + 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = file.readline(_HEAD)
+        yield line.removeprefix("\ufeff").removesuffix("\n")
+
+
+def _records(file: TextIO) -> Iterator[str]:
+    """The items of one JSON list. After a broken one there is no telling where the next begins, so it is the last."""
+    decoder, text = json.JSONDecoder(strict=False), file.read(_HEAD)
+    at = text.index("[") + 1
+    while True:
+        at += len(found[0]) if (found := _BETWEEN_RECORDS.match(text, at)) else 0
+        if text.startswith("]", at):
+            return
+        try:
+            end = decoder.raw_decode(text, at)[1]
+        except (ValueError, RecursionError):
+            if len(text) - at > _LONGEST or not (more := file.read(max(_HEAD, len(text) - at))):
+                yield text[at : at + _HEAD]
+                return
+            text, at = text[at:] + more, 0
+        else:
+            yield text[at:end]
+            at = end

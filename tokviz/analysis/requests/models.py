@@ -1,0 +1,76 @@
+"""Opening the model that a request is counted for."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tokviz.core.counter import About, Counter
+from tokviz.core.errors import TokvizError
+from tokviz.i18n import _
+from tokviz.sources import catalog, copies, hub, model_files
+
+Load = Callable[[str], Counter]
+
+
+class NeedsDownloadError(TokvizError):
+    pass
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """Which model counts a request in the window. There a name may be half typed, so nothing is fetched unasked."""
+
+    own: About  # The tab's.
+    follows_request: bool = True
+    wanted: frozenset[str] = frozenset()  # Models that are open already, or that the user has asked to download.
+
+    def is_followed(self, name: str) -> bool:
+        """A name that tokviz does not know is never sent anywhere, and never taken for a path."""
+        if not self.follows_request or catalog.resolve(name):
+            return self.follows_request
+        return (found := hub.parse(name)) is not None and hub.cached_vocabulary(found) is not None
+
+    def open(self, name: str, load: Load) -> Counter:
+        def load_unless_far(source: str) -> Counter:
+            if model and source == name and name not in self.wanted and _is_far(model):
+                message = _("The request is for {name}, whose files are not on this computer yet.")
+                raise NeedsDownloadError(message.format(name=model.title))
+            return load(source)
+
+        model = catalog.resolve(name)
+        if not self.is_followed(name):
+            return load(self.own.source)
+        if model and model.counts_like(self.own):  # It borrows the tab's tokenizer, and keeps its window and price.
+            own = load(self.own.source)
+            return own if model.name == self.own.source else _renamed(own, model, self.own.approximate)
+        return open_model(name, load_unless_far)
+
+
+def _is_far(model: catalog.Model) -> bool:
+    """Even if it shares a vocabulary that is here, a model fetches its own chat template."""
+    if model.hub and (model.request.format == "template" or model.is_repository):
+        own = hub.HubSource(model.hub, file="" if model.is_repository else model.vocabulary.hub_file)
+        return not (copies.own_copies(model) or hub.cached_vocabulary(own))
+    return model.has_tokens and not model_files.is_ready(model)
+
+
+def open_model(source: str, load: Load) -> Counter:
+    """A hosted model's count is an estimate in any case. So if its vocabulary cannot be had, a close one that is on
+    this computer stands in. That is only for requests: a text's tokens never come from another vocabulary."""
+    try:
+        return load(source)
+    except TokvizError:
+        model = catalog.resolve(source)
+        stand_in = catalog.find(model.request.constants.get("stand_in", "")) if model else None
+        if not (model and stand_in and model_files.is_ready(stand_in)):
+            raise
+    message = _("The vocabulary of {name} is not on this computer, so that of {other} stands in.")
+    return _renamed(load(stand_in.name), model, message.format(name=model.title, other=stand_in.title))
+
+
+def _renamed(other: Counter, model: catalog.Model, approximate: str) -> Counter:
+    counter = copy.copy(other)
+    counter.about = replace(
+        other.about, name=model.title, source=model.name, request=model.request, approximate=approximate
+    )
+    return counter
