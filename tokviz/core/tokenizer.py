@@ -73,7 +73,11 @@ class Tokenizer(Counter):
     def count(self, text: str, add_special: bool = True, parse_special: bool = True) -> int:
         """`len(tokenize(...))` without the cost of spans."""
         added = len(self.leading_ids) + len(self.trailing_ids) if add_special else 0
-        return added + (len(self._encode(encode_text(text)[0], parse_special)) if text else 0)
+        return added + len(self.bare_ids(text, parse_special))
+
+    def bare_ids(self, text: str, parse_special: bool = True) -> Ints:
+        """The IDs of the text alone, without the cost of spans."""
+        return self._encode(encode_text(text)[0], parse_special) if text else NO_INTS
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         """Special tokens are kept. Bytes that are no whole character become U+FFFD, as in the engines."""

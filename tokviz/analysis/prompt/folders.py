@@ -11,7 +11,7 @@ from enum import StrEnum
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tokviz.analysis.many_texts import count_on_every_core
 from tokviz.core.counter import Counter
@@ -20,6 +20,8 @@ from tokviz.core.progress import Progress
 from tokviz.i18n import N_, _
 from tokviz.system.text_file import COMMAND_LIMIT, TextFile, decode_text, read_bytes, read_text
 
+C = TypeVar("C", bound=Counter)
+T = TypeVar("T")
 _HEAD = 8192
 
 
@@ -68,12 +70,6 @@ class FolderCount(NamedTuple):
     guessed: dict[Path, str]  # The encodings that are a guess.
 
 
-class _Settings(NamedTuple):
-    encoding: str | None
-    add_special: bool
-    parse_special: bool
-
-
 class _Binary(TokvizError):
     pass
 
@@ -87,37 +83,55 @@ def count_folder(
     add_special: bool = True,
     parse_special: bool = True,
 ) -> FolderCount:
-    decode_text(b"", "", encoding)  # Refuses an unknown encoding once, rather than for each file.
     skipped: list[Skipped] = []
     guessed: dict[Path, str] = {}
     files: list[Node] = []
-    found = sorted(_walk(folder, skipped.append, progress), key=lambda file: file[0].parts)
-    settings = _Settings(encoding, add_special, parse_special)
-    count, reopen = partial(_count_file, counter, settings), partial(_reopen, counter.about.source, settings)
-    outcomes = count_on_every_core({str(path): size for path, size in found}, count, reopen, progress)
-    for (path, _size), outcome in zip(found, outcomes, strict=True):
-        if isinstance(outcome, _Binary):
-            skipped.append(_skip(path, Reason.BINARY))
-        elif isinstance(outcome, TokvizError):
-            skipped.append(Skipped(path, Reason.UNREADABLE, str(outcome)))
-        else:
-            tokens, guess = outcome
-            files.append(Node(path, tokens))
-            guessed |= {path: guess} if guess else {}
+    count = partial(_count, add_special, parse_special)
+    for path, tokens, guess in measure_folder(folder, counter, count, skipped.append, progress, encoding):
+        files.append(Node(path, tokens))
+        guessed |= {path: guess} if guess else {}
     return FolderCount(_tree(folder, files), files, sorted(skipped), guessed)
 
 
-def _count_file(counter: Counter, settings: _Settings, name: str) -> tuple[int, str]:
-    """Its tokens, and its encoding if that is a guess."""
-    content = _read_unless_binary(Path(name), settings.encoding)
-    tokens = counter.count(content.text, settings.add_special, settings.parse_special)
-    return tokens, content.encoding if content.guessed else ""
+def measure_folder(
+    folder: Path,
+    counter: C,
+    measure: Callable[[C, str], T],
+    skip: Callable[[Skipped], None],
+    progress: Progress,
+    encoding: str | None = None,
+) -> Iterator[tuple[Path, T, str]]:
+    """Each text file, by path, with what `measure` makes of it and its encoding if that is a guess.
+
+    `measure` must pickle, since child processes help.
+    """
+    decode_text(b"", "", encoding)  # Refuses an unknown encoding once, rather than for each file.
+    found = sorted(_walk(folder, skip, progress), key=lambda file: file[0].parts)
+    here = partial(_measure_file, counter, measure, encoding)
+    reopen = partial(_reopen, counter.about.source, measure, encoding)
+    outcomes = count_on_every_core({str(path): size for path, size in found}, here, reopen, progress)
+    for (path, _size), outcome in zip(found, outcomes, strict=True):
+        if isinstance(outcome, _Binary):
+            skip(_skip(path, Reason.BINARY))
+        elif isinstance(outcome, TokvizError):
+            skip(Skipped(path, Reason.UNREADABLE, str(outcome)))
+        else:
+            yield path, *outcome
 
 
-def _reopen(source: str, settings: _Settings) -> Callable[[str], tuple[int, str]]:
+def _count(add_special: bool, parse_special: bool, counter: Counter, text: str) -> int:
+    return counter.count(text, add_special, parse_special)
+
+
+def _measure_file(counter: C, measure: Callable[[C, str], T], encoding: str | None, name: str) -> tuple[T, str]:
+    content = _read_unless_binary(Path(name), encoding)
+    return measure(counter, content.text), content.encoding if content.guessed else ""
+
+
+def _reopen(source: str, measure: Callable[[Any, str], T], encoding: str | None) -> Callable[[str], tuple[T, str]]:
     from tokviz.sources.loading import load_counter
 
-    return partial(_count_file, load_counter(source), settings)
+    return partial(_measure_file, load_counter(source), measure, encoding)
 
 
 def _skip(path: Path, reason: Reason) -> Skipped:

@@ -24,6 +24,8 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.patterns import describe_pattern
 from tokviz.i18n import _
 
+_SHORT = 10_000
+
 
 class RankTokenizer(Tokenizer):
     def __init__(
@@ -58,12 +60,15 @@ class RankTokenizer(Tokenizer):
         self.added_tokens = sorted(tokens.values(), key=lambda token: token.id)
         self.composes = composes
         self._pattern = pattern
+        self._openings = {text[:2] for text in special_ids}
         # tiktoken cuts out special tokens itself, but it knows no flags, and does not prefer the longer of two.
         self._cuts_itself = not added
         self._verbatim = self._cuts_itself and not composes
 
     def _encode(self, text: str, parse_special: bool) -> Ints:
-        allowed = self._engine.special_tokens_set if parse_special else set()
+        # Handing over Llama 4's 2,048 special tokens takes a hundred times as long as encoding a word.
+        may_have_special = parse_special and (len(text) > _SHORT or any(map(self._compose(text).count, self._openings)))
+        allowed = self._engine.special_tokens_set if may_have_special else set()
         try:
             if self._cuts_itself:
                 ids = self._engine.encode_to_numpy(self._compose(text), allowed_special=allowed, disallowed_special=())
