@@ -65,7 +65,7 @@ def text_page() -> Window:
     assert result
     start = result.text.index("你好")
     page = cast(TextPage, window.tab.page("text"))
-    page.editor.select_points(start, start + 2)
+    page.editor.select_points(start + 2, start + 2)
     page.tokens.picked.emit()
     return window
 
@@ -87,10 +87,12 @@ def english() -> Iterator[tuple[str, QWidget]]:
     yield "chat", window
     window.tab.show_page("train", {"corpus": "hello world hello hello world", "kind": "classroom", "round": 3})
     yield "train", window
-    window.resize(1040, 700)
+    window.resize(1040, 620)
     text = "Hi 你好 12345<think> 🦙"
     window.tab.state.show_sample(text)
     window.tab.show_page("text", Look("stages", 0, len(text)))
+    settle()
+    window.tab.show_page("text", OpenTool("panel"))
     yield "stages", cast(TextPage, window.tab.page("text")).explanation.stages
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

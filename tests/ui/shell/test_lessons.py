@@ -114,6 +114,6 @@ def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, 
     stages = shown.explanation.stages
     assert stages.height() > 2 * shown.editor.height()
     assert stages.view.verticalScrollBar().value() == stages.view.verticalScrollBar().maximum()
-    assert shown.tokens.ids.isVisible()
+    assert stages.width() > 0.9 * window.width()
     click(window, "End the lesson")
     assert (page.editor.size(), page.explanation.isVisible()) == (before, False)

@@ -294,6 +294,7 @@ class TextPage(Page):
         self.explanation.tabs.setCurrentIndex(("merges", "stages").index(look.panel))
         self.explanation.stages.show_end()
         is_tight = self.height() < _ROOMY * theme().zoom and self.tab.is_scratch  # As on a projector.
+        self._show_panel(not (is_tight and look.panel == "stages"))  # Its last rows are the tokens and the IDs.
         self._rows.setSizes([2_400, 7_600] if is_tight else [4_200, 5_800])
         self.editor.select_points(look.start, look.end)
 

@@ -77,6 +77,8 @@ class FindingsView(Lazy):
         review, report = self._review, self._review.report
         if report is self._report and report is not None:
             return
+        if not (report and report.findings):
+            self.tree.show_nodes(())
         self._report = report
         self._withdraw()
         if not self._document.buffer.length:

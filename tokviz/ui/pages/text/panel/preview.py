@@ -105,7 +105,7 @@ def _write_side(cursor: QTextCursor, sign: str, pieces: Pieces, paper: str, mark
     block.setTopMargin(3)
     block.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
     cursor.insertBlock(block)
-    cursor.insertText(f"{sign} ", _ink(font, mark))
+    cursor.insertText(f"{sign}\u00a0", _ink(font, mark))
     for text, is_changed in pieces:
         cursor.insertText(text.removesuffix("\u2028"), marked if is_changed else plain)
         if text.endswith("\u2028"):
