@@ -57,10 +57,10 @@ def chat(
     elif is_dataset(content := options.read_input(file, text, encoding)):
         _report_dataset(Source(content), model, sizes, as_json)
     else:
-        _report_request(request_in(content, file), model, sizes, largest_first, as_json)
+        _report_request(_request_in(content, file), model, sizes, largest_first, as_json)
 
 
-def request_in(text: str, file: Path | None) -> Request:
+def _request_in(text: str, file: Path | None) -> Request:
     """A Markdown file is a prompt, and so one message."""
     from tokviz.analysis.requests.pasted.parsing import parse_request
     from tokviz.analysis.requests.request import as_one_message
@@ -74,15 +74,19 @@ def request_in(text: str, file: Path | None) -> Request:
     return as_one_message(text)
 
 
-def _open(chosen: str | None, named: str) -> Counter:
+def open_for_requests(source: str) -> Counter:
     from tokviz.analysis.requests.models import open_model
     from tokviz.sources.loading import load_counter
 
+    with shown_progress() as progress:
+        return open_model(source, lambda name: load_counter(name, progress))
+
+
+def _open(chosen: str | None, named: str) -> Counter:
     if not (chosen or named):
         notice(_("The request names no model, so {name} is used. Choose with --model.").format(name=catalog.DEFAULT))
     try:
-        with shown_progress() as progress:
-            return open_model(chosen or named or catalog.DEFAULT, lambda source: load_counter(source, progress))
+        return open_for_requests(chosen or named or catalog.DEFAULT)
     except TokvizError as error:
         if chosen or not named:
             raise

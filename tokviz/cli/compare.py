@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from tokviz.analysis.compare.columns import FIGURES, column_title
+from tokviz.cli.chat import open_for_requests
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.outputs import check_not_piped_from, check_output
@@ -18,15 +20,24 @@ from tokviz.cli.shared.streams import as_typed, write_aligned, write_json, write
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.export.tables import KINDS, Column, table_bytes
-from tokviz.i18n import N_, _
+from tokviz.i18n import N_, _, ngettext
 from tokviz.sources.catalog import DEFAULT
 from tokviz.system.paths import write_file
 
 if TYPE_CHECKING:
+    from tokviz.analysis.budget.quotes import Plan, Quote
     from tokviz.analysis.compare.measures import Measure
+    from tokviz.core.counter import Counter
     from tokviz.core.tokenizer import Tokenizer
 
     Measured = list[tuple[str, list[Measure | None]]]  # Each text's name, with a measure for each tokenizer.
+
+
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
+            return share
+    raise ValueError(_("Write a share from 0 to 1, or from 0% to 100%."))
 
 
 @click.command(
@@ -46,6 +57,12 @@ if TYPE_CHECKING:
 @options.encoding_option
 @options.add_special_option
 @options.parse_special_option
+@click.option("--request", is_flag=True, help=N_("Read each file as a chat request, and render it for each model."))
+@click.option("--reply", type=click.IntRange(0, 10**9), metavar="N", help=N_("Price a reply of N tokens too."))
+@click.option("--calls", type=click.IntRange(1, 10**12), metavar="N", help=N_("Price N calls."))
+@click.option(
+    "--cached", type=_share, metavar="SHARE", help=N_("The share of the input that is cached, as 0.8 or 80%.")
+)
 @click.option("--vocabularies", is_flag=True, help=N_("Compare the entries of two tokenizers, instead of texts."))
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help=N_("Also save the table as .csv, .json or .md.")
@@ -58,10 +75,15 @@ def compare(
     encoding: str | None,
     add_special: bool,
     parse_special: bool,
+    request: bool,
+    reply: int | None,
+    calls: int | None,
+    cached: float | None,
     vocabularies: bool,
     output: Path | None,
     as_json: bool,
 ) -> None:
+    from tokviz.analysis.budget.quotes import Plan
     from tokviz.analysis.compare.measures import distinct_names, measure_under
     from tokviz.analysis.many_texts import Input, count_each
 
@@ -73,7 +95,8 @@ def compare(
         raise click.UsageError(_("--vocabularies takes two tokenizers and no text."))
     if output:
         check_output(output, files or [options.STANDARD_INPUT], sources)
-    tokenizers = [(open_tokenizer if vocabularies else options.open_counter)(source) for source in sources]
+    opener = open_tokenizer if vocabularies else open_for_requests if request else options.open_counter
+    tokenizers = [opener(source) for source in sources]
     names = distinct_names(as_typed(tokenizer.about.name) for tokenizer in tokenizers)
     tokenizer_names = distinct_names(as_typed(tokenizer.about.tokenizer_name) for tokenizer in tokenizers)
     if vocabularies:
@@ -90,13 +113,45 @@ def compare(
 
     inputs = [input_of(file) for file in files or [None]]
     measure = partial(measure_under, tokenizers, (add_special, parse_special), progress := Progress())
+    if request:
+        measure = partial(_measure_request, tokenizers, progress)
     measured = [
         (each.name, _without_failures(each.name, names, outcome))
         for each, outcome in zip(inputs, count_each(inputs, measure, progress), strict=True)
     ]
-    _report(measured, names, tokenizer_names, output, as_json)
+    plan = Plan(reply or 0, calls or 1, cached or 0)
+    is_priced = request or (reply, calls, cached) != (None, None, None)
+    quotes = _quotes(measured, tokenizers, plan) if is_priced or output or as_json else []
+    if output or as_json:
+        _report(measured, quotes, names, tokenizer_names, output, as_json)
+    if not as_json and any(any(measures) for _name, measures in measured):
+        table = _price_table(measured, quotes, names, plan) if is_priced else _table(measured, names)
+        write_aligned(table, figures=range(table[0].index(_("Tokens")), len(table[0]) - 1))
     if not all(all(measures) for _name, measures in measured):
         sys.exit(1)
+
+
+def _measure_request(counters: list[Counter], progress: Progress, text: str) -> list[Measure | str]:
+    from tokviz.analysis.compare.measures import measure_request
+    from tokviz.analysis.requests.pasted.parsing import parse_request
+
+    request, measures = parse_request(text), list["Measure | str"]()
+    for counter in counters:
+        try:
+            measures.append(measure_request(request, {}, counter, progress))
+        except TokvizError as error:
+            measures.append(str(error))
+    return measures
+
+
+def _quotes(measured: Measured, counters: Sequence[Counter], plan: Plan) -> list[Quote]:
+    """One for each measure that there is, in order."""
+    from tokviz.analysis.budget.prices import price_list
+    from tokviz.analysis.budget.quotes import quote
+
+    offers = [price_list().default_for(counter.about) for counter in counters]
+    pairs = (pair for _text, measures in measured for pair in zip(offers, measures, strict=True))
+    return [quote(offer, each.tokens, plan) for offer, each in pairs if each]
 
 
 def _without_failures(text: str, names: list[str], outcome: list[Measure | str] | TokvizError) -> list[Measure | None]:
@@ -110,7 +165,12 @@ def _without_failures(text: str, names: list[str], outcome: list[Measure | str] 
 
 
 def _report(
-    measured: Measured, names: list[str], tokenizer_names: list[str], output: Path | None, as_json: bool
+    measured: Measured,
+    quotes: list[Quote],
+    names: list[str],
+    tokenizer_names: list[str],
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     from tokviz.analysis.compare.measures import records
 
@@ -118,14 +178,29 @@ def _report(
     if not rows:
         return
     models = dict(zip(tokenizer_names, names, strict=True))
-    rows = [row | {"model": models[str(row["tokenizer"])]} for row in rows]
+    rows = [
+        row | {"model": models[str(row["tokenizer"])]} | each.record() for row, each in zip(rows, quotes, strict=True)
+    ]
     if output:
         _save(output, {key: column_title(key) for key in rows[0]}, (list(row.values()) for row in rows))
     if as_json:
         write_json({"rows": rows})
-    else:
-        table = _table(measured, names)
-        write_aligned(table, figures=range(table[0].index(_("Tokens")), len(table[0]) - 1))
+
+
+def _price_table(measured: Measured, quotes: list[Quote], names: list[str], plan: Plan) -> list[list[str]]:
+    from tokviz.analysis.budget.quotes import price_text
+    from tokviz.analysis.compare.measures import count_text
+
+    calls = (
+        [ngettext("{count:,} call", "{count:,} calls", plan.calls).format(count=plan.calls)] if plan.calls > 1 else []
+    )
+    table = [[*map(column_title, ("text", "model", "tokens", "fits")), _("One call"), *calls, ""]]
+    lines = [(text, names[at], each) for text, measures in measured for at, each in enumerate(measures) if each]
+    for (text, name, each), quoted in zip(lines, quotes, strict=True):
+        prices = [("" if price is None else each.sign) + price_text(price) for price in (quoted.per_call, quoted.price)]
+        row = [text, name, count_text(each), quoted.fits_text, *prices[: 1 + len(calls)]]
+        table.append([*row, each.note if each.at_least else ""])
+    return table if len(measured) > 1 else [row[1:] for row in table]
 
 
 def _table(measured: Measured, names: list[str]) -> list[list[str]]:

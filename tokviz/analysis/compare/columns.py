@@ -30,6 +30,9 @@ COLUMNS = {
     "loses_text": Wording(N_("Loses text")),
     "fewest": Wording(N_("Fewest with no loss")),
     "model": Wording(N_("Model")),
+    "at_least": Wording(N_("At least")),
+    "fits": Wording(N_("Fits")),
+    "price": Wording(N_("Price")),
 }
 #: The ratios and shares of one text under one tokenizer.
 FIGURES = ("characters_per_token", "bytes_per_token", "tokens_per_word", "fragment_share", "unknown_share")

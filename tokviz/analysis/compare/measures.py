@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
@@ -19,6 +20,10 @@ from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.vocabulary import Kind
 from tokviz.i18n import _, ngettext
+
+if TYPE_CHECKING:
+    from tokviz.analysis.requests.images import Sizes
+    from tokviz.analysis.requests.request import Request
 
 Counts = NDArray[np.int64]
 
@@ -61,15 +66,22 @@ class Measure:
 
     tokens: int
     approximate: bool
-    characters_per_token: float | None
-    bytes_per_token: float | None
-    tokens_per_word: float | None
-    fragment_share: float | None
-    unknown_share: float | None
-    dropped: int  # Characters with no token at all.
-    unknown: int  # Tokens.
-    lost_white_space: bool
-    rewritten: bool
+    characters_per_token: float | None = None
+    bytes_per_token: float | None = None
+    tokens_per_word: float | None = None
+    fragment_share: float | None = None
+    unknown_share: float | None = None
+    dropped: int = 0  # Characters with no token at all.
+    unknown: int = 0  # Tokens.
+    lost_white_space: bool = False
+    rewritten: bool = False
+    at_least: bool = False  # Part of a request could not be counted.
+    note: str = ""  # Which part, or else why the count is an estimate.
+
+    @property
+    def sign(self) -> str:
+        """What goes before the count, and before its price."""
+        return "≥ " if self.at_least else "≈ " if self.approximate else ""
 
     @property
     def loses_text(self) -> bool:
@@ -118,7 +130,15 @@ def measure(result: Tokenization, profile: Profile) -> Measure:
 def measure_count(tokens: int, exact: bool, profile: Profile) -> Measure:
     """For a model that has a count and no tokens. Nothing is known of its fragments or its losses."""
     characters, size = ratio(profile.characters, tokens), ratio(int(profile.byte_counts.sum()), tokens)
-    return Measure(tokens, not exact, characters, size, ratio(tokens, profile.words), None, None, 0, 0, False, False)
+    return Measure(tokens, not exact, characters, size, ratio(tokens, profile.words))
+
+
+def measure_request(request: Request, sizes: Sizes, counter: Counter, progress: Progress) -> Measure:
+    from tokviz.analysis.requests.counting import count_chat
+
+    count = count_chat(request, counter, progress, sizes)
+    note = count.notes[0] if count.is_lower_bound else count.verdict
+    return Measure(count.total, not count.is_exact, at_least=count.is_lower_bound, note=note)
 
 
 def measure_under(
@@ -149,7 +169,9 @@ def token_ratio(measured: Measure, baseline: Measure | None) -> float | None:
 
 def winners(measures: Sequence[Measure | None]) -> set[int]:
     """The indexes of those with the fewest tokens among those that keep the text. If all tie, none wins."""
-    counts = {index: each.tokens for index, each in enumerate(measures) if each and not each.loses_text}
+    counts = {
+        index: each.tokens for index, each in enumerate(measures) if each and not (each.loses_text or each.at_least)
+    }
     fewest = min(counts.values(), default=0)
     best = {index for index, count in counts.items() if count == fewest}
     return best if fewest and len(best) < sum(map(bool, measures)) else set()
@@ -212,12 +234,12 @@ def share_text(share: float | None) -> str:
 
 
 def count_text(measured: Measure) -> str:
-    return f"{'≈ ' if measured.approximate else ''}{measured.tokens:,}"
+    return f"{measured.sign}{measured.tokens:,}"
 
 
 def premium_text(measured: Measure, baseline: Measure | None) -> str:
     premium = token_ratio(measured, baseline)
-    return "–" if premium is None else f"{'≈ ' if measured.approximate else ''}{premium:,.2f}×"
+    return "–" if premium is None else f"{measured.sign}{premium:,.2f}×"
 
 
 def _rounded(value: object) -> object:

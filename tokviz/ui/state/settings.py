@@ -47,6 +47,9 @@ class Settings:
     compare_sources: list[str] = field(default_factory=list, metadata={"key": "compare.sources"})
     compare_baseline: str = field(default="", metadata={"key": "compare.baseline"})
     compare_view: str = field(default="text", metadata={"key": "compare.view"})
+    cost_reply: int = 500
+    cost_calls: int = 1000
+    cost_cached_percent: int = 0
     train: dict[str, Any] = field(default_factory=dict)
     extend_trim: bool = field(default=True, metadata={"key": "extend.trim"})
     extend_drop_blank: bool = field(default=True, metadata={"key": "extend.drop_blank"})

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from tokviz.analysis.budget.quotes import Plan, price_text, quote
 from tokviz.analysis.compare.columns import COLUMNS, FIGURES, column_title
 from tokviz.analysis.compare.difference import difference_text
 from tokviz.analysis.compare.measures import Measure, count_text, figure_texts, winner_text, winners
+from tokviz.core.counter import Counter
 from tokviz.i18n import _
 from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading
 from tokviz.ui.pages.compare.lineup import Member
+from tokviz.ui.state.budget_book import BudgetBook
 
 
 def headings() -> list[Heading]:
@@ -16,7 +19,8 @@ def headings() -> list[Heading]:
         for key in ("tokens", "ratio", *FIGURES)
     ]
     verdict = Heading(_("Verdict"), _("A tokenizer that loses some of the text cannot win."), stretches=True)
-    return [Heading(column_title("tokenizer")), *figures, verdict]
+    price = Heading(_in_two_lines(_("Input price")), _("Of sending this text once. Cost has more."), figures=True)
+    return [Heading(column_title("tokenizer")), *figures, price, verdict]
 
 
 def _in_two_lines(title: str) -> str:
@@ -35,7 +39,9 @@ def loss_tip(measured: Measure) -> str:
     return "\n".join([*measured.losses(), warning]) if measured.loses_text else ""
 
 
-def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], baseline: int) -> list[list[Cell]]:
+def figure_rows(
+    members: Sequence[Member], measures: Sequence[Measure | None], baseline: int, book: BudgetBook
+) -> list[list[Cell]]:
     best = winners(measures)
 
     def bar(measured: Measure, field: str) -> float:
@@ -47,11 +53,18 @@ def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], b
             return Cell(text, ink=ink if getattr(measured, key) else "muted", bar=getattr(measured, key))
         return Cell(text, ink=ink, bar=bar(measured, key))
 
+    def price(counter: Counter, measured: Measure) -> Cell:
+        offer = book.offer_for(counter.about)
+        cost = quote(offer, measured.tokens, Plan(), book.overrides(offer)).price if offer else None
+        if offer is None or cost is None:
+            return Cell("–", tip=_("Price unknown"), ink="muted")
+        return Cell(measured.sign + price_text(cost), tip=" · ".join(filter(None, (offer.name, offer.provider))))
+
     rows = []
     for index, (member, each) in enumerate(zip(members, measures, strict=True)):
-        if each is None or member.tokenizer is None:
+        if each is None or member.counter is None:
             continue
-        ink, estimate = "warning" if each.loses_text else "text", member.tokenizer.about.approximate
+        ink, estimate = "warning" if each.loses_text else "text", member.counter.about.approximate
         verdict = Cell(_("An estimate") if estimate else "", tip=estimate, ink="muted")
         if each.loses_text:
             verdict = Cell(f"{WARNING_SIGN} {'; '.join(each.losses())}", tip=loss_tip(each), ink=ink)
@@ -63,6 +76,7 @@ def figure_rows(members: Sequence[Member], measures: Sequence[Measure | None], b
                 Cell(count_text(each), tip=estimate, ink=ink, strong=True, bar=bar(each, "tokens")),
                 Cell(against(measures, index, baseline), ink="muted" if index == baseline else ink),
                 *(figure(each, key, text, ink) for key, text in figure_texts(each).items()),
+                price(member.counter, each),
                 verdict,
             ]
         )

@@ -20,10 +20,10 @@ from tokviz.analysis.compare.measures import (
 )
 from tokviz.analysis.compare.sample import parallel_sample
 from tokviz.analysis.many_texts import Input, count_each
+from tokviz.core.counter import Counter
 from tokviz.core.display import isolated, shorten, visible
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _
 from tokviz.system.text_file import WINDOW_LIMIT, read_text
 from tokviz.ui.kit import files
@@ -51,7 +51,7 @@ class Passage:
     excerpt: str = ""
     error: str = ""
     guessed: str = ""  # The encoding, if it is a guess.
-    measures: dict[tuple[Tokenizer, Options], Measure | str] = field(default_factory=dict)  # Or an error.
+    measures: dict[tuple[Counter, Options], Measure | str] = field(default_factory=dict)  # Or an error.
 
     def read(self) -> str:
         text = self.source
@@ -62,9 +62,7 @@ class Passage:
         return text
 
 
-def _measure_missing(
-    passages: list[Passage], tokenizers: list[Tokenizer], options: Options, progress: Progress
-) -> None:
+def _measure_missing(passages: list[Passage], tokenizers: list[Counter], options: Options, progress: Progress) -> None:
     """For a job's thread. A passage keeps the measures that are still wanted, and is read only if it lacks one."""
     wanted = [(tokenizer, options) for tokenizer in tokenizers]
     for passage in passages:
@@ -149,7 +147,7 @@ class LanguagesView(View):
     def refresh(self) -> None:
         passages, members = self._own if self._shows_own else self._sample, list(self.lineup.members)
         options = self.tab.add_special, self.tab.parse_special
-        tokenizers = [member.tokenizer for member in members if member.tokenizer]
+        tokenizers = [member.counter for member in members if member.counter]
         work = partial(_measure_missing, passages, tokenizers, options)
         self.job.start(work, lambda _nothing: self._show(passages, members, options))
 
@@ -163,7 +161,7 @@ class LanguagesView(View):
         names = distinct_names(passage.name for passage in passages)
         base = passages.index(self._base) if self._base in passages else 0
         found = [
-            [passage.measures.get((member.tokenizer, options)) if member.tokenizer else None for member in members]
+            [passage.measures.get((member.counter, options)) if member.counter else None for member in members]
             for passage in passages
         ]
         measures = [[each if isinstance(each, Measure) else None for each in line] for line in found]
@@ -271,12 +269,12 @@ def _name_cell(name: str, passage: Passage) -> Cell:
 
 
 def _cell(member: Member, measured: Measure | str | None, baseline: Measure | None, baseline_name: str) -> Cell:
-    if member.tokenizer is None:
+    if member.counter is None:
         return Cell(_("Loading…") if member.job.busy else _("not loaded"), tip=member.status, ink="muted")
     if not isinstance(measured, Measure):
         return Cell(_("failed") if measured else "–", tip=measured or "", ink="danger" if measured else "muted")
     premium, text = token_ratio(measured, baseline), premium_text(measured, baseline)
-    tip = [loss_tip(measured), member.tokenizer.about.approximate]
+    tip = [loss_tip(measured), member.counter.about.approximate]
     if baseline:
         difference = difference_text(measured.tokens, baseline.tokens)
         tip.insert(0, _("Tokens against “{name}”: {difference}").format(name=baseline_name, difference=difference))

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from tokviz.analysis.compare.measures import distinct_names
+from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
@@ -26,13 +27,19 @@ class Member:
     source: str
     job: Job
     name: str = ""  # Differs from every other member's.
-    tokenizer: Tokenizer | None = None
+    counter: Counter | None = None
     error: str = ""
     needs_download: bool = False
 
     @property
+    def tokenizer(self) -> Tokenizer | None:
+        return self.counter if isinstance(self.counter, Tokenizer) else None
+
+    @property
     def status(self) -> str:
         """Why there is no tokenizer."""
+        if self.counter:
+            return _("Its vocabulary is not published, so it can be counted but has no tokens to show.")
         if self.job.busy:
             return _("Loading…")
         return self.error or (_("Not on this computer yet.") if self.needs_download else _("Loading was cancelled."))
@@ -56,6 +63,7 @@ class Lineup(QObject):
 
     @property
     def loaded(self) -> list[Member]:
+        """Those that have tokens. Only they can be the baseline, since the others have no cuts."""
         return [member for member in self.members if member.tokenizer]
 
     @property
@@ -64,7 +72,7 @@ class Lineup(QObject):
 
     def wake(self) -> None:
         """Load what can be had without a download. Nothing loads until the page is shown."""
-        current = self._document.tokenizer
+        current = self._document.counter
         if self.is_chosen:
             self._arrange(self._settings.compare_sources)
         elif current:
@@ -104,10 +112,10 @@ class Lineup(QObject):
     def _start(self, member: Member, asked: bool, afresh: bool = False) -> None:
         library, source = self._library, member.source
 
-        def work(progress: Progress) -> Tokenizer | None:
+        def work(progress: Progress) -> Counter | None:
             if not asked and needs_download(source):
                 return None
-            return library.load_tokenizer(source, progress, afresh and os.path.exists(source))  # noqa: PTH110
+            return library.load(source, progress, afresh and os.path.exists(source))  # noqa: PTH110
 
         member.error = ""
         member.job.start(work, partial(self._take, member))
@@ -120,11 +128,11 @@ class Lineup(QObject):
             gone.job.blockSignals(True)
             gone.job.cancel()
             gone.job.deleteLater()
-            gone.tokenizer = None
+            gone.counter = None
         for member in self.members:
             if self._is_current(member):
-                member.tokenizer, member.error = self._document.tokenizer, ""
-            elif not (member.tokenizer or member.error or member.job.busy):
+                member.counter, member.error = self._document.counter, ""
+            elif not (member.counter or member.error or member.job.busy):
                 self._start(member, asked=False)
         self._announce()
 
@@ -134,13 +142,13 @@ class Lineup(QObject):
         member.job.busy_changed.connect(self._announce)
         return member
 
-    def _take(self, member: Member, tokenizer: Tokenizer | None) -> None:
-        member.needs_download = tokenizer is None
-        if tokenizer is None:
+    def _take(self, member: Member, counter: Counter | None) -> None:
+        member.needs_download = counter is None
+        if counter is None:
             self._announce()
             return
-        self._library.remember(tokenizer)
-        member.tokenizer, source = tokenizer, tokenizer.about.source
+        self._library.remember(counter)
+        member.counter, source = counter, counter.about.source
         if source != member.source:  # Such as a relative path, which may be another member's file.
             if self._settings.compare_baseline == member.source:
                 self._settings.compare_baseline = source
@@ -152,7 +160,7 @@ class Lineup(QObject):
         self._announce()
 
     def _fail(self, member: Member, error: TokvizError) -> None:
-        member.tokenizer, member.error = None, str(error)
+        member.counter, member.error = None, str(error)
         self._announce()
 
     def _announce(self) -> None:
@@ -164,7 +172,7 @@ class Lineup(QObject):
         self._settings.compare_sources = [member.source for member in self.members]
 
     def _is_current(self, member: Member) -> bool:
-        return self._document.tokenizer is not None and self._document.tokenizer.about.source == member.source
+        return self._document.counter is not None and self._document.counter.about.source == member.source
 
 
 def _canonical(source: str) -> str:
@@ -175,5 +183,5 @@ def _canonical(source: str) -> str:
 def _title(member: Member) -> str:
     """Without the folder or the organization, which would leave six names no room to differ."""
     entry = catalog.resolve(member.source)
-    name = member.tokenizer.about.name if member.tokenizer else entry.title if entry else member.source
+    name = member.counter.name if member.counter else entry.title if entry else member.source
     return name.replace("\\", "/").rstrip("/").rpartition("/")[2] or name

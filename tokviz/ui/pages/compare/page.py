@@ -13,6 +13,7 @@ from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, button, clear, column, menu_text, row, tooltip
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.kit.table import WARNING_SIGN
+from tokviz.ui.pages.compare.cost import CostView
 from tokviz.ui.pages.compare.languages import LanguagesView
 from tokviz.ui.pages.compare.lineup import MOST, Lineup, Member
 from tokviz.ui.pages.compare.text_view import TextView
@@ -23,7 +24,12 @@ from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
 from tokviz.ui.views.picker import Picker
 
-_TITLES = {"text": N_("This text"), "languages": N_("Languages"), "vocabularies": N_("Vocabularies")}
+_TITLES = {
+    "text": N_("This text"),
+    "cost": N_("Cost"),
+    "languages": N_("Languages"),
+    "vocabularies": N_("Vocabularies"),
+}
 _FORMATS = {"csv": "CSV…", "json": "JSON…", "md": "Markdown…"}
 
 
@@ -31,11 +37,12 @@ class ComparePage(Page):
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__(services, tab)
         self.lineup = lineup = Lineup(self, services, tab)
-        self._had_tokenizer = self.tab.tokenizer is not None
+        self._had_tokenizer = self.tab.counter is not None
         self.text = TextView(tab, lineup)
+        self.cost = CostView(tab, lineup, services.settings)
         self.languages = LanguagesView(tab, lineup)
         self.vocabularies = VocabulariesView(tab, lineup)
-        self._views: list[View] = [self.text, self.languages, self.vocabularies]
+        self._views: list[View] = [self.text, self.cost, self.languages, self.vocabularies]
         self.picker = Picker(services.library, _("Add a tokenizer"))
         self.picker.setAccessibleName(_("Add a tokenizer"))
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
@@ -69,11 +76,15 @@ class ComparePage(Page):
         self.setLayout(column(members, bar, self._stack, spacing=4, grow=self._stack))
 
     def receive(self, request: object) -> None:
-        """A dict that may hold "sources" (the first is the baseline) and "view"."""
+        """A dict that may hold "sources" (the first is the baseline), a source to "add", a "view", and "of" what."""
         if not isinstance(request, dict):
             return
         if sources := request.get("sources"):
             self.lineup.replace([str(source) for source in sources])
+        if source := request.get("add"):
+            self._add(str(source))
+        if request.get("of") == "request":
+            self.cost.choose_request()
         self._choose_view(request.get("view"))
 
     def take_files(self, paths: list[Path]) -> bool:
@@ -95,7 +106,7 @@ class ComparePage(Page):
         self.languages.restore(draft)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.tab.tokenizer:  # Or else the window is about to load one, which must not be loaded twice.
+        if self.tab.counter:  # Or else the window is about to load one, which must not be loaded twice.
             self.lineup.wake()
 
     def _wake(self) -> None:
@@ -105,12 +116,14 @@ class ComparePage(Page):
     def _on_tokenizer(self) -> None:
         """One that is picked for the tab while this page shows is meant for this page too."""
         picked, self._had_tokenizer = self._had_tokenizer, True
-        if picked and self.isVisible() and self.tab.tokenizer:
-            source = self.tab.tokenizer.about.source
-            self.lineup.add(source)
-            if source not in [member.source for member in self.lineup.members]:
-                banner_of(self).tell(_("Six is the most. Remove one to add another."))
+        if picked and self.isVisible() and self.tab.counter:
+            self._add(self.tab.counter.about.source)
         self._wake()
+
+    def _add(self, source: str) -> None:
+        self.lineup.add(source)
+        if source not in [member.source for member in self.lineup.members]:
+            banner_of(self).tell(_("Six is the most. Remove one to add another."))
 
     def _choose_view(self, name: object) -> None:
         if name in list(_TITLES):
@@ -122,7 +135,7 @@ class ComparePage(Page):
         for index, view in enumerate(self._views):
             view.tools.setVisible(index == shown)
         # Qt would send keys to a hidden editor, whose copy of the text is out of date.
-        self.setFocusProxy((self.text.box.editor, self.languages.table, self.tabs)[shown])
+        self.setFocusProxy((self.text.box.editor, self.cost.table, self.languages.table, self.tabs)[shown])
         self.services.settings.compare_view = list(_TITLES)[shown]
 
     def _show_members(self) -> None:

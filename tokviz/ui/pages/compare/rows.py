@@ -113,22 +113,23 @@ class TokenizerRow(QFrame):
         self.message.setText(error or member.status)
         set_role(self.message, "error" if failed else "muted")
         self.load.setText(_("Download") if member.needs_download and not failed else _("Try again"))
-        self.load.setVisible(not (member.tokenizer or member.job.busy))
-        if not works:
+        self.load.setVisible(not (member.counter or member.job.busy))
+        if error or not member.counter:
             self.count.clear()
             self.tokens.set_result(None)
 
-    def show_result(self, result: Tokenization, measured: Measure, differs: Mask | None, difference: str) -> None:
+    def show_result(
+        self, result: Tokenization | None, measured: Measure, differs: Mask | None, difference: str
+    ) -> None:
         self.chips.differs = differs
         if result is not self.tokens.result:
             self.tokens.set_result(result)
         self.chips.viewport().update()
-        count = ngettext("{count:,} token", "{count:,} tokens", len(result)).format(count=len(result))
-        text = " · ".join(filter(None, [("≈ " if measured.approximate else "") + count, difference]))
+        count = ngettext("{count:,} token", "{count:,} tokens", measured.tokens).format(count=measured.tokens)
+        text = " · ".join(filter(None, [measured.sign + count, difference]))
         self.count.setText(f"{WARNING_SIGN} {text}" if measured.loses_text else text)
-        self.count.setToolTip(
-            tooltip("\n".join([text, *measured.losses(), result.tokenizer.about.approximate]).strip())
-        )
+        estimate = self.member.counter.about.approximate if self.member.counter else ""
+        self.count.setToolTip(tooltip("\n".join([text, *measured.losses(), estimate]).strip()))
         set_role(self.count, "warning small" if measured.loses_text else "muted small")
 
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from tokviz.analysis.compare.boundaries import differing_tokens, next_run
-from tokviz.analysis.compare.measures import Measure, Profile, measure, records
+from tokviz.analysis.compare.measures import Measure, Profile, measure, measure_count, records
+from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Mask
 from tokviz.core.progress import Progress
@@ -33,10 +34,10 @@ class _Cuts:
     options: tuple[bool, bool]
     text: str = ""
     profile: Profile | None = None
-    results: dict[Tokenizer, tuple[Tokenization, Measure]] = field(default_factory=dict)
-    errors: dict[Tokenizer, str] = field(default_factory=dict)
+    results: dict[Counter, tuple[Tokenization | None, Measure]] = field(default_factory=dict)
+    errors: dict[Counter, str] = field(default_factory=dict)
 
-    def complete(self, tokenizers: list[Tokenizer], known: Tokenization | None, progress: Progress) -> None:
+    def complete(self, tokenizers: list[Counter], known: Tokenization | None, progress: Progress) -> None:
         """For the job's thread. `known` is the document's own result, whose text and arrays are shared."""
         if self.profile is None:
             self.text = self.snapshot.text() if known is None else known.text
@@ -47,19 +48,23 @@ class _Cuts:
                 continue
             progress.report(_("Counting with {name}").format(name=tokenizer.about.name), done, len(tokenizers))
             try:
-                result = (
-                    known if known and known.tokenizer is tokenizer else tokenizer.tokenize(self.text, *self.options)
-                )
+                self.results[tokenizer] = self._cut(tokenizer, self.profile, known, progress)
             except TokvizError as error:
                 self.errors[tokenizer] = str(error)
-            else:
-                self.results[tokenizer] = result, measure(result, self.profile)
 
-    def differences(self, baseline: Tokenizer | None) -> dict[Tokenizer, Mask]:
-        others = {tokenizer: cut[0] for tokenizer, cut in self.results.items() if tokenizer is not baseline}
-        if baseline not in self.results or not others:
+    def _cut(
+        self, counter: Counter, profile: Profile, known: Tokenization | None, progress: Progress
+    ) -> tuple[Tokenization | None, Measure]:
+        if not isinstance(counter, Tokenizer):
+            return None, measure_count(counter.count_with_progress(self.text, progress), counter.exact, profile)
+        result = known if known and known.tokenizer is counter else counter.tokenize(self.text, *self.options)
+        return result, measure(result, profile)
+
+    def differences(self, baseline: Tokenizer | None) -> dict[Counter, Mask]:
+        others = {counter: result for counter, (result, _measure) in self.results.items() if result is not None}
+        if baseline not in others or len(others) == 1:
             return {}
-        own, masks = differing_tokens(self.results[baseline][0], list(others.values()))
+        own, masks = differing_tokens(others.pop(baseline), list(others.values()))
         return {baseline: own} | dict(zip(others, masks, strict=True))
 
 
@@ -85,7 +90,8 @@ class TextView(View):
         self.rows.pointed.connect(self._inspect)
         self.tab.buffer.edited.connect(self._on_edit)
         self.tab.text_replaced.connect(self._on_replaced)
-        self.tab.tokens.ready.connect(self.invalidate)
+        self.tab.counted.connect(self.invalidate)
+        self.tab.budget.changed.connect(self.invalidate)
 
     def _lay_out(self) -> None:
         self.tools = self.baseline.captioned()
@@ -130,6 +136,7 @@ class TextView(View):
 
     def refresh(self) -> None:
         lineup, document = self.lineup, self.tab
+        document.budget.load()
         if not self.box.is_typing:
             self.box.catch_up()
         self.rows.arrange(lineup.members)
@@ -144,10 +151,10 @@ class TextView(View):
         if self._cuts is None or (self._cuts.snapshot, self._cuts.options) != (snapshot, options):
             self._cuts = _Cuts(snapshot, options)
         cuts, known = self._cuts, document.tokens.result
-        tokenizers = [member.tokenizer for member in loaded if member.tokenizer]
+        tokenizers = [member.counter for member in lineup.members if member.counter]
         base = baseline.tokenizer if baseline else None
 
-        def work(progress: Progress) -> dict[Tokenizer, Mask]:
+        def work(progress: Progress) -> dict[Counter, Mask]:
             cuts.complete(tokenizers, known, progress)
             progress.check()
             return cuts.differences(base)
@@ -162,22 +169,22 @@ class TextView(View):
             each.tokens.set_result(None)
         self.inspector.clear()
 
-    def _show(self, cuts: _Cuts, differences: dict[Tokenizer, Mask]) -> None:
+    def _show(self, cuts: _Cuts, differences: dict[Counter, Mask]) -> None:
         members, chosen = self.lineup.members, self.lineup.baseline
         if [each.member for each in self.rows.rows] != members:  # Changed while hidden; showing will refresh.
             return
-        found = [cuts.results.get(member.tokenizer) if member.tokenizer else None for member in members]
+        found = [cuts.results.get(member.counter) if member.counter else None for member in members]
         measures = [cut[1] if cut else None for cut in found]
         baseline = members.index(chosen) if chosen else 0
         for index, (each, cut) in enumerate(zip(self.rows.rows, found, strict=True)):
-            if cut:
-                difference = figures.against(measures, index, baseline) if differences else ""
-                each.show_result(*cut, differences.get(cut[0].tokenizer), difference)
-            elif each.member.tokenizer:
-                each.show_member(cuts.errors.get(each.member.tokenizer, ""))
+            if cut and each.member.counter:
+                difference = figures.against(measures, index, baseline) if sum(map(bool, measures)) > 1 else ""
+                each.show_result(*cut, differences.get(each.member.counter), difference)
+            elif each.member.counter:
+                each.show_member(cuts.errors.get(each.member.counter, ""))
         self.rows.scroll_to()
         self.inspector.clear()
-        self._show_figures(figures.figure_rows(members, measures, baseline))
+        self._show_figures(figures.figure_rows(members, measures, baseline, self.tab.budget))
         self._records = records("", [member.name for member in members], measures, baseline=baseline)
         differ = any(mask.any() for mask in differences.values())
         for step in self._steps:

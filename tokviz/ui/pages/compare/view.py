@@ -1,4 +1,4 @@
-"""What the page's three views have in common."""
+"""What the page's views have in common."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
