@@ -9,8 +9,8 @@ from PySide6.QtGui import QFontMetrics, QImage
 from PySide6.QtWidgets import QMenu
 
 from tests.ui.driver import CTRL, SHIFT, choose, drop, paste, press, result_of, shown_text, write
+from tokviz.export.colours import LIGHT
 from tokviz.ui.kit import files
-from tokviz.ui.kit.theme import LIGHT
 from tokviz.ui.shell.shortcuts import Shortcuts
 
 TEXT = "=1+1 <b>&amp; 你好\r\nঅসমীয়া 👨‍👩‍👧"

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtGui import QColor, QImage
 
 from tests.support import REPOSITORY
+from tokviz.export.colours import DARK, LIGHT
 from tokviz.system.paths import settings_dir
-from tokviz.ui.kit.theme import DARK, LIGHT
 
 
 def run(*arguments, **variables):

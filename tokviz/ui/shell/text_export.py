@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QWidget
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenization import Tokenization
 from tokviz.export.coloured_html import coloured_html
+from tokviz.export.colours import LIGHT
 from tokviz.export.tokens import token_table
 from tokviz.i18n import _
 from tokviz.ui.editing import stand_ins
 from tokviz.ui.kit import files, pictures
 from tokviz.ui.kit.banner import banner_of
-from tokviz.ui.kit.theme import LIGHT, theme
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.placement import Placement
 from tokviz.ui.state.token_state import TokenState
 from tokviz.ui.views.token_boxes import measure_line
