@@ -85,7 +85,7 @@ class Share(NamedTuple):
     @property
     def title(self) -> str:
         if self.is_tool:
-            return _("Tool {name}").format(name=shorten(self.name, 64))
+            return _("Tool: {name}").format(name=shorten(self.name, 64))
         return _(_OWNER_TITLES[self.owner]) if self.owner < 0 else f"{self.owner + 1} {shorten(self.name, 24)}"
 
 

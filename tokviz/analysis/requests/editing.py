@@ -20,7 +20,8 @@ def role_place(request: Request, shape: Shape, message: Message) -> Place | None
     """None if the role follows from where the message is, or from what it holds."""
     spelling = SPELLINGS[shape]
     item = value_at(body_of(request), message.place) if _is_listed(shape, message) else None
-    return (*message.place, spelling.role_key) if isinstance(item, dict) and spelling.role_key in item else None
+    has_role = isinstance(item, dict) and spelling.role_key in item and (shape is Shape.CHAT or not message.result)
+    return (*message.place, spelling.role_key) if has_role else None
 
 
 def with_value(request: Request, place: Place, value: object) -> Request:

@@ -12,7 +12,7 @@ from tokviz.core.offsets import Ints
 from tokviz.i18n import _
 
 BLANK = -1
-_BINS = 12
+_BINS = 7
 _SLICE = 1 << 16
 
 
@@ -73,14 +73,15 @@ class Summary:
 
     @cached_property
     def histogram(self) -> list[Bin]:
-        """The bins have one round width. If a long tail would leave most requests in the first, they double."""
+        """The bins have one round width. If a long tail would leave most requests in the first, they grow."""
         if not self.requests:
             return []
         least, most = int(self._sorted[0]), int(self._sorted[-1])
         widths = (digit * 10**power for power in range(10) for digit in (1, 2, 5))
         width = next(width for width in widths if most // width - least // width < _BINS)
         if (self.p95 or 0) - least < width and width > 1:
-            edges = [1 << power >> 1 for power in range(least.bit_length(), most.bit_length() + 2)]
+            step = (most.bit_length() - least.bit_length()) // _BINS + 1
+            edges = [1 << power >> 1 for power in range(least.bit_length(), most.bit_length() + step + 1, step)]
         else:
             edges = list(range(least // width * width, most + width + 1, width))
         counts = np.diff(self._sorted.searchsorted(np.array(edges, np.int32))).tolist()

@@ -7,7 +7,7 @@ import textwrap
 from typing import Any
 
 from tokviz.analysis.requests.pasted import curl, python_source
-from tokviz.analysis.requests.request import BODY_KEYS, DEEPEST, Request, checked_request, is_request, too_complex
+from tokviz.analysis.requests.request import DEEPEST, Request, checked_request, is_request, too_complex
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 
@@ -15,7 +15,6 @@ _FENCED = re.compile(r"\s*(`{3,}|~{3,})[^\n]*\n")
 _COMMENTS = r"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 _OPENS_JSON = re.compile(_COMMENTS + r"[\[{]", re.DOTALL)
 _JAVASCRIPT_CALL = re.compile(r"\.(?:create|stream|parse|countTokens|generateContent\w*)\(\s*(?=\{)")
-_BODY_KEY = re.compile(rf"""\b(?:{"|".join(BODY_KEYS)}|role)\\?["']?\s*[:=]""")
 
 
 class BrokenJsonError(TokvizError):
@@ -50,11 +49,6 @@ def as_request(value: object) -> Request:
         return parse_request(value if isinstance(value, str) else json.dumps(value, default=as_json, skipkeys=True))
     except (ValueError, RecursionError) as error:
         raise too_complex() from error
-
-
-def may_be_request(text: str) -> bool:
-    """A quick look that spares most texts from being parsed."""
-    return _BODY_KEY.search(text) is not None
 
 
 def _value_of(text: str) -> object:

@@ -21,7 +21,8 @@ class Breakdown(Table):
     chosen = Signal(int)  # An owner.
 
     def __init__(self) -> None:
-        figures = [Heading(title, figures=True) for title in (_("Content"), _("Framing"), _("Total"))]
+        figures = [Heading(title, figures=True) for title in (_("Content"), _("Framing"))]
+        figures.append(Heading(_("Total"), figures=True, width=76))
         super().__init__(_("Breakdown"), [Heading(_("Part"), stretches=True), *figures], row_padding=8)
         self._in_order: list[Share] = []
         self._shares: list[Share] = []

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
 
 from tokviz.analysis.requests.counting import total_text
 from tokviz.analysis.requests.datasets.counting import count_dataset, count_in_child
@@ -13,7 +13,7 @@ from tokviz.analysis.requests.datasets.lines import Source
 from tokviz.analysis.requests.datasets.summary import BLANK, Summary
 from tokviz.analysis.requests.images import Sizes
 from tokviz.analysis.requests.models import Load, ModelChoice
-from tokviz.core.display import shorten, terminal_safe
+from tokviz.core.display import terminal_safe
 from tokviz.core.offsets import NO_INTS, Ints, positions
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
@@ -27,8 +27,8 @@ from tokviz.ui.kit.basics import (
     column,
     holder,
     label,
-    paragraph,
     row,
+    set_role,
     tooltip,
 )
 from tokviz.ui.kit.jobs import Job
@@ -53,15 +53,20 @@ class DatasetPanel(QWidget):
         self.counting, self._reading = Job(self), Job(self)
         self._asked: tuple[object, ...] = ()
         self._lines: Ints = NO_INTS
-        self.title, self.total = ElidedLabel("heading"), label(role="strong large", selectable=True)
+        self.title, self.total = ElidedLabel("heading"), label(role="figure", selectable=True)
+        titles = (_("Requests"), _("Median"), _("95th percentile"), _("Maximum"))
         self.figures = {
-            title: label(role="strong") for title in (_("Requests"), _("Median"), _("95th percentile"), _("Maximum"))
+            title: label(role="strong") for title in (*titles, _("Over the context window"), _("Bad lines"))
         }
-        self.verdict, self.failure = paragraph(role="muted"), Banner()
+        self.verdict, self.failure = ElidedLabel("muted"), Banner()
         self.histogram = BarChart(_("Requests by their number of tokens"))
         self.filter = QComboBox()
         self.filter.setAccessibleName(_("Which lines to list"))
-        headings = [Heading(_("Line"), figures=True), Heading(_("Tokens"), figures=True), Heading("", stretches=True)]
+        headings = [
+            Heading(_("Line"), figures=True),
+            Heading(_("Tokens"), figures=True),
+            Heading(_("Click a line to see its prompt below"), stretches=True),
+        ]
         self.table = Table(_("Lines of the dataset"), headings, row_padding=4)
         self._lay_out()
         self.counting.failed.connect(self.failure.fail)
@@ -73,20 +78,26 @@ class DatasetPanel(QWidget):
 
     def _lay_out(self) -> None:
         grid = QGridLayout()
-        grid.setVerticalSpacing(2)
+        grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(16)
         for line, (title, figure) in enumerate(self.figures.items()):
             grid.addWidget(label(title, "muted"), line, 0)
-            grid.addWidget(figure, line, 1)
+            grid.addWidget(figure, line, 1, Qt.AlignmentFlag.AlignRight)
         grid.setColumnStretch(2, 1)
-        totals = column(self.total, grid, self.verdict, STRETCH, spacing=4)
-        chart = column(label(_("Requests by their number of tokens"), "muted"), self.histogram, spacing=2)
-        parts = row(totals, chart, column(self.filter, self.table, spacing=2), spacing=16)
+        totals = column(self.total, self.verdict, grid, STRETCH, spacing=4)
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        chart = column(
+            label(_("Requests by their number of tokens"), "muted"), self.histogram, spacing=2, grow=self.histogram
+        )
+        parts = row(totals, chart, column(self.filter, self.table, spacing=2, grow=self.table), spacing=16)
         for index, share in enumerate((28, 36, 36)):
             parts.setStretch(index, share)
         self._results = holder(parts)
         self._results.setContentsMargins(8, 0, 6, 4)
         body = holder(column(self.failure, self._results, spacing=0, grow=self._results))
         tools = ProgressStrip(self.counting, _("Counting…")), close_button(_("Close the dataset"), self.close_dataset)
+        self.histogram.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.setLayout(column(card(self.title, body, *tools)))
 
     def open(self, source: Source) -> None:
@@ -138,30 +149,32 @@ class DatasetPanel(QWidget):
             return
         counted = total_text(summary.total, summary.is_exact, summary.is_lower_bound)
         self.total.setText(counted if summary.requests else _("No count"))
-        values = (summary.requests, summary.median, summary.p95, summary.largest)
+        values = (
+            summary.requests,
+            summary.median,
+            summary.p95,
+            summary.largest,
+            len(summary.over_window),
+            summary.failures,
+        )
         for figure, value in zip(self.figures.values(), values, strict=True):
             figure.setText("–" if value is None else f"{value:,}")
+        for figure, value in zip(list(self.figures.values())[-2:], values[-2:], strict=True):
+            set_role(figure, "strong error" if value else "strong")
         lines = [terminal_safe(line) for line in (summary.verdict, *summary.notes)] if summary.requests else []
-        self.verdict.setText(shorten(" ".join(lines), 150))
+        self.verdict.setText(" ".join(lines))
         self.verdict.setToolTip(tooltip("\n".join(lines)))
         self.histogram.set_bars([Bar(each.title, each.requests, f"{each.requests:,}") for each in summary.histogram])
         choices: dict[str | int, tuple[str, int]] = {
             "over": (_("Over the context window: {count:,}"), len(summary.over_window)),
             "bad": (_("Bad lines: {count:,}"), summary.failures),
-            "longest": (_("The longest: {count:,}"), min(summary.requests, _LONGEST)),
+            "longest": (_("The {count:,} longest"), min(summary.requests, _LONGEST)),
         }
         for number, each in enumerate(summary.histogram):
             choices[number] = _("{range} tokens: {{count:,}}").format(range=each.title), each.requests
         for key, (title, count) in choices.items():
             if count:
                 self.filter.addItem(title.format(count=count), key)
-        self._tell_trouble(summary)
-
-    def _tell_trouble(self, summary: Summary) -> None:
-        """The list shows one kind of trouble at a time, so bad lines must not hide behind the other."""
-        if summary.failures and len(summary.over_window):
-            message = _("Bad lines, which are not in the total: {count:,}.").format(count=summary.failures)
-            self.failure.tell(message, {_("List them"): partial(self.filter.setCurrentIndex, 1)}, "warning")
 
     def _list_lines(self) -> None:
         summary, key = self.summary, self.filter.currentData()

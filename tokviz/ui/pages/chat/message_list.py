@@ -79,7 +79,7 @@ class MessageList(Lazy):
             self.refresh()
         shown = self.rows[index - self._first]
         if focus:
-            (shown.editors[0] if shown.editors else shown.role).setFocus()
+            (shown.editors[0] if shown.editors else shown.opener).setFocus()
         self._wanted = index
         self._settling.start()
         QTimer.singleShot(0, self, self._scroll)

@@ -21,7 +21,7 @@ from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, column, holder, l
 from tokviz.ui.kit.theme import theme
 
 _MOST_LINES = 8
-_ROLE_ORDER = ("system", "developer")  # These come first in the list.
+_FIRST_ROLES = ("system", "developer")
 
 
 class GrowingEdit(ExactEdit):
@@ -75,13 +75,15 @@ class MessageRow(QWidget):
         self.setLayout(column(heading, *self._content(request, sizes), spacing=4))
         self.name.setVisible(self._shape is Shape.CHAT)
 
-    def _role_box(self, request: Request) -> QComboBox:
-        box, place = _RoleBox(), editing.role_place(request, self._shape, self.message)
-        role = _one_line(value_at(body_of(request), place) if place else self.message.role)
-        offered = sorted(SPELLINGS[self._shape].roles, key=lambda each: each not in _ROLE_ORDER) if place else []
+    def _role_box(self, request: Request) -> QWidget:
+        if (place := editing.role_place(request, self._shape, self.message)) is None:
+            fixed = label(_one_line(self.message.role))
+            fixed.setContentsMargins(8, 4, 0, 4)
+            return fixed
+        box, role = _RoleBox(), _one_line(value_at(body_of(request), place))
+        offered = sorted(SPELLINGS[self._shape].roles, key=lambda each: each not in _FIRST_ROLES)
         box.addItems(list(dict.fromkeys([*offered, role])))
         box.setCurrentText(role)
-        box.setEnabled(place is not None)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setMinimumContentsLength(7)
         box.setAccessibleName(_("Role of message {number}").format(number=self.index + 1))

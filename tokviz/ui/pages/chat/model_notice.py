@@ -40,6 +40,10 @@ class ModelNotice(Banner):
         self._overruled = name
         self.choice_changed.emit()
 
+    def follow_again(self) -> None:
+        """A choice for one request says nothing of a dataset that is opened later."""
+        self._overruled = ANY_MODEL if self._overruled == ANY_MODEL else None
+
     def allow_download(self, name: str) -> None:
         self._wanted |= {name}
         self.choice_changed.emit()

@@ -20,7 +20,19 @@ from tokviz.core.progress import Progress
 from tokviz.i18n import _
 from tokviz.sources import catalog
 from tokviz.ui.kit.banner import Actions, Banner
-from tokviz.ui.kit.basics import ElidedLabel, button, card, column, holder, label, paragraph, row, splitter, tooltip
+from tokviz.ui.kit.basics import (
+    ElidedLabel,
+    button,
+    card,
+    column,
+    holder,
+    label,
+    paragraph,
+    row,
+    set_role,
+    splitter,
+    tooltip,
+)
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.chat.breakdown import Breakdown
@@ -196,10 +208,12 @@ class ChatPage(Page):
         shows_line = self.dataset.source is not None and self.editor.own is None and self.dataset.shown_line > 0
         self._line.setText(_("Line {line:,}").format(line=self.dataset.shown_line))
         self._line.setVisible(shows_line)
+        set_role(self.total, "strong large" if self.dataset.source else "figure")
         if own is None:
             return
-        choice, library = self.mismatch.choice(request, own.about), self.services.library
-        self.dataset.count(self.mismatch.choice_for_dataset(own.about), sizes, partial(_load, library, own, Progress()))
+        notice, library = self.mismatch, self.services.library
+        choice = notice.choice_for_dataset(own.about) if self.dataset.source else notice.choice(request, own.about)
+        self.dataset.count(choice, sizes, partial(_load, library, own, Progress()))
         if self.editor.is_broken:
             self._asked = ()
             self._counting.cancel()
@@ -212,6 +226,7 @@ class ChatPage(Page):
 
     def _open_dataset(self, source: Source, shows_first_line: bool = True) -> None:
         self.editor.holds_pasted_dataset = isinstance(source.content, str)
+        self.mismatch.follow_again()
         self.dataset.open(source)
         if shows_first_line:
             self.dataset.read_line(None)
@@ -316,7 +331,7 @@ class ChatPage(Page):
             self.thinking.clear()
             self.thinking.addItems(titles)
         self.thinking.setCurrentIndex(next((at for at, mode in enumerate(self._modes) if mode.is_current), -1))
-        self._thinking.setVisible(bool(titles))
+        self._thinking.setVisible(bool(titles) and self.dataset.source is None)  # It would change only one line.
 
     def _choose_mode(self, index: int) -> None:
         self.editor.change_settings(self._modes[index].applied_to(self.editor.request))

@@ -36,7 +36,7 @@ class PromptView(Chips):
         owners = self.prompt.owners
         if index + 1 < len(owners) and owners[index] != owners[index + 1]:
             return True
-        return super().ends_row(index)
+        return b"\n" in self.prompt.result[index].entry.bytes  # OpenAI has tokens such as ",\n//".
 
     def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
         assert self.prompt

@@ -17,6 +17,7 @@ from tokviz.ui.pages.text.notices import Notices
 from tokviz.ui.pages.text.origin import Earlier, Origin
 from tokviz.ui.pages.text.panel.side_panel import TITLES, SidePanel
 from tokviz.ui.pages.text.panel.tokens import TokensView
+from tokviz.ui.pages.text.request_hint import RequestHint
 from tokviz.ui.pages.text.review import Review
 from tokviz.ui.pages.text.toolbar import Toolbar
 from tokviz.ui.state.requests import Find, Look, MoveByToken, OpenFile, OpenFolder, OpenTool, Pasted
@@ -54,7 +55,8 @@ class TextPage(Page):
         self.tokens, self.panel = TokensView(tab), SidePanel(self._build_view)
         self._second_click = QTimer(self, singleShot=True)
 
-        self._sheet = column(self.toolbar, self.editor, self.notices, spacing=0, margin=2, grow=self.editor)
+        self.request_hint = hint = RequestHint(tab)
+        self._sheet = column(self.toolbar, hint, self.editor, self.notices, spacing=0, margin=2, grow=self.editor)
         sheet = QFrame()
         set_role(sheet, "card")
         sheet.setLayout(self._sheet)

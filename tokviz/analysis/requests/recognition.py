@@ -1,0 +1,34 @@
+"""Whether a text that nobody has called a request is one."""
+
+import json
+import re
+
+from tokviz.core.errors import TokvizError
+
+_LONGEST_CODE = 200_000  # Characters. Parsing Python holds up every other thread, so a longer text must be JSON.
+_SIGN = re.compile(
+    r"""\bcurl\b|\b(?:model|messages|role|contents|conversations|input|instructions?|system\w*|tools)\\?["']?\s*[:=]"""
+)
+
+
+def may_be_request(head: str) -> bool:
+    """A quick look at how a text begins, which spares most texts from being parsed."""
+    return _SIGN.search(head) is not None
+
+
+def title_of(text: str) -> str:
+    """That of its shape, or nothing. Of a dataset, the first line is read."""
+    from tokviz.analysis.requests.datasets.lines import Source, is_dataset
+    from tokviz.analysis.requests.pasted.parsing import parse_request
+    from tokviz.analysis.requests.request import checked_request
+    from tokviz.analysis.requests.shapes import SPELLINGS, read_request
+
+    try:
+        if is_dataset(text):
+            request = next(Source(text).lines()).request()
+        else:
+            request = parse_request(text) if len(text) < _LONGEST_CODE else checked_request(json.loads(text))
+        conversation = read_request(request)
+    except (TokvizError, ValueError, RecursionError):
+        return ""
+    return SPELLINGS[conversation.shape].title if conversation.messages else ""
