@@ -14,7 +14,7 @@ from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES
 from tokviz.formats.opening import Files, is_vocabulary, open_files, owns_config, partner
 from tokviz.formats.patterns import PATTERNS, UnknownRanks
 from tokviz.i18n import _
-from tokviz.sources import catalog, hub, local, model_files
+from tokviz.sources import catalog, hub, local, model_files, trained_store
 from tokviz.sources.folders import DiskFolder, files_at
 
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:json|txt|zip|model|spm|tiktoken|gguf)(?:#|$)")
@@ -74,7 +74,7 @@ def _locate(source: str, progress: Progress) -> tuple[Files, About]:
     place, pattern = _split_pattern(source)
     suffix = f"#{pattern}" if pattern else ""
     if path := _existing(place):
-        return files_at(path)._replace(pattern=pattern), About(_name_of(path), f"{path}{suffix}")
+        return files_at(path)._replace(pattern=pattern), About(trained_store.name_of(path) or _name_of(path), f"{path}{suffix}")
     if (found := hub.parse(place.strip())) and not (source.islower() and catalog.withholding_maker(source)):
         return hub.latest_files(found, progress)._replace(pattern=pattern), About(
             found.repository, found.source + suffix

@@ -45,6 +45,21 @@ def replay_tokens(result: Tokenization, tokens: range, progress: Progress) -> Ex
     raise TokvizError(message.format(limit=_REACH))
 
 
+def text_of_words(result: Tokenization, words: list[Word]) -> str:
+    """A text that, taken alone, becomes these words' tokens, if any does."""
+    text, wanted = result.text[words[0].start : words[-1].end], [each for word in words for each in word.ids]
+    return without_doubled_space(result, text, wanted)
+
+
+def without_doubled_space(result: Tokenization, text: str, wanted: list[int]) -> str:
+    """A tokenizer that puts a space in front would give a word from the middle of a text two."""
+
+    def gives_them(part: str) -> bool:
+        return bool(result.tokenizer.tokenize(part, False, result.parse_special).ids.tolist() == wanted)
+
+    return text[1:] if text.startswith(" ") and not gives_them(text) and gives_them(text[1:]) else text
+
+
 def _is_settled(result: Tokenization, words: list[Word], low: int, high: int) -> bool:
     if not words or words[0].start <= low > 0 or words[-1].end >= high < len(result.text):
         return False  # A word at the edge may go on beyond the context.

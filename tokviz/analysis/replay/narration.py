@@ -1,4 +1,4 @@
-"""A sentence in plain words for each frame of a replay."""
+"""A sentence in plain words for each frame of a replay. It is about what that frame marks, and nothing else."""
 
 import regex
 
@@ -11,14 +11,11 @@ from tokviz.i18n import N_, _, ngettext
 
 _BROKEN_BYTES = regex.compile(r"([\udc80-\udcff]+)")
 _LISTED = 8
-_WHY = {
-    Ranking.PAIR: N_(
-        "{left} + {right} → {joined}: of the pairs here it comes first in the merge list, at rank {rank}."
-    ),
-    Ranking.RESULT: N_(
-        "{left} + {right} → {joined}: of the pairs here it makes the entry with the lowest rank, {rank}."
-    ),
-    Ranking.SCORE: N_("{left} + {right} → {joined}: of the pairs here it makes the best-scoring piece, rank {rank}."),
+#: What a rank is, for a legend.
+RANK_MEANING = {
+    Ranking.PAIR: N_("A rank is a merge's place in the merge list, counted from 0."),
+    Ranking.RESULT: N_("In this tokenizer, a merge's rank is the ID of the entry that it makes."),
+    Ranking.SCORE: N_("A rank is the place of a merge's result among the scores, from 0 for the best."),
 }
 _STOP = {
     Ranking.PAIR: N_("It stops here: no pair of neighbours is in the merge list."),
@@ -37,6 +34,12 @@ def piece_label(data: bytes) -> str:
     )
 
 
+def stored_label(data: bytes, stored: str, vocabulary: Vocabulary) -> str:
+    """With the mark, such as ##, by which a piece goes on with a word."""
+    prefix = vocabulary.spelling.prefix
+    return shorten((prefix if stored.startswith(prefix) else "") + piece_label(data[:200]), 60)
+
+
 def quoted(data: bytes) -> str:
     return f"[{isolated(shorten(piece_label(data), 40))}]"
 
@@ -46,10 +49,26 @@ def _listed(items: list[str]) -> str:
 
 
 def narrate(timeline: Timeline, frame: int) -> str:
-    sentences = [_step(timeline, frame - 1)] if frame else [_opening(timeline)]
+    """About the merge that comes next; where there are no merges, about the piece that was taken last."""
+    if timeline.coming(frame):
+        return _merge(timeline, frame)
+    sentences = []
+    if timeline.taken(frame):
+        word, index = timeline.moment(frame - 1)
+        sentences.append(_choice(word.method, word.choices[index], timeline.model.vocabulary))
+    elif frame < timeline.last_frame:
+        sentences.append(_opening(timeline))
     if frame == timeline.last_frame:
         sentences += _closing(timeline)
-    return " ".join(filter(None, sentences))
+    return " ".join(sentences)
+
+
+def narrate_in_full(timeline: Timeline, frame: int) -> str:
+    """For a view that opens at the last step, and that draws neither the number of pieces nor the IDs."""
+    is_last, ids = frame == timeline.last_frame, [str(token_id) for word in timeline.words for token_id in word.ids]
+    opens = bool(timeline.coming(0)) if frame == 0 else is_last and any(word.choices for word in timeline.words)
+    ending = ngettext("ID: {ids}", "IDs: {ids}", len(ids)).format(ids=_listed(ids)) if is_last else ""
+    return " ".join(filter(None, (_opening(timeline) if opens else "", narrate(timeline, frame), ending)))
 
 
 def _opening(timeline: Timeline) -> str:
@@ -69,25 +88,18 @@ def _opening(timeline: Timeline) -> str:
         start = ngettext(
             "It starts as {count:,} character.", "It starts as {count:,} characters, one piece each.", count
         )
-    hint = _("At each step, the pair of neighbours with the lowest rank merges.") if timeline.last_frame else ""
-    return f"{start.format(count=count)} {hint}".strip()
+    return start.format(count=count)
 
 
-def _step(timeline: Timeline, step: int) -> str:
-    word, index = timeline.moment(step)
-    merges = timeline.model.merges
-    if merges is None or word.method is not Method.MERGES:
-        return _choice(word.method, word.choices[index], timeline.model.vocabulary)
-    merge = word.steps[index]
-    sentence = _(_WHY[merges.ranking]).format(
-        left=quoted(merge.left),
-        right=quoted(merge.right),
-        joined=quoted(merge.left + merge.right),
-        rank=merge.rank,
-    )
-    if sum(pair.rank == merge.rank for pair in timeline.queue(step)) > 1:
-        return sentence + " " + _("Of equal ranks, the leftmost goes first.")
-    return sentence
+def _merge(timeline: Timeline, frame: int) -> str:
+    winner, *rivals = timeline.queue(frame)
+    if not rivals:
+        message = _("{left} + {right} merges next, at rank {rank}, because no other pair in the word can merge.")
+    elif rivals[0].rank == winner.rank:
+        message = _("{left} + {right} merges next, because rank {rank} is the lowest, and the leftmost wins a tie.")
+    else:
+        message = _("{left} + {right} merges next, because rank {rank} is the lowest in the word.")
+    return message.format(left=quoted(winner.left.data), right=quoted(winner.right.data), rank=winner.rank)
 
 
 def _choice(method: Method, choice: Choice, vocabulary: Vocabulary) -> str:
@@ -108,23 +120,20 @@ def _closing(timeline: Timeline) -> list[str]:
     merges, vocabulary = timeline.model.merges, timeline.model.vocabulary
     sentences = []
     if merges and any(word.method is Method.MERGES for word in timeline.words):
-        sentences.append(_stop(merges, timeline.words))
-    if timeline.last_frame and any(word.choices for word in timeline.words):
-        sentences.append(_opening(timeline))  # A replay opens on its last step, which must say that it has no merges.
+        sentences.append(_stop(merges, timeline))
     notes = dict.fromkeys(filter(None, (_note(word, vocabulary) for word in timeline.words)))
-    ids = [str(token_id) for word in timeline.words for token_id in word.ids]
-    return [
-        *sentences,
-        *list(notes)[:2],
-        ngettext("ID: {ids}", "IDs: {ids}", len(ids)).format(ids=_listed(ids)),
-    ]
+    return [*sentences, *list(notes)[:2]]
 
 
-def _stop(merges: Bpe, words: list[Word]) -> str:
+def _stop(merges: Bpe, timeline: Timeline) -> str:
+    words = timeline.words
     if all(len(word.initial) - len(word.steps) == 1 for word in words):
         if len(words) > 1:
             return _("It stops here: each word is one piece, and no merge crosses from one word to the next.")
         return _("It stops here: the word is one piece.")
+    if timeline.kept is not None:
+        message = _("It stops here: no pair of neighbours is among the merges that are kept, the first {count:,}.")
+        return message.format(count=timeline.kept)
     return _(_STOP[merges.ranking])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tokviz.analysis.replay.excerpt import replay_tokens
+from tokviz.analysis.replay.excerpt import replay_tokens, without_doubled_space
 from tokviz.core.alphabet import SPACE_MARK, to_stored
 from tokviz.core.display import hex_bytes, terminal_safe, visible
 from tokviz.core.pipeline import Piece
@@ -57,16 +57,9 @@ def stage_table(result: Tokenization, tokens: range, progress: Progress) -> Stag
     whole = tokens.start <= result.body.start and result.body.stop <= tokens.stop and len(tokens) <= _MOST_TOKENS
     text = result.text if whole else result.text[excerpt.words[0].start : excerpt.words[-1].end]
     shortened = len(tokens) > _MOST_TOKENS or len(text) > _MOST_CHARACTERS
-    text = text[:_MOST_CHARACTERS]
-
-    def ids_of(part: str) -> list[int]:
-        return list(tokenizer.tokenize(part, False, result.parse_special).ids.tolist())
-
-    # A tokenizer that puts a space in front would give a word from the middle of a text two.
-    if text.startswith(" ") and ids_of(text) != wanted and ids_of(text[1:]) == wanted:
-        text = text[1:]
+    text = without_doubled_space(result, text[:_MOST_CHARACTERS], wanted)
     remark = _("Only the start of the selection is shown.") if shortened else ""
-    if not shortened and ids_of(text) != wanted:
+    if not shortened and tokenizer.tokenize(text, False, result.parse_special).ids.tolist() != wanted:
         remark = _("This is the selection taken alone. Within the whole text, its edges are cut differently.")
     before = result.ids[tokens.start : result.body.start].tolist()
     after = [] if shortened else result.ids[result.body.stop : tokens.stop].tolist()

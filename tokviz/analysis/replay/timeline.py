@@ -8,6 +8,7 @@ import numpy as np
 
 from tokviz.core.offsets import Ints, Mask, positions
 from tokviz.core.replay.bpe import Candidate
+from tokviz.core.replay.first_merges import FirstMerges
 from tokviz.core.replay.model import Method, Model, Word
 
 _NEVER = 2**31 - 1
@@ -48,10 +49,12 @@ class Timeline:
     A leaf takes a column for each of its characters (or for its one byte); an empty column parts two words.
     """
 
-    def __init__(self, model: Model, words: list[Word], first_colour: int = 0) -> None:
+    def __init__(self, model: Model, words: list[Word], first_colour: int = 0, kept: int | None = None) -> None:
+        """`kept` is the number of merges to which the words were cut, if they were."""
         self._first_colour = first_colour
         self.model = model
         self.words = words
+        self.kept = kept
         self.nodes: list[Node] = []
         self.made: list[int] = []  # The node that each step makes.
         self.characters: list[tuple[int, int, str]] = []  # The columns of characters that take several.
@@ -72,6 +75,16 @@ class Timeline:
         index = bisect_right(self._first_steps, step) - 1
         return Moment(self.words[index], step - self._first_steps[index])
 
+    def coming(self, frame: int) -> Node | None:
+        """What the next step makes, if it is a merge."""
+        node = self.nodes[self.made[frame]] if frame < self.last_frame else None
+        return node if node and node.parents else None
+
+    def taken(self, frame: int) -> Node | None:
+        """What the step before picked, if it was no merge."""
+        node = self.nodes[self.made[frame - 1]] if frame else None
+        return node if node and not node.parents else None
+
     def grown(self, frame: int, low: int, high: int) -> list[Node]:
         """The nodes made so far that touch the columns `low:high`."""
         return self._pick(positions(self._within(low, high) & (self._born <= frame)))
@@ -86,14 +99,18 @@ class Timeline:
 
     def queue(self, frame: int) -> list[Pair]:
         """The pairs that could merge next in the word whose turn it is, the winner first."""
-        merges = self.model.merges
-        if merges is None or frame >= self.last_frame or not self.nodes[self.made[frame]].parents:
+        merges, winner = self.model.merges, self.coming(frame)
+        if merges is None or winner is None:
             return []
-        winner = self.nodes[self.made[frame]]
         near = self.standing(frame, winner.low - _QUEUE_REACH, winner.high + _QUEUE_REACH)
         pieces = [node for node in near if node.word == winner.word]
         candidates: list[Candidate] = merges.queue([node.stored for node in pieces])
-        return [Pair(rank, pieces[position], pieces[position + 1]) for rank, position in candidates]
+        pairs = [Pair(rank, pieces[position], pieces[position + 1]) for rank, position in candidates]
+        if self.kept is not None:
+            needs = FirstMerges(self.model).order.needs
+            pairs = [pair for pair in pairs if needs(pair.rank) <= self.kept]
+        # A pair of lower rank is passed over only where its merge would be undone, as an unused entry is.
+        return pairs[[pair.left.low for pair in pairs].index(winner.low) :]
 
     def _within(self, low: int, high: int) -> Mask:
         return (self._low < high) & (self._high > low)

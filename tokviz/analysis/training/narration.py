@@ -1,12 +1,13 @@
-"""Each round of a training in plain words."""
+"""Each step of a training in plain words."""
 
+from tokviz.analysis.replay import narration
 from tokviz.analysis.training.rounds import Rounds, Stop
-from tokviz.core.display import isolated, readable, shorten, visible
+from tokviz.core.display import isolated, shorten
 from tokviz.i18n import _, ngettext
 
 
 def piece_label(rounds: Rounds, token_id: int) -> str:
-    return shorten(visible(readable(rounds.pieces[token_id][:200])), 24)
+    return shorten(narration.piece_label(rounds.pieces[token_id][:200]), 24)
 
 
 def pair_label(rounds: Rounds, left: int, right: int) -> str:
@@ -14,7 +15,7 @@ def pair_label(rounds: Rounds, left: int, right: int) -> str:
 
 
 def describe_round(rounds: Rounds, done: int) -> str:
-    """What the next merge is and why, or why there is none."""
+    """What the next merge is and why, or why there is none. Its rank counts from 0, as in a replay."""
     if done == len(rounds.merges):
         if rounds.stop is Stop.NO_PAIRS:
             return _("No pair is left: every word is one token, so training stops.")
@@ -23,18 +24,17 @@ def describe_round(rounds: Rounds, done: int) -> str:
         return _("Training stops here, as asked. Allow more merges to go on.")
     merge, leaders = rounds.merges[done], rounds.leaders(done)
     if len(leaders) > 1 and leaders[1].uses == merge.uses:
-        message = ngettext(
-            "“{left}” + “{right}” ties for first place, seen {count:,} time. It comes first in the corpus, so it "
-            "merges next: “{token}”, ID {id}.",
-            "“{left}” + “{right}” ties for first place, seen {count:,} times. It comes first in the corpus, so it "
-            "merges next: “{token}”, ID {id}.",
+        why = ngettext(
+            "{left} + {right} merges next: it ties with others, seen {count:,} time, and comes first in the corpus.",
+            "{left} + {right} merges next: it ties with others, seen {count:,} times, and comes first in the corpus.",
             merge.uses,
         )
     else:
-        message = ngettext(
-            "“{left}” + “{right}” is the most frequent pair, seen {count:,} time. It merges next: “{token}”, ID {id}.",
-            "“{left}” + “{right}” is the most frequent pair, seen {count:,} times. It merges next: “{token}”, ID {id}.",
+        why = ngettext(
+            "{left} + {right} merges next, because it is the most frequent pair, seen {count:,} time.",
+            "{left} + {right} merges next, because it is the most frequent pair, seen {count:,} times.",
             merge.uses,
         )
-    left, right, token = (isolated(piece_label(rounds, each)) for each in (merge.left, merge.right, merge.token_id))
-    return message.format(left=left, right=right, token=token, count=merge.uses, id=merge.token_id)
+    left, right, token = (f"[{isolated(piece_label(rounds, each))}]" for each in (*merge[:2], merge.token_id))
+    numbers = _("The merge gets rank {rank}, and {token} gets ID {id}.").format(rank=done, token=token, id=merge.token_id)
+    return f"{why.format(left=left, right=right, count=merge.uses)} {numbers}"

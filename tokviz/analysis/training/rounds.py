@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
@@ -35,9 +35,19 @@ class Cut(NamedTuple):
     """The sample's tokens after some round."""
 
     ids: Ints
+    firsts: Ints  # The symbol of the sample with which each begins.
     starts: Ints  # Code points of the sample's text.
     ends: Ints
     begins_word: Mask
+
+    def places_of(self, merge: Merge) -> list[int]:
+        """The first token of each pair that it joins. In `a a a`, that is only the first."""
+        found = (self.ids[:-1] == merge.left) & (self.ids[1:] == merge.right) & ~self.begins_word[1:]
+        places: list[int] = []
+        for index in positions(found).tolist():
+            if not places or places[-1] != index - 1:
+                places.append(index)
+        return places
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,13 @@ class Rounds:
         """The most frequent pairs after `done` merges, the next winner first."""
         return [Pair(*row) for row in self.leading[done].tolist() if row[2]]
 
+    def until(self, done: int) -> "Rounds":
+        """As if only `done` merges had been asked for."""
+        if done == len(self.merges):
+            return self
+        pieces, tokens, leading = self.pieces[: self.base + done], self.tokens[: done + 1], self.leading[: done + 1]
+        return replace(self, pieces=pieces, merges=self.merges[:done], tokens=tokens, leading=leading, stop=Stop.ASKED)
+
     def cut(self, done: int) -> Cut:
         sample = self.sample
         joins = np.where(sample.joins <= done, sample.joins, 0)
@@ -78,7 +95,7 @@ class Rounds:
         latest = np.maximum.reduceat(joins, firsts)  # The last merge inside a token is the one that made it.
         ids = np.where(latest, self.base + latest - 1, sample.symbols[firsts]).astype(np.int32)
         lasts = np.append(firsts[1:], len(joins)) - 1
-        return Cut(ids, sample.points[firsts], sample.points[lasts] + 1, sample.begins_word[firsts])
+        return Cut(ids, firsts, sample.points[firsts], sample.points[lasts] + 1, sample.begins_word[firsts])
 
 
 def learn(corpus: str, recipe: Recipe, progress: Progress) -> Rounds:

@@ -2,20 +2,20 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import regex
 
 from tokviz.analysis.training.definition import tokenizer_json
-from tokviz.analysis.training.recipe import BYTES, CLASSROOM, SENTENCEPIECE, Recipe
+from tokviz.analysis.training.recipe import BYTES, CLASSROOM, KINDS, SENTENCEPIECE, Recipe
 from tokviz.analysis.training.rounds import SAMPLE_SYMBOLS, Rounds, Stop, learn
 from tokviz.analysis.training.spm import SentencePieceOptions, train_sentencepiece
 from tokviz.core.counter import About
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.i18n import _, ngettext
-from tokviz.system import paths
+from tokviz.sources import trained_store
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,21 @@ class Trained:
         return SentencePieceTokenizer(about, self.content)
 
     def keep(self, label: str) -> Path:
-        """Store it among the settings. The name ends in a digest, so one result never replaces another."""
+        """Store it among the settings. The file's name ends in a digest, so one result never replaces another."""
         words = "-".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", label[:200])[:2])[:24]
         method = self.recipe.kind if self.rounds else f"{SENTENCEPIECE}-{self.recipe.model_type}"
         parts = (method, words, str(self.size), hashlib.sha256(self.content).hexdigest()[:6])
-        path = paths.settings_dir() / "trained" / ("-".join(filter(None, parts)) + self.suffix)
-        paths.write_file(path, self.content)
-        return path
+        size = ngettext("{count:,} entry", "{count:,} entries", self.size).format(count=self.size)
+        name = ", ".join(filter(None, (_(KINDS[self.recipe.kind]), words.replace("-", " "), size)))
+        return trained_store.store("-".join(filter(None, parts)) + self.suffix, self.content, name)
+
+    def until(self, done: int) -> "Trained":
+        """The tokenizer that the first `done` merges make. SentencePiece has only its result."""
+        if self.rounds is None or done >= len(self.rounds.merges):
+            return self
+        rounds = self.rounds.until(done)
+        content = tokenizer_json(rounds, self.recipe)
+        return replace(self, content=content, size=len(rounds.pieces), tokens=rounds.tokens[-1], rounds=rounds)
 
     def shortfall(self) -> str:
         """Why it is smaller than was asked for; empty if it is not."""

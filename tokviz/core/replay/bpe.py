@@ -92,6 +92,10 @@ class Bpe(Model):
     def rank(self, left: str, right: str) -> int | None:
         """None if the pair never merges."""
 
+    @abstractmethod
+    def results(self) -> Iterable[tuple[int, str]]:
+        """Each merge's rank, with the stored form that it makes."""
+
     def join(self, left: str, right: str) -> str:
         return left + right.removeprefix(self.vocabulary.spelling.prefix)
 
@@ -192,14 +196,17 @@ class MergeListBpe(Bpe):
     ) -> None:
         """`read_pairs` is called when the list is first needed: counting tokens never needs it."""
         super().__init__(vocabulary, fallback, takes_whole_words)
-        self._read_pairs = read_pairs
+        self.read_pairs = read_pairs
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        return {_pair_key(*pair): rank for rank, pair in enumerate(self._read_pairs())}
+        return {_pair_key(*pair): rank for rank, pair in enumerate(self.read_pairs())}
 
     def rank(self, left: str, right: str) -> int | None:
         return self._ranks.get(_pair_key(left, right))
+
+    def results(self) -> Iterable[tuple[int, str]]:
+        return ((rank, self.join(*pair)) for rank, pair in enumerate(self.read_pairs()))
 
 
 def _pair_key(left: str, right: str) -> str:
@@ -216,6 +223,10 @@ class RankBpe(Bpe):
     def rank(self, left: str, right: str) -> int | None:
         token_id = self.vocabulary.id_of.get(left + right)
         return token_id if token_id is not None and self.vocabulary.kind_of(token_id) is Kind.NORMAL else None
+
+    def results(self) -> Iterable[tuple[int, str]]:
+        ids = positions(self.vocabulary.of_kind(Kind.NORMAL) & (self.vocabulary.lengths > 1)).tolist()
+        return ((token_id, self.vocabulary.stored[token_id]) for token_id in ids)
 
 
 class ScoreBpe(Bpe):
@@ -238,6 +249,11 @@ class ScoreBpe(Bpe):
 
     def rank(self, left: str, right: str) -> int | None:
         return self._ranks.get(left + right)
+
+    def results(self) -> Iterable[tuple[int, str]]:
+        vocabulary = self.vocabulary
+        literal = {entry.stored for entry in vocabulary.literal_entries()}
+        return ((rank, stored) for stored, rank in self._ranks.items() if len(stored) > 1 and stored not in literal)
 
 
 class _Tally:
