@@ -8,7 +8,7 @@ from tokviz.ui.kit.basics import Lazy, column
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.state.settings import Settings
 from tokviz.ui.state.token_state import TokenState
-from tokviz.ui.views.replay_view import ReplayView
+from tokviz.ui.views.replay.replay_view import ReplayView
 
 
 class MergesPanel(Lazy):

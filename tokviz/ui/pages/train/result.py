@@ -17,7 +17,7 @@ from tokviz.ui.pages.train.curve import Curve
 from tokviz.ui.pages.train.cut import CutView
 from tokviz.ui.pages.train.entries import EntryList
 from tokviz.ui.state.settings import Settings
-from tokviz.ui.views.stepper import Stepper
+from tokviz.ui.views.replay.stepper import Stepper
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.vocabulary.table import Column, EntryTable
 from tokviz.ui.views.inspector import Inspector
-from tokviz.ui.views.tree_view import TreeView
+from tokviz.ui.views.replay.tree_view import TreeView
 
 
 class AncestryTree(TreeView):

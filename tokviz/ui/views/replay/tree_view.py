@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 from tokviz.analysis.replay.timeline import Timeline
 from tokviz.i18n import _
 from tokviz.ui.kit.theme import theme
-from tokviz.ui.views.tree_drawing import TreeDrawing
+from tokviz.ui.views.replay.tree_drawing import TreeDrawing
 
 
 class TreeView(QAbstractScrollArea):

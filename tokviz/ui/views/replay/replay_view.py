@@ -11,8 +11,8 @@ from tokviz.ui.kit import files, pictures
 from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, button, column, holder, label, row, scrolling
 from tokviz.ui.state.settings import Settings
-from tokviz.ui.views.stepper import Stepper
-from tokviz.ui.views.tree_view import TreeView
+from tokviz.ui.views.replay.stepper import Stepper
+from tokviz.ui.views.replay.tree_view import TreeView
 
 _QUEUE_SHOWN = 8
 
