@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from tokviz.analysis.training.definition import is_classroom
 from tokviz.analysis.vocabulary.reachability import unreachable_ids
 from tokviz.core.alphabet import SPACE_MARK
 from tokviz.core.display import shorten, visible
@@ -135,7 +136,9 @@ def _lost_scripts(tokenizer: Tokenizer) -> Iterator[Finding]:
         else:
             remedy = _("Give the model an unknown token or byte fallback, or train it on bytes.")
         problem = problem.format(scripts=", ".join(dropped), probe=worst.text, ids=worst.ids.tolist())
-        yield Finding("drops-text", Severity.ERROR, problem, remedy)
+        if is_classroom(tokenizer):
+            remedy = _("That is what a Classroom tokenizer is meant to show. One of the kind Bytes loses nothing.")
+        yield Finding("drops-text", Severity.INFO if is_classroom(tokenizer) else Severity.ERROR, problem, remedy)
     if unknown:
         problem = _("The vocabulary cannot spell some ordinary text in: {scripts}.").format(scripts=", ".join(unknown))
         remedy = _("For such text, choose a multilingual or byte-level tokenizer.")

@@ -8,11 +8,14 @@ import click
 
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
-from tokviz.cli.shared.streams import write_json, write_rows
+from tokviz.cli.shared.outputs import check_not_piped_from, check_output
+from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_json, write_rows
+from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
 
 if TYPE_CHECKING:
     from tokviz.core.replay.model import Word
+    from tokviz.core.tokenizer import Tokenizer
 
 
 @click.command(cls=Command, help=N_("Replay how each word merges into tokens."))
@@ -21,17 +24,69 @@ if TYPE_CHECKING:
 @options.text_option
 @options.encoding_option
 @options.parse_special_option
+@click.option("--first", type=click.IntRange(0), metavar="K", help=N_("Keep only the tokenizer's first K merges."))
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help=N_("Also save the steps as .html or .pdf, one a page.")
+)
 @options.json_option
 def merges(
-    file: Path | None, source: str, text: str | None, encoding: str | None, parse_special: bool, as_json: bool
+    file: Path | None,
+    source: str,
+    text: str | None,
+    encoding: str | None,
+    parse_special: bool,
+    first: int | None,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
+    from tokviz.core.replay.first_merges import FirstMerges
+
+    if output:
+        if output.suffix.lower() not in (".html", ".htm", ".pdf"):
+            raise click.UsageError(_("The name after --output must end in .html or .pdf."))
+        check_output(output, [file or options.STANDARD_INPUT], [source])
     tokenizer = open_tokenizer(source)
+    cutter = None if first is None else FirstMerges(tokenizer.model)
     text = read_input(file, text, encoding)
+    if output:
+        _check_export(output, file, text, encoding)
     words = tokenizer.replay(text, parse_special)
+    if cutter and first is not None:
+        words = [cutter.cut(word, first) for word in words]
+        first = first if first < cutter.order.count else None
+    if output:
+        _export(output, tokenizer, text, words, first)
     if as_json:
         write_json({"words": map(_word_json, words)})
     else:
         write_rows([line] for word in words for line in _word_lines(word, text))
+
+
+def _check_export(output: Path, file: Path | None, text: str, encoding: str | None) -> None:
+    from tokviz.export.slides.deck import check_exportable
+
+    check_not_piped_from(output, file, text, encoding)
+    if not text:
+        raise TokvizError(_("The text is empty, so there are no steps to save. Give a word or two."))
+    check_exportable(characters=len(text))
+
+
+def _export(output: Path, tokenizer: Tokenizer, text: str, words: list[Word], kept: int | None) -> None:
+    from tokviz.analysis.replay.timeline import Timeline
+    from tokviz.export.slides.deck import check_exportable
+    from tokviz.export.slides.html_page import slides_html
+    from tokviz.export.slides.merges import MergesDeck
+    from tokviz.system.paths import write_file
+    from tokviz.ui.startup.paper import make_pdf
+
+    deck = MergesDeck(Timeline(tokenizer.model, words, kept=kept), as_typed(tokenizer.name), text)
+    check_exportable(steps=deck.last)
+    with shown_progress() as progress:
+        is_pdf = output.suffix.lower() == ".pdf"
+        content, warning = make_pdf(deck, text, progress) if is_pdf else (slides_html(deck, progress), "")
+    write_file(output, content)
+    for message in filter(None, (warning, _("Saved {path}.").format(path=output))):
+        notice(message)
 
 
 def _word_json(word: Word) -> dict[str, object]:

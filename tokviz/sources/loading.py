@@ -74,7 +74,8 @@ def _locate(source: str, progress: Progress) -> tuple[Files, About]:
     place, pattern = _split_pattern(source)
     suffix = f"#{pattern}" if pattern else ""
     if path := _existing(place):
-        return files_at(path)._replace(pattern=pattern), About(trained_store.name_of(path) or _name_of(path), f"{path}{suffix}")
+        name = trained_store.name_of(path) or _name_of(path)
+        return files_at(path)._replace(pattern=pattern), About(name, f"{path}{suffix}")
     if (found := hub.parse(place.strip())) and not (source.islower() and catalog.withholding_maker(source)):
         return hub.latest_files(found, progress)._replace(pattern=pattern), About(
             found.repository, found.source + suffix

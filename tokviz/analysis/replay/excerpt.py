@@ -10,6 +10,7 @@ from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _
 
 MOST_TOKENS = 200
+_SHORT_TEXT = 20
 _REACH = 120_000  # The most characters of context on each side: replaying them takes seconds.
 _MARGINS = (8, 128, 2_048, 16_384, 4 * _REACH)  # Tokens of context on each side.
 
@@ -45,8 +46,14 @@ def replay_tokens(result: Tokenization, tokens: range, progress: Progress) -> Ex
     raise TokvizError(message.format(limit=_REACH))
 
 
-def text_of_words(result: Tokenization, words: list[Word]) -> str:
-    """A text that, taken alone, becomes these words' tokens, if any does."""
+def text_to_show(result: Tokenization, tokens: range, progress: Progress) -> str:
+    """The whole words that hold `tokens`. With none given, it is a short text, or the longest word near its start."""
+    if not tokens and len(result.text) <= _SHORT_TEXT:
+        return result.text
+    words = replay_tokens(result, tokens or result.body[:_SHORT_TEXT], progress).words
+    if not words:
+        return ""
+    words = words if tokens else [max(words, key=lambda word: (len(word.initial) <= _SHORT_TEXT, len(word.steps)))]
     text, wanted = result.text[words[0].start : words[-1].end], [each for word in words for each in word.ids]
     return without_doubled_space(result, text, wanted)
 

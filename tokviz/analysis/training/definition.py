@@ -4,7 +4,7 @@ from tokviz.analysis.training.recipe import CLASSROOM, END_TOKEN, SPLITS, Recipe
 from tokviz.analysis.training.rounds import Rounds
 from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import to_stored
-from tokviz.core.counter import Counter
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.formats.hf.parts import byte_level, split_into_bytes, surround
 from tokviz.formats.json_file import Json, json_bytes
 
@@ -35,14 +35,12 @@ def tokenizer_json(rounds: Rounds, recipe: Recipe) -> bytes:
     return json_bytes(definition, indent=1)
 
 
-def is_classroom(counter: Counter) -> bool:
+def is_classroom(tokenizer: Tokenizer) -> bool:
     """Whether it is of the Classroom kind, which loses text on purpose. It is told by content, under any name."""
-    from tokviz.formats.hf.tokenizer import JsonTokenizer  # A training's child process needs no engine.
-
-    if not isinstance(counter, JsonTokenizer) or len(counter.trailing_ids) != 1:
+    if len(tokenizer.trailing_ids) != 1:
         return False
-    made = _classroom(counter.trailing_ids[0])
-    return all(counter.definition.get(key) == made[key] for key in ("pre_tokenizer", "post_processor", "decoder"))
+    made, definition = _classroom(tokenizer.trailing_ids[0]), getattr(tokenizer, "definition", {})
+    return all(definition.get(key) == made[key] for key in ("pre_tokenizer", "post_processor", "decoder"))
 
 
 def _classroom(end_id: int) -> Json:

@@ -36,5 +36,7 @@ def describe_round(rounds: Rounds, done: int) -> str:
             merge.uses,
         )
     left, right, token = (f"[{isolated(piece_label(rounds, each))}]" for each in (*merge[:2], merge.token_id))
-    numbers = _("The merge gets rank {rank}, and {token} gets ID {id}.").format(rank=done, token=token, id=merge.token_id)
+    numbers = _("The merge gets rank {rank}, and {token} gets ID {id}.").format(
+        rank=done, token=token, id=merge.token_id
+    )
     return f"{why.format(left=left, right=right, count=merge.uses)} {numbers}"

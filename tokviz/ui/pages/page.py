@@ -3,7 +3,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 
 from tokviz.ui.kit.basics import Lazy
-from tokviz.ui.state.requests import Find
+from tokviz.ui.state.requests import Find, OnStage
 from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
 
@@ -31,6 +31,10 @@ class Page(Lazy):
     def subject(self) -> object:
         """What this page counts, for another page to count too."""
         return None
+
+    def present(self) -> None:
+        """Put what this page shows on the stage."""
+        self.tab.present(OnStage())
 
     def draft(self) -> object:
         """What the user wrote or opened on this page, as JSON values, or None. It is kept over a restart."""

@@ -29,6 +29,11 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: Key | str) ->
     return action
 
 
+def _keep_on_stage(window: Window, *actions: QAction) -> None:
+    """The stage hides the menu bar, and with it the keys of all other entries."""
+    window.addActions(actions)
+
+
 def _add_choices(menu: QMenu, choices: dict[str, str], current: str, choose: Callable[[str], object]) -> None:
     group = QActionGroup(menu)
     for value, text in choices.items():
@@ -72,7 +77,9 @@ def _fill_file(menu: QMenu, window: Window) -> None:
     _add(menu, _("Tokenizer &details"), lambda: window.tab.show_details(), "Ctrl+I")
     _add(menu, _("&Import an OpenAI vocabulary…"), lambda: window.tab.ask_import())
     menu.addSeparator()
-    _add(menu, _("&Quit"), window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+    leave = _add(menu, _("&Quit"), window.close, "Ctrl+Q")
+    leave.setMenuRole(QAction.MenuRole.QuitRole)
+    _keep_on_stage(window, leave)
 
 
 def _fill_recent(menu: QMenu, window: Window) -> None:
@@ -159,6 +166,9 @@ def _fill_view(menu: QMenu, window: Window) -> None:
     _add(menu, _("O&utline"), partial(open_tool, "outline"), "Ctrl+Shift+L")
     _add(menu, _("&Findings"), partial(open_tool, "findings"), "Ctrl+Shift+F")
     menu.addSeparator()
+    _add(menu, _("Show on the sta&ge"), window.present, "F5", "Shift+F5")
+    _keep_on_stage(window, _add(menu, _("Full s&creen"), window.toggle_full_screen, "F11"))
+    menu.addSeparator()
     _add(menu, _("Next ta&b"), partial(window.tabs.select_next, 1), "Ctrl+PgDown")
     _add(menu, _("Pre&vious tab"), partial(window.tabs.select_next, -1), "Ctrl+PgUp")
     menu.addSeparator()  # These also leave an editor, where Tab types a tab.
@@ -177,13 +187,13 @@ def _fill_view(menu: QMenu, window: Window) -> None:
 
 def _fill_help(menu: QMenu, window: Window) -> None:
     menu.addSection(_("Lessons"))
-    for lesson in LESSONS:
-        _add(menu, _(lesson.title), partial(window.lesson.begin, lesson))
+    for number, lesson in enumerate(LESSONS, 1):
+        _add(menu, f"&{number} {_(lesson.title)}", partial(window.lesson.begin, lesson))
     menu.addSeparator()
-    _add(menu, _("&Next step of the lesson"), partial(window.lesson.turn, 1), "F7")
-    _add(menu, _("&Previous step of the lesson"), partial(window.lesson.turn, -1), "Shift+F7")
+    onward = _add(menu, _("&Next part of the lesson"), partial(window.lesson.turn, 1), "F7")
+    back = _add(menu, _("&Previous part of the lesson"), partial(window.lesson.turn, -1), "Shift+F7")
     menu.addSeparator()
-    _add(menu, _("&Keyboard shortcuts"), lambda: Shortcuts(window).open(), "F1")
+    _keep_on_stage(window, onward, back, _add(menu, _("&Keyboard shortcuts"), lambda: Shortcuts(window).open(), "F1"))
     about = _("tokviz {version} shows how tokenizers cut text. Your text never leaves this computer.\n\nMIT licence.")
     text = about.format(version=tokviz.__version__)
     _add(menu, _("&About tokviz"), lambda: QMessageBox.about(window, "tokviz", text)).setMenuRole(

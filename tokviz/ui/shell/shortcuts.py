@@ -10,8 +10,12 @@ from tokviz.ui.kit.basics import STRETCH, button, column, row
 _MNEMONIC = regex.compile(r"\(&\w\)|&|…")
 _OTHERS = {
     N_("Move among tokens or IDs; with Shift, select"): "Left; Right; Up; Down",
-    N_("Step through merges or training rounds"): "Left; Right; Home; End",
+    N_("Step through a replay or a training"): "Left; Right; Home; End",
     N_("Play or pause the steps"): "P",
+    N_("On the stage: go forward or back"): "PgDown; PgUp",
+    N_("On the stage: type a word"): "Return",
+    N_("On the stage: make the screen black"): "B; .",
+    N_("Leave the stage"): "Esc",
 }
 
 

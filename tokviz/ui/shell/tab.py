@@ -68,6 +68,7 @@ class Tab(QWidget):
         self.progress.hide()
 
         state.page_requested.connect(self.show_page)
+        services.library.deleted.connect(self._drop_deleted)
         state.loading.failed.connect(self._tell_load_failure)
         state.options_changed.connect(self._remember_options)
         for signal in (state.buffer.edited, state.file_changed, state.tokenizer_changed, state.problems_changed):
@@ -198,6 +199,10 @@ class Tab(QWidget):
         settings = self.services.settings
         settings.add_special, settings.parse_special = self.state.add_special, self.state.parse_special
         self.changed.emit()
+
+    def _drop_deleted(self, source: str) -> None:
+        if source in (self.state.source, self.state.requested_source):
+            self.state.open_tokenizer(catalog.DEFAULT)
 
     def _use_imported(self, names: list[str]) -> None:
         wanted = catalog.resolve(self.state.requested_source)

@@ -50,6 +50,7 @@ class Window(QMainWindow):
         """They stay out of sight until `show_contents`, by when there must be a tab."""
         from tokviz.ui.shell.lesson_strip import LessonStrip
         from tokviz.ui.shell.opening import Opener
+        from tokviz.ui.shell.presenter import Presenter
         from tokviz.ui.shell.tab import PAGE_TITLES
         from tokviz.ui.shell.tabs import Tabs
         from tokviz.ui.state.budget_book import BudgetBook
@@ -60,8 +61,6 @@ class Window(QMainWindow):
         self.services = Services(self.settings, Library(self.settings), BudgetBook(self, self.settings))
         self.tabs = Tabs(self.services, keeps_tabs)
         self.opener = Opener(self, self.tabs)
-        self.lesson = LessonStrip(self.tabs)
-        self.tabs.body.insertWidget(1, self.lesson)
         self.picker = Picker(self.services.library, _("Loading…"))
         self.page_names = list(PAGE_TITLES)
         self.page_bar = QTabBar(expanding=False)
@@ -71,8 +70,10 @@ class Window(QMainWindow):
         tip = _("What this tokenizer is made of, and any problems")
         details, progress = button(_("Details"), lambda: self.tab.show_details(), tip=tip), row()
         header = row(self.picker, details, progress, STRETCH, self.page_bar)
-        self._central = holder(column(header, self.tabs, spacing=2, grow=self.tabs))
-        self._central.setContentsMargins(10, 2, 10, 6)
+        desk = holder(column(header, self.tabs, spacing=2, grow=self.tabs))
+        desk.setContentsMargins(10, 2, 10, 6)
+        self._central = self.presenter = Presenter(desk, self.tabs, self.menuBar())
+        self.lesson = LessonStrip(self.tabs, self.presenter)
         self.tabs.added.connect(lambda tab: progress.addWidget(tab.progress))
 
     def show_contents(self) -> None:
@@ -82,6 +83,7 @@ class Window(QMainWindow):
         self.picker.chosen.connect(lambda source: self.tab.choose_tokenizer(source))
         self.page_bar.currentChanged.connect(self._turn_page)
         self.tabs.changed.connect(self._show_header)
+        self.services.library.renamed.connect(self._show_header)
         self._show_header()
         self._central.show()
         self.tab.setFocus()
@@ -93,7 +95,14 @@ class Window(QMainWindow):
 
     @property
     def banner(self) -> Banner:
-        return self.tab.banner
+        return self.presenter.stage.banner if self.presenter.stage and self.presenter.is_on else self.tab.banner
+
+    def present(self) -> None:
+        if not self.lesson.resume():
+            self.tab.page(self.tab.page_name).present()
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def set_look(self, mode: str, zoom: float) -> None:
         theme().apply(mode, zoom)
@@ -156,7 +165,7 @@ class Window(QMainWindow):
         tab = self.tabs.select(unsaved[0])
         message = _("{name} has changes that are not saved, and texts are not kept between runs.")
         choices = {_("Save"): tab.file.save, _("Quit without saving"): self._quit_anyway}
-        tab.banner.tell(message.format(name=tab.title), choices, "warning")
+        self.banner.tell(message.format(name=tab.title), choices, "warning")
         return True
 
     def _quit_anyway(self) -> None:

@@ -31,6 +31,18 @@ def commonest_by_script(text: str) -> dict[str, str]:
     return found
 
 
+def missing_fonts(characters: dict[str, str]) -> str:
+    """What to tell the user, or nothing. `characters` has one for each script."""
+    metrics = QFontMetrics(theme().font())
+    missing = [script for script, each in characters.items() if not metrics.inFontUcs4(ord(each))]
+    fonts = dict.fromkeys(_FONTS.get(script) or f"Noto Sans {script.replace('_', ' ')}" for script in missing)
+    message = _(
+        "No installed font has some of these characters, so they show as boxes. The tokens are still exact. "
+        "Install {fonts} (free, from Google's Noto family), and start tokviz again."
+    )
+    return message.format(fonts=", ".join(fonts)) if missing else ""
+
+
 class FontCheck(QObject):
     def __init__(self, tabs: Tabs) -> None:
         super().__init__(tabs)
@@ -48,16 +60,10 @@ class FontCheck(QObject):
         self._job.start(lambda _progress: commonest_by_script(sample.text()), self._check)
 
     def _check(self, characters: dict[str, str]) -> None:
-        metrics, banner = QFontMetrics(theme().font()), self._tabs.current.banner
+        banner = self._tabs.current.banner
         if banner.isVisible():  # It has something more pressing to say.
             return
         new = {script: each for script, each in characters.items() if script not in self._checked}
         self._checked |= new.keys()
-        missing = [script for script, each in new.items() if not metrics.inFontUcs4(ord(each))]
-        if missing:
-            fonts = dict.fromkeys(_FONTS.get(script) or f"Noto Sans {script.replace('_', ' ')}" for script in missing)
-            message = _(
-                "No installed font has some of these characters, so they show as boxes. The tokens are still exact. "
-                "Install {fonts} (free, from Google's Noto family), and start tokviz again."
-            )
-            banner.tell(message.format(fonts=", ".join(fonts)), level="warning")
+        if message := missing_fonts(new):
+            banner.tell(message, level="warning")

@@ -1,7 +1,10 @@
 """The models that the window has open, and those that it remembers."""
 
+from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
 
 from tokviz.core.counter import Counter
 from tokviz.core.errors import NoVocabularyError
@@ -22,8 +25,12 @@ class Opened(NamedTuple):
     problems: int = 0
 
 
-class Library:
+class Library(QObject):
+    renamed = Signal()
+    deleted = Signal(str)  # The source of a trained tokenizer.
+
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self._settings = settings
         self._loaded: dict[str, Counter] = {}  # The most recently used last.
         self._lock = Lock()
@@ -75,6 +82,19 @@ class Library:
 
     def note_problems(self, source: str, count: int) -> None:
         self._store([row._replace(problems=count) if row.source == source else row for row in self.opened])
+
+    def note_name(self, source: str, name: str) -> None:
+        if counter := self.find(source):
+            counter.about = replace(counter.about, name=name)
+        self._store([row._replace(name=name) if row.source == source else row for row in self.opened])
+        self.renamed.emit()
+
+    def note_deletion(self, source: str) -> None:
+        with self._lock:
+            self._loaded.pop(source, None)
+        self.forget(source)
+        self._settings.compare_sources = [each for each in self._settings.compare_sources if each != source]
+        self.deleted.emit(source)
 
     def forget(self, source: str) -> None:
         self._settings.recent_models = [each for each in self.recent if each != source]

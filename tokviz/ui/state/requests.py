@@ -1,7 +1,15 @@
 """What one part of the window may ask of a page, through `TabState.go`."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tokviz.analysis.training.trained import Trained
+    from tokviz.core.progress import Progress
 
 
 class Look(NamedTuple):
@@ -47,6 +55,21 @@ class Pasted(NamedTuple):
     """For the Text page, its text; for the Chat page, a request; for the Train page, a corpus."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class OnStage:
+    """For the stage, through `TabState.present`."""
+
+    text: str = ""  # Without one, the words that are selected. In a training, it is the test sentence.
+    view: str = "merges"  # Or tokens or first-merges.
+    sources: tuple[str, ...] = ()  # Of one tokenizer or two, in place of the tab's.
+    training: Callable[[Progress], Trained] | None = None  # It is called on a job's thread.
+    corpus_name: str = ""
+    step: int = 0
+    until: int | None = None  # The step after which a lesson goes on to its next part.
+    guesses: bool = False
+    shows_stored: bool = False  # Whether tokens show their stored forms.
 
 
 class UseTokenizer:

@@ -15,6 +15,7 @@ from tokviz.sources import catalog
 from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.state.document import Document
+from tokviz.ui.state.requests import OnStage
 from tokviz.ui.state.saved_file import SavedFile
 from tokviz.ui.state.services import Services
 
@@ -34,6 +35,7 @@ class TabState(Document):
     file_changed = Signal()  # Or whether the text differs from it.
     problems_changed = Signal()
     page_requested = Signal(str, object)
+    stage_requested = Signal(object)
     tab_requested = Signal(str, object, object)  # A page, a request for it, and a sample text.
 
     def __init__(self, parent: QObject, services: Services, is_scratch: bool = False) -> None:
@@ -82,6 +84,10 @@ class TabState(Document):
         `text` is a sample that can be had again. What exists nowhere else comes as a `Pasted` request.
         """
         self.tab_requested.emit(page, request, text)
+
+    def present(self, request: OnStage) -> None:
+        """Fill the window with a replay or a training."""
+        self.stage_requested.emit(request)
 
     def open_tokenizer(self, source: str, afresh: bool = False) -> None:
         """The current tokenizer stays until the new one is ready."""

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QTextLine,
 )
 
+from tokviz.analysis.training.definition import is_classroom
 from tokviz.core.offsets import count_before
 from tokviz.i18n import _
 from tokviz.ui.editing import stand_ins
@@ -180,6 +181,7 @@ class Editor(ExactEdit):
     def _paint_tokens(self, painter: QPainter, lines: list[tuple[QRectF, LineBoxes]], outlined: range) -> None:
         colours, result, hover = theme().colours, self._tokens.result, self._tokens.hover
         unknown_ids = result.tokenizer.vocabulary.unknown_ids if result else None
+        is_fault = result is None or not is_classroom(result.tokenizer)
         for band, line in lines:
             unknown = []
             for left, right, token, _shared in line.boxes:
@@ -188,7 +190,7 @@ class Editor(ExactEdit):
                 if token in outlined or token in hover:
                     painter.setPen(QPen(QColor(colours.accent if token in outlined else colours.text), 1.5))
                     painter.drawRect(part(band, left, right))
-            editor_marks.paint_signs(painter, band, line, unknown)
+            editor_marks.paint_signs(painter, band, line, unknown, is_fault)
 
     def _paint_places(self, painter: QPainter, view: QRectF) -> None:
         """Only in the visible blocks: asking for a place farther away would lay out all the text between."""

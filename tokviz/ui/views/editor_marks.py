@@ -37,14 +37,16 @@ def part(band: QRectF, left: float, right: float) -> QRectF:
     return QRectF(band.left() + left, band.top(), right - left, band.height())
 
 
-def paint_signs(painter: QPainter, band: QRectF, line: LineBoxes, unknown: list[tuple[float, float]]) -> None:
-    """Of shared characters, of lost text and of white space."""
+def paint_signs(
+    painter: QPainter, band: QRectF, line: LineBoxes, unknown: list[tuple[float, float]], is_fault: bool
+) -> None:
+    """Of shared characters, of lost text and of white space. A loss is red only if it `is_fault`."""
     colours, x, bottom = theme().colours, band.left(), band.bottom()
     if dotted := [QLineF(x + box.left, bottom - 1, x + box.right, bottom - 1) for box in line.boxes if box.shared]:
         painter.setPen(QPen(QColor(colours.muted), 1.5, Qt.PenStyle.DotLine))
         painter.drawLines(dotted)
     for left, right in line.lost + unknown:
-        painter.setPen(QPen(QColor(colours.danger), 2))
+        painter.setPen(QPen(QColor(colours.danger if is_fault else colours.muted), 2))
         painter.drawLines([QLineF(x + left, y, x + right, y) for y in (band.center().y(), bottom)])
     if line.spaces:
         painter.setPen(QColor(colours.muted))

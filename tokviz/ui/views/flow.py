@@ -71,6 +71,10 @@ class TokenFlow(QAbstractScrollArea):
     def ends_row(self, index: int) -> bool:
         return False
 
+    def room_needed(self, index: int) -> float:
+        """The width without which a token goes to the next row."""
+        return self.cell_width(index)
+
     def chunk_size(self) -> int:
         return 512
 
@@ -138,7 +142,7 @@ class TokenFlow(QAbstractScrollArea):
             x, limit, end = 0.0, self.row_width, min(first + size, count)
             for token in range(starts[-1], end):
                 width = self.cell_width(token)
-                if x and x + width > limit:
+                if x and x + self.room_needed(token) > limit:
                     starts.append(token)
                     if token > index:
                         break

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from tokviz.analysis.budget.terms import rate_text
 from tokviz.core.progress import Progress
 from tokviz.i18n import _, ngettext
-from tokviz.sources import catalog, hub_address
+from tokviz.sources import catalog, hub_address, trained_store
 from tokviz.ui.kit import files
 from tokviz.ui.kit.basics import STRETCH, button, column, label, row
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.table import WARNING_SIGN, Cell, Heading, Table
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.library import Library, Opened
+from tokviz.ui.views.trained import ask_deletion, ask_name
 
 if TYPE_CHECKING:
     from tokviz.analysis.model_list import ModelRow
@@ -85,6 +88,8 @@ class ModelList(QFrame):
         self.search.returnPressed.connect(self._choose)
         self.list.clicked.connect(lambda index: self._click(self.options[index.row()]))
         self.list.customContextMenuRequested.connect(self._offer_removal)
+        for keys, act in (("F2", ask_name), ("Shift+Del", ask_deletion)):
+            QShortcut(keys, self, partial(self._change_current, act))
 
     def sizeHint(self) -> QSize:
         return QSize(760, 560) * theme().zoom
@@ -139,8 +144,18 @@ class ModelList(QFrame):
     def _offer_removal(self, point: QPoint) -> None:
         index = self.list.indexAt(point)
         source = self.options[index.row()].source if index.isValid() else ""
-        if source in (*self._library.recent, *(opened.source for opened in self._library.opened)):
+        if trained_store.holds(Path(source)):
+            self.list.selectRow(index.row())
+            changes = {_("Rename…") + "\tF2": ask_name, _("Delete…") + "\tShift+Del": ask_deletion}
+            files.offer(self, {title: partial(self._change_current, act) for title, act in changes.items()})
+        elif source in (*self._library.recent, *(opened.source for opened in self._library.opened)):
             files.offer(self, {_("Remove from this list"): partial(self._forget, source)})
+
+    def _change_current(self, act: Callable[[QWidget, Library, Path, str], None]) -> None:
+        """Only a trained tokenizer is ours to rename or delete."""
+        if (at := self.list.current_row) is not None and trained_store.holds(path := Path(self.options[at].source)):
+            self.hide()
+            act(self._anchor, self._library, path, self.options[at].title)
 
     def _forget(self, source: str) -> None:
         self._library.forget(source)
@@ -191,8 +206,11 @@ def _from_model(model: ModelRow) -> Option:
 
 
 def _from_library(opened: Opened) -> Option:
-    status = problems_text(opened.problems) if opened.problems else _("on this computer")
-    return Option(opened.source, opened.name, f"{opened.size:,}", "", "", status, opened.source, opened.problems > 0)
+    status, tip = _("on this computer"), opened.source
+    if trained_store.holds(Path(opened.source)):
+        status, tip = _("trained here"), f"{tip}\n" + _("Right-click it to rename or delete it.")
+    status = problems_text(opened.problems) if opened.problems else status
+    return Option(opened.source, opened.name, f"{opened.size:,}", "", "", status, tip, opened.problems > 0)
 
 
 def _cell(option: Option, column: int) -> Cell:

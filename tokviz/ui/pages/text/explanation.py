@@ -5,17 +5,18 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar
 
 from tokviz.i18n import _
-from tokviz.ui.kit.basics import STRETCH, close_button, column, row, set_role
+from tokviz.ui.kit.basics import STRETCH, button, close_button, column, row, set_role
 from tokviz.ui.pages.text.merges import MergesPanel
 from tokviz.ui.pages.text.stages import StagesPanel
 from tokviz.ui.state.settings import Settings
 from tokviz.ui.state.token_state import TokenState
 
-_ONE_ROW = 880  # The least width at which the stepper fits beside the tabs.
+_ONE_ROW = 940  # The least width at which the stepper fits beside the tabs.
 
 
 class Explanation(QFrame):
     closed = Signal()
+    stage_requested = Signal()
 
     def __init__(self, tokens: TokenState, settings: Settings) -> None:
         super().__init__()
@@ -29,9 +30,10 @@ class Explanation(QFrame):
         view = self.merges.view
         self._beside, self._below = row(), row(view.stepper)
         self._below.setContentsMargins(8, 0, 8, 0)
-        heading = row(
-            self.tabs, STRETCH, self._beside, view.export, close_button(_("Close the merges"), self.closed.emit)
-        )
+        tip = _("Fill the window with the steps, for a projector")
+        stage = button(_("Stage (F5)"), self.stage_requested.emit, "link", tip)
+        close = close_button(_("Close the merges"), self.closed.emit)
+        heading = row(self.tabs, STRETCH, self._beside, view.export, stage, close)
         heading.setStretchFactor(self._beside, 20)
         heading.setContentsMargins(4, 2, 4, 0)
         self.setLayout(column(heading, self._below, panels, spacing=2, margin=2, grow=panels))

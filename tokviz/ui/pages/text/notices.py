@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from tokviz.analysis.training.definition import is_classroom
 from tokviz.analysis.white_space import lost_white_space
 from tokviz.core.offsets import Ints, positions
 from tokviz.core.tokenization import Tokenization
@@ -22,7 +24,7 @@ class Notice(NamedTuple):
     text: str
     why: str
     points: Ints  # The characters that it is about.
-    is_grave: bool = True
+    level: str = "error"  # Or warning, or empty where nothing is wrong.
 
 
 class Notices(QWidget):
@@ -50,8 +52,7 @@ class Notices(QWidget):
     def _show(self, notices: list[Notice]) -> None:
         clear(self._links)
         for notice in notices:
-            role = "link error" if notice.is_grave else "link warning"
-            link = button(notice.text, partial(self._go_on, notice), role, notice.why)
+            link = button(notice.text, partial(self._go_on, notice), f"link {notice.level}", notice.why)
             link.setAccessibleDescription(notice.why)
             link.setMinimumWidth(1)
             self._links.addWidget(link)
@@ -63,6 +64,16 @@ class Notices(QWidget):
 
 
 def _losses(result: Tokenization) -> Iterator[Notice]:
+    if is_classroom(result.tokenizer):
+        if count := len(lost := np.union1d(result.dropped, lost_white_space(result))):
+            text = ngettext(
+                "The Classroom tokenizer loses {count:,} character: it keeps only the letters of its corpus",
+                "The Classroom tokenizer loses {count:,} characters: it keeps only the letters of its corpus",
+                count,
+            )
+            why = _("That is what a Classroom tokenizer is meant to show. One of the kind Bytes loses nothing.")
+            yield Notice(text.format(count=count), why, lost, "")
+        return
     if count := len(result.dropped):
         text = ngettext("{count:,} character dropped", "{count:,} characters dropped", count)
         why = _("No token holds the struck-out text, so the model never sees it. Details says why.")
@@ -78,4 +89,4 @@ def _losses(result: Tokenization) -> Iterator[Notice]:
     if count := len(spaces := lost_white_space(result)):
         text = ngettext("{count:,} white-space character lost", "{count:,} white-space characters lost", count)
         why = _("This tokenizer drops white space or turns it into one space, so the model does not see the layout.")
-        yield Notice(text.format(count=count), why, spaces, is_grave=False)
+        yield Notice(text.format(count=count), why, spaces, "warning")

@@ -159,6 +159,7 @@ class TextPage(Page):
         self._rows.restoreState(state_from_text(self._settings.splitters.get(self._rows.objectName(), "")))
         explanation.hide()
         explanation.closed.connect(self._decline_merges)
+        explanation.stage_requested.connect(self.present)
         explanation.merges.view.tree.entry_clicked.connect(partial(self.tab.go, "vocabulary"))
         return explanation
 

@@ -20,6 +20,7 @@ from tokviz.ui.kit.basics import STRETCH, ElidedLabel, button, card, column, hol
 from tokviz.ui.kit.text_reader import TextReader
 
 FIRST_CORPUS = "the cat sat on the mat\nthe rat sat on the hat\nthat cat ate that rat"
+FIRST_TEST = "the rats chat"  # Two of its words are not in that corpus.
 _PREVIEW = 300
 _LIMIT = 64 << 20  # Bytes. No editor has to hold a corpus, but training takes many times its size in memory.
 
@@ -73,6 +74,10 @@ class CorpusCard(QWidget):
     @property
     def own_text(self) -> str:
         return "" if self.buffer.snapshot is self._example else self.buffer.snapshot.text()
+
+    @property
+    def is_example(self) -> bool:
+        return self._file is None and self.buffer.snapshot is self._example
 
     def draft(self) -> dict[str, str]:
         return self._file_draft | ({"corpus": own} if (own := self.own_text) else {})

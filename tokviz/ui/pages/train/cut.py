@@ -1,5 +1,8 @@
 """The corpus as chips: words stand apart, learned tokens have colours, and the next merge's pairs are framed."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
@@ -7,14 +10,15 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.core.offsets import Mask, count_before
 from tokviz.core.tokenization import Tokenization
-from tokviz.core.training import Merge
 from tokviz.i18n import _
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.token_state import TokenState
 from tokviz.ui.views.chips import Chips
+from tokviz.ui.views.flow import GAP
 
 _WORD_GAP = 15
 _LINE_GAP = 3
+_LONGEST_ROW = 300  # Tokens.
 
 
 class CutView(Chips):
@@ -22,6 +26,7 @@ class CutView(Chips):
         super().__init__(TokenState(parent))
         self.setAccessibleName(_("The corpus, cut"))
         self._ends_word: Mask = np.zeros(0, bool)
+        self._words: dict[int, range] = {}  # By their first tokens.
         self._first_learned: int | None = None
         self.framed: set[int] = set()  # The first token of each pair that merges next.
 
@@ -30,17 +35,16 @@ class CutView(Chips):
         result: Tokenization,
         begins_word: Mask | None = None,
         first_learned: int | None = None,
-        winner: Merge | None = None,
+        framed: Iterable[int] = (),
     ) -> None:
         ids, previous = result.ids, self.tokens.result
         place = int(previous.starts[self.top]) if previous else 0
         self._ends_word = np.zeros(len(ids), bool) if begins_word is None else np.append(begins_word[1:], False)
-        self._first_learned, self.framed = first_learned, set()
-        if winner:
-            found = (ids[:-1] == winner.left) & (ids[1:] == winner.right) & ~self._ends_word[:-1]
-            for index in np.flatnonzero(found).tolist():
-                if index - 1 not in self.framed:  # In `aaa`, only the first two merge.
-                    self.framed.add(index)
+        if begins_word is None:  # SentencePiece's words begin with a space.
+            begins_word = np.array([token.entry.bytes.startswith(b" ") for token in result], bool)
+        starts = np.flatnonzero(begins_word).tolist()
+        self._words = {start: range(start, end) for start, end in pairwise([*starts, len(ids)])}
+        self._first_learned, self.framed = first_learned, set(framed)
         self.tokens.set_result(result)
         self.scroll_to(count_before(result.ends, place, inclusive=True))
         if self.framed and self.isVisible():
@@ -50,6 +54,14 @@ class CutView(Chips):
 
     def cell_width(self, index: int) -> float:
         return super().cell_width(index) + self._gap_after(index)
+
+    def room_needed(self, index: int) -> float:
+        """Rows break between words, because a break inside one would read as the end of a token."""
+        word = self._words.get(index, range(index, index + 1))
+        return sum(self.cell_width(each) + GAP for each in word[:_LONGEST_ROW]) - GAP - self._gap_after(word[-1])
+
+    def chunk_size(self) -> int:
+        return max(self.count, 1)  # A chunk's end would break a word, and the sample is short.
 
     def cell_height(self) -> float:
         return super().cell_height() + _LINE_GAP

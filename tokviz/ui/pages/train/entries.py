@@ -29,7 +29,8 @@ class EntryList(Table):
         self._rounds = rounds
         third, fourth = (_("Made of"), _("Seen")) if rounds else (_("Kind"), _("Score"))
         middle = [Heading(title, stretches=True) for title in (_("Token"), third)]
-        self.set_headings([Heading(_("ID"), width=64), *middle, Heading(fourth, figures=True, width=84)])
+        figures = [Heading(title, figures=True, width=76) for title in ((_("Rank"), fourth) if rounds else (fourth,))]
+        self.set_headings([Heading(_("ID"), width=64), *middle, *figures])
         self.show_cells(len(vocabulary), cell)
         self.scrollToTop()
 
@@ -38,10 +39,10 @@ class EntryList(Table):
         assert rounds
 
         def cell(token_id: int, column: int) -> Cell:
-            texts = [str(token_id), piece_label(rounds, token_id), "", ""]
+            texts = [str(token_id), piece_label(rounds, token_id), "", "", ""]
             if token_id >= rounds.base:
                 left, right, uses, _id = rounds.merges[token_id - rounds.base]
-                texts[2:] = pair_label(rounds, left, right), f"{uses:,}"
+                texts[2:] = pair_label(rounds, left, right), str(token_id - rounds.base), f"{uses:,}"
             is_newest = done > 0 and token_id == rounds.base + done - 1
             return Cell(texts[column], ink="text" if column == 1 else "muted", strong=is_newest, highlighted=is_newest)
 

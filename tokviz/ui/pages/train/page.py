@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from tokviz.i18n import _
-from tokviz.ui.kit.banner import banner_of
 from tokviz.ui.kit.basics import STRETCH, column, row
 from tokviz.ui.pages.page import Page
 from tokviz.ui.pages.train.panel import TrainPanel
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 class TrainPage(Page):
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__(services, tab)
-        self.panel = TrainPanel(services.settings)
+        self.panel = TrainPanel(services, tab)
         self.extender: ExtendPanel | None = None
         self._extend_draft: object = None  # Until `extender` is built.
         self.tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
@@ -34,10 +33,9 @@ class TrainPage(Page):
         self.setFocusProxy(self.panel)
         self.tabs.currentChanged.connect(self._show_tab)
         self.panel.corpus.changed.connect(self.draft_changed)
-        self.panel.kept.connect(self._use_trained)
 
     def receive(self, request: object) -> None:
-        """A corpus; or a dict with an example `corpus`, any of the form's choices, and the `round` to stand at."""
+        """A corpus; or a dict with an example `corpus`, any of the form's choices, and the `step` to stand at."""
         if isinstance(request, OpenFile):
             self.tab.name = request.path.name
             self.panel.corpus.reader.open(*request)
@@ -46,6 +44,9 @@ class TrainPage(Page):
         elif isinstance(request, dict):
             self.tabs.setCurrentIndex(0)
             self.panel.set_up(request)
+
+    def present(self) -> None:
+        self.panel.present() if self.panel.isVisible() else super().present()
 
     def take_files(self, paths: list[Path]) -> bool:
         if self.extender and self.extender.isVisible():
@@ -61,11 +62,6 @@ class TrainPage(Page):
         if isinstance(draft, dict):
             self.panel.corpus.restore(draft)
             self._extend_draft = draft.get("extend")
-
-    def _use_trained(self, path: Path) -> None:
-        self.tab.open_tokenizer(str(path))
-        message = _("This tab now uses the trained tokenizer. It stays in the list of tokenizers.")
-        banner_of(self).tell(message, {_("Try it on a text"): lambda: self.tab.go("text")})
 
     def _show_tab(self, index: int) -> None:
         if index and self.extender is None:

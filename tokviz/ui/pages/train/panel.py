@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
@@ -13,27 +13,30 @@ from tokviz.core.progress import Progress
 from tokviz.i18n import _
 from tokviz.system.child import run_in_child
 from tokviz.ui.kit import files
-from tokviz.ui.kit.basics import STRETCH, Lazy, button, column, holder, paragraph, row, set_role, splitter
+from tokviz.ui.kit.banner import banner_of
+from tokviz.ui.kit.basics import STRETCH, Lazy, button, column, holder, label, paragraph, row, set_role, splitter
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
-from tokviz.ui.pages.train.corpus import CorpusCard
+from tokviz.ui.pages.train.corpus import FIRST_TEST, CorpusCard
 from tokviz.ui.pages.train.form import RecipeForm
 from tokviz.ui.pages.train.result import Outcome, ResultView, outcome_of
-from tokviz.ui.state.settings import Settings
+from tokviz.ui.state.requests import OnStage
+from tokviz.ui.state.services import Services
+from tokviz.ui.state.tab import TabState
+from tokviz.ui.views.trained import use_trained
 
 # In characters. Up to the first, our BPE is done sooner than a process starts; up to the second, nobody need ask.
 _IN_THREAD, _UNASKED = 2_000, 50_000
 
 
 class TrainPanel(Lazy):
-    kept = Signal(object)  # The path of a trained tokenizer that the user wants to use.
-
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__()
-        self._settings = settings
+        self._settings = settings = services.settings
+        self._library, self._tab = services.library, tab
         self._round: int | None = None  # Where the next result is to stand, if a request has said so.
         self.outcome: Outcome | None = None
-        self.job, self._keeping = Job(self), Job(self)
+        self.job = Job(self)
         self.corpus = CorpusCard()
         self.form = RecipeForm(settings.train)
         self.view = ResultView(settings)
@@ -41,9 +44,13 @@ class TrainPanel(Lazy):
         self._note = paragraph(role="muted")
         self._message = paragraph()
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._use = button(_("Use it now"), self._use_now, "primary", _("Make it the tokenizer of every page"))
+        self._use = button(_("Use it now"), self._use_now, "primary", _("Give the tab the merges up to this step"))
+        self._stage = button(_("Stage (F5)"), self.present, tip=_("Fill the window with the steps, for a projector"))
+        self._taken = label(role="muted")
         self._save = button(_("Save…"), self._save_as)
-        self.result_bar = holder(row(ProgressStrip(self.job, _("Training…")), self._use, self._save))
+        self.result_bar = holder(
+            row(ProgressStrip(self.job, _("Training…")), self._taken, self._use, self._save, self._stage)
+        )
         self._lay_out()
 
         self._pause = QTimer(self, singleShot=True, interval=250)
@@ -51,6 +58,7 @@ class TrainPanel(Lazy):
         self.corpus.changed.connect(self._on_changed)
         self.form.changed.connect(self._on_changed)
         self.form.changed.connect(self._remember_options)
+        self.view.stepper.moved.connect(self._show_taken)
         self.job.busy_changed.connect(self._on_busy)
         self.job.failed.connect(lambda error: self._show_message(str(error), "error"))
         self._show_message("")
@@ -76,9 +84,20 @@ class TrainPanel(Lazy):
         if isinstance(corpus := request.get("corpus"), str):
             self.corpus.show_text(corpus, is_own=False)
         self.form.choose(request)
-        wanted = request.get("round")
+        wanted = request.get("step")
         self._round = wanted if isinstance(wanted, int) else 0
         self.train()
+
+    def present(self) -> None:
+        if (outcome := self.outcome) and outcome.trained.rounds:
+            test = FIRST_TEST if self.corpus.is_example else ""
+            self._tab.present(
+                OnStage(test, training=lambda _progress: outcome.trained, corpus_name=outcome.corpus_name)
+            )
+        else:
+            banner_of(self).tell(
+                _("There are no steps to show. Train a tokenizer of the kind Classroom or Bytes first.")
+            )
 
     def refresh(self) -> None:
         if self.corpus.length <= _UNASKED and not self.job.busy:
@@ -131,7 +150,7 @@ class TrainPanel(Lazy):
 
     def _show_outcome(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        self.view.show_outcome(outcome, self._round)
+        self.view.show_outcome(outcome, self._round, stands_at_end=not self.corpus.is_example)
         self._right.setCurrentIndex(1)
         if self._round is not None:
             self.view.setFocus()
@@ -144,16 +163,24 @@ class TrainPanel(Lazy):
     def _enable_result(self, enabled: bool) -> None:
         self._use.setEnabled(enabled)
         self._save.setEnabled(enabled)
+        self._stage.setEnabled(enabled and bool(self.outcome and self.outcome.trained.rounds))
+        self._taken.setVisible(enabled)
+
+    def _show_taken(self, done: int) -> None:
+        merges = self.view.stepper.slider.maximum()
+        words = _("With the merges so far, {done:,} of {count:,}:").format(done=done, count=merges)
+        self._taken.setText(words if done < merges else "")
 
     def _use_now(self) -> None:
         if outcome := self.outcome:
-            label = outcome.corpus_name or outcome.trained.opening
-            self._keeping.start(lambda _progress: outcome.trained.keep(label), self.kept.emit)
+            more = {_("Try it on a text"): partial(self._tab.go, "text")}
+            done = self.view.stepper.position
+            use_trained(self, self._library, self._tab, outcome.trained, done, outcome.corpus_name, more)
 
     def _remember_options(self) -> None:
         self._settings.train = self.form.options()
 
     def _save_as(self) -> None:
         if outcome := self.outcome:
-            trained = outcome.trained
-            files.save(self, f"tokenizer{trained.suffix}", lambda: trained.content)
+            trained, done = outcome.trained, self.view.stepper.position
+            files.save(self, f"tokenizer{trained.suffix}", lambda: trained.until(done).content)

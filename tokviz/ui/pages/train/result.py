@@ -1,4 +1,4 @@
-"""A finished training: its rounds, one at a time, or for SentencePiece the result alone."""
+"""A finished training: its steps, one at a time, or for SentencePiece the result alone."""
 
 from dataclasses import dataclass, replace
 
@@ -62,8 +62,8 @@ class ResultView(QWidget):
         theme().changed.connect(self._restyle)
         self._restyle()
 
-    def show_outcome(self, outcome: Outcome, done: int | None) -> None:
-        """Unless `done` names a round, whoever stood at the last one stays there, to see what an edit changes."""
+    def show_outcome(self, outcome: Outcome, done: int | None, stands_at_end: bool) -> None:
+        """Unless `done` names a step, a user's own corpus shows its result, and an example its beginning."""
         self._outcome, trained = outcome, outcome.trained
         rounds = trained.rounds
         for part in (self.stepper, self._pairs_card, self._curve_card):
@@ -73,13 +73,13 @@ class ResultView(QWidget):
         self.cut.scroll_to(0)
         if rounds:
             if done is None:
-                done = len(rounds.merges) if 0 < self.stepper.position == self.stepper.slider.maximum() else 0
+                done = len(rounds.merges) if stands_at_end else 0
             self.curve.set_values(rounds.tokens)
             self.stepper.reset(len(rounds.merges), done)
         else:
             self.stepper.reset(0)
             self.sentence.setText(
-                _("SentencePiece trains in one go, so there are no rounds to watch. This is the result.")
+                _("SentencePiece trains in one go, so there are no steps to watch. This is the result.")
             )
             self.cut.show_cut(outcome.opening)
             self._show_counts(trained.tokens, trained.size)
@@ -93,7 +93,7 @@ class ResultView(QWidget):
         winner = rounds.merges[done] if done < len(rounds.merges) else None
         cut = rounds.cut(done)
         tokens = replace(self._outcome.opening, ids=cut.ids, starts=cut.starts, ends=cut.ends, body=range(len(cut.ids)))
-        self.cut.show_cut(tokens, cut.begins_word, rounds.base, winner)
+        self.cut.show_cut(tokens, cut.begins_word, rounds.base, cut.places_of(winner) if winner else ())
         self.sentence.setText(describe_round(rounds, done))
         self.bars.set_bars(
             [

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tokviz.analysis.replay.narration import narrate, quoted
+from tokviz.analysis.replay.narration import narrate_in_full, quoted
 from tokviz.analysis.replay.timeline import Timeline
 from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
@@ -29,12 +29,13 @@ class ReplayView(QWidget):
         self.sentence = label(role="large", wrap=True, selectable=True)
         self._queue_heading = label(_("Pairs that can merge next, by rank"), "heading zoomed", wrap=True)
         self.queue = label(role="zoomed")
+        self._legend = label(_("The numbers in the tree are ranks."), "muted zoomed", wrap=True)
         self.export = button(_("Export"), role="link menu")
         menu = QMenu(self)
         menu.addAction(_("Tree as SVG…"), lambda: self._export("svg"))
         menu.addAction(_("Tree as PNG…"), lambda: self._export("png"))
         self.export.setMenu(menu)
-        story = holder(column(self.sentence, self._queue_heading, self.queue, STRETCH, spacing=4))
+        story = holder(column(self.sentence, self._queue_heading, self.queue, STRETCH, self._legend, spacing=4))
         story.setContentsMargins(10, 4, 6, 4)
         layout = row(scrolling(story), self.tree, spacing=4)
         layout.setStretch(0, 2)
@@ -49,6 +50,7 @@ class ReplayView(QWidget):
         self.tree.frame = timeline.last_frame
         self.stepper.reset(timeline.last_frame, timeline.last_frame)
         self.export.setEnabled(True)
+        self._legend.setVisible(timeline.depth > 0)
 
     def show_message(self, message: str) -> None:
         self.timeline = None
@@ -57,6 +59,7 @@ class ReplayView(QWidget):
         self.sentence.setText(message)
         self._show_queue([])
         self.export.setEnabled(False)
+        self._legend.hide()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(self.stepper.handle_key(event))
@@ -65,10 +68,13 @@ class ReplayView(QWidget):
         if self.timeline is None:
             return
         self.tree.show_frame(frame, self.stepper.animation_ms)
-        self.sentence.setText(f"{narrate(self.timeline, frame)} {self._remark}".strip())
+        self.sentence.setText(f"{narrate_in_full(self.timeline, frame)} {self._remark}".strip())
         self.tree.setAccessibleDescription(self.sentence.text())
         queue = self.timeline.queue(frame)
-        lines = [f"{quoted(pair.left.data)} + {quoted(pair.right.data)}   {pair.rank}" for pair in queue[:_QUEUE_SHOWN]]
+        lines = [
+            f"{quoted(pair.left.data)} + {quoted(pair.right.data)}   " + _("rank {rank}").format(rank=pair.rank)
+            for pair in queue[:_QUEUE_SHOWN]
+        ]
         if lines:
             lines[0] += "   " + _("← wins")
         self._show_queue([*lines, "…"] if len(queue) > _QUEUE_SHOWN else lines)

@@ -1,9 +1,12 @@
 """First, back, play, next, last and a slider, for anything that happens in steps."""
 
+from collections.abc import Callable, Sequence
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtGui import QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
+from tokviz.export.slides.deck import step_caption
 from tokviz.i18n import N_, _
 from tokviz.ui.kit.basics import button, label, row
 from tokviz.ui.kit.theme import theme
@@ -18,6 +21,11 @@ _SPEEDS = {
 }
 
 
+def prefers_stillness() -> bool:
+    hints = QGuiApplication.styleHints()  # PySide 6.12 takes its `accessibility` for deleted unless this is held.
+    return hints.accessibility().motionPreference() == Qt.MotionPreference.ReducedMotion
+
+
 class Stepper(QWidget):
     """Position 0 is before the first step."""
 
@@ -26,15 +34,19 @@ class Stepper(QWidget):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
+        #: Asked before each step forward (1) or back (-1). If it returns True, the step is not taken.
+        self.intercept: Callable[[int], bool] = lambda _direction: False
+        self._stops: Sequence[int] = ()
+        self._caption: Callable[[int], str] = str
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(_("Step"))
         self.slider.setMinimumWidth(90)
         self.caption = label(role="muted")
         actions = {
             "first": (_("First step (Home)"), lambda: self.go(0)),
-            "back": (_("Back (Left)"), lambda: self.go(self.position - 1)),
+            "back": (_("Back (Left)"), lambda: self.step(-1)),
             "play": (_("Play or pause (P)"), self.toggle),
-            "next": (_("Next (Right)"), lambda: self.go(self.position + 1)),
+            "next": (_("Next (Right)"), lambda: self.step(1)),
             "last": (_("Last step (End)"), lambda: self.go(self.slider.maximum())),
         }
         self.buttons = {name: button("", act, "icon", tip) for name, (tip, act) in actions.items()}
@@ -63,9 +75,17 @@ class Stepper(QWidget):
 
     @property
     def animation_ms(self) -> int:
-        return _SPEEDS[str(self.speed.currentData())][2]
+        return 0 if prefers_stillness() else _SPEEDS[str(self.speed.currentData())][2]
 
-    def reset(self, steps: int, position: int = 0) -> None:
+    @property
+    def is_playing(self) -> bool:
+        return self._timer.isActive()
+
+    def reset(
+        self, steps: int, position: int = 0, stops: Sequence[int] = (), caption: Callable[[int], str] | None = None
+    ) -> None:
+        """With `stops`, the buttons and keys go only to those, and the slider to those between as well."""
+        self._stops, self._caption = stops, caption or (lambda at: step_caption(at, steps))
         self.pause()
         self.slider.blockSignals(True)
         self.slider.setMaximum(steps)
@@ -82,14 +102,18 @@ class Stepper(QWidget):
         self.pause()
         self.slider.setValue(position)
 
+    def step(self, direction: int) -> None:
+        self.pause()
+        if not self.intercept(direction):
+            self.slider.setValue(self._neighbour(direction))
+
     def toggle(self) -> None:
         if self._timer.isActive():
             self.pause()
             return
-        self.slider.setValue(0 if self.position == self.slider.maximum() else self.position + 1)
-        if self.position < self.slider.maximum():
-            self._timer.start(_SPEEDS[self.speed.currentData()][1])
-            self._draw_icons()
+        self._timer.start(_SPEEDS[self.speed.currentData()][1])
+        self._draw_icons()
+        self.slider.setValue(0) if self.position == self.slider.maximum() else self._advance()
 
     def pause(self) -> None:
         if self._timer.isActive():
@@ -117,12 +141,13 @@ class Stepper(QWidget):
         self.pause()
 
     def _advance(self) -> None:
-        self.slider.setValue(self.position + 1)
+        self.slider.setValue(self._neighbour(1))
         if self.position == self.slider.maximum():
             self.pause()
 
-    def _caption(self, position: int) -> str:
-        return _("Step {step:,} of {steps:,}").format(step=position, steps=self.slider.maximum())
+    def _neighbour(self, direction: int) -> int:
+        beyond = (stop for stop in self._stops[::direction] if (stop - self.position) * direction > 0)
+        return next(beyond, self.position + direction)
 
     def _on_value(self, position: int) -> None:
         self.caption.setText(self._caption(position) if self.slider.maximum() else "")

@@ -3,23 +3,23 @@
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from tokviz.analysis.replay.narration import piece_label
+from tokviz.analysis.replay.narration import stored_label
 from tokviz.analysis.replay.timeline import Node, Timeline
-from tokviz.core.display import is_whole_text, shorten, visible
+from tokviz.core.display import is_whole_text, visible
 from tokviz.ui.kit.theme import theme
 
 _MARGIN = 10
 
 
 class TreeDrawing:
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, scale: float = 1.0) -> None:
         self.timeline = timeline
         self._fonts = {
-            (big, code): theme().font((1.25 if big else 1.0) * (0.9 if code else 1), monospace=code)
+            (big, code): theme().font(scale * (1.25 if big else 1.0) * (0.9 if code else 1), monospace=code)
             for big in (False, True)
             for code in (False, True)
         }
-        self._small = theme().font(0.8)
+        self._small = theme().font(max(0.8 * scale, 0.7))
         unit = QFontMetricsF(self._fonts[False, False]).height()
         self._column, self._node_height, self._piece_height = (
             round(unit * 2.3),
@@ -39,33 +39,43 @@ class TreeDrawing:
     def node_rect(self, node: Node) -> QRectF:
         return self._rect(node, self._leaves_top + node.depth * self._level, self._node_height, big=False)
 
-    def node_at(self, point: QPointF, frame: int) -> Node | None:
+    def node_at(self, point: QPointF, frame: int, top: float) -> Node | None:
+        """`top` is that of the area that shows."""
         column = int((point.x() - _MARGIN) // self._column)
         standing = self.timeline.standing(frame, column, column + 1)
         grown = self.timeline.grown(frame, column, column + 1) if self._has_tree else []
-        hits = [node for node in standing if self._piece_rect(node).contains(point)]
+        hits = [node for node in standing if self._piece_rect(node).translated(0, top).contains(point)]
         return next(iter(hits + [node for node in grown if self.node_rect(node).contains(point)]), None)
 
     def paint(self, painter: QPainter, area: QRectF, frame: int, phase: float = 1.0) -> None:
-        """`phase` runs from 0 to 1 while the frame's own step is animated."""
+        """`phase` runs from 0 to 1 while the frame's own step is animated. The pieces stay at the top of `area`."""
         timeline = self.timeline
         low, high = (int((x - _MARGIN) // self._column) for x in (area.left(), area.right() + self._column))
         newest = timeline.nodes[timeline.made[frame - 1]] if frame else None
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._has_tree:
+            self._paint_tree(painter, area, frame, (low, high), newest, phase)
+        painter.save()
+        painter.translate(0, area.top())
+        painter.fillRect(QRectF(area.left(), 0, area.width(), self._characters_top), QColor(theme().colours.surface))
         self._paint_pieces(painter, timeline.standing(frame, low, high), newest, frame, phase)
-        if not self._has_tree:
-            return
+        painter.restore()
+
+    def _paint_tree(
+        self, painter: QPainter, area: QRectF, frame: int, columns: tuple[int, int], newest: Node | None, phase: float
+    ) -> None:
+        timeline, (low, high) = self.timeline, columns
         for start, end, character in timeline.characters_within(low, high):
             self._paint_character(painter, start, end, character)
         nodes = timeline.grown(frame, low, high)
         for node in nodes:
             painter.setOpacity(phase if node is newest else 1)
-            self._paint_branches(painter, node, node is newest)
+            self._paint_branches(painter, node)
         for node in nodes:
             rect = self.node_rect(node)
             if rect.intersects(area):
                 painter.setOpacity(phase if node is newest else 1)
-                self._paint_box(painter, rect, node, QColor(theme().colours.raised), node is newest, big=False)
+                self._paint_box(painter, rect, node, QColor(theme().colours.raised), False, big=False)
                 self._paint_rank(painter, rect, node)
         painter.setOpacity(1)
 
@@ -85,10 +95,12 @@ class TreeDrawing:
                 for half, moved in zip(halves, (first, second), strict=True):
                     self._paint_box(painter, moved, half, theme().token_colour(half.colour), False, big=True)
             else:
-                self._paint_box(painter, rect, node, theme().token_colour(node.colour), node is newest, big=True)
+                self._paint_box(
+                    painter, rect, node, theme().token_colour(node.colour), node is timeline.taken(frame), big=True
+                )
         if coming and phase == 1:
             pair = self._piece_rect(timeline.nodes[coming[0]]).united(self._piece_rect(timeline.nodes[coming[1]]))
-            painter.setPen(QPen(QColor(theme().colours.muted), 1.2, Qt.PenStyle.DashLine))
+            painter.setPen(QPen(QColor(theme().colours.accent), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(pair.adjusted(-2.5, -3.5, 2.5, 3.5), 7, 7)
 
@@ -103,7 +115,7 @@ class TreeDrawing:
         painter.setFont(font)
         painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _paint_branches(self, painter: QPainter, node: Node, newest: bool) -> None:
+    def _paint_branches(self, painter: QPainter, node: Node) -> None:
         colours, rect = theme().colours, self.node_rect(node)
         for parent in node.parents:
             source = self.node_rect(self.timeline.nodes[parent])
@@ -115,10 +127,10 @@ class TreeDrawing:
                 (rect.center().x(), rect.top()),
             ):
                 path.lineTo(x, y)
-            painter.strokePath(path, QPen(QColor(colours.accent if newest else colours.muted), 1.6 if newest else 1))
+            painter.strokePath(path, QPen(QColor(colours.muted), 1))
 
-    def _paint_box(self, painter: QPainter, rect: QRectF, node: Node, fill: QColor, newest: bool, big: bool) -> None:
-        painter.setPen(QPen(QColor(theme().colours.accent), 2) if newest else QPen(Qt.PenStyle.NoPen))
+    def _paint_box(self, painter: QPainter, rect: QRectF, node: Node, fill: QColor, is_marked: bool, big: bool) -> None:
+        painter.setPen(QPen(QColor(theme().colours.accent), 2) if is_marked else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(fill)
         painter.drawRoundedRect(rect, 5, 5)
         text, font = self._label(node, big)
@@ -137,11 +149,8 @@ class TreeDrawing:
             painter.drawText(beside, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
     def _label(self, node: Node, big: bool) -> tuple[str, QFont]:
-        spelling = self.timeline.model.vocabulary.spelling
-        text = piece_label(node.data[:200])
-        if spelling.prefix and node.stored.startswith(spelling.prefix):
-            text = spelling.prefix + text
-        return shorten(text, 60), self._fonts[big, not is_whole_text(node.data)]
+        text = stored_label(node.data, node.stored, self.timeline.model.vocabulary)
+        return text, self._fonts[big, not is_whole_text(node.data)]
 
     def _piece_rect(self, node: Node) -> QRectF:
         return self._rect(node, _MARGIN / 2, self._piece_height, big=True)

@@ -9,6 +9,8 @@ from tokviz.i18n import _
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.views.replay.tree_drawing import TreeDrawing
 
+_SCALES = (1.0, 0.9, 0.8, 0.72)  # A tree shrinks to fit its pane. One that is deeper still has to scroll.
+
 
 class TreeView(QAbstractScrollArea):
     entry_clicked = Signal(int)
@@ -25,7 +27,7 @@ class TreeView(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self.horizontalScrollBar().setSingleStep(30)
         self.verticalScrollBar().setSingleStep(20)
-        theme().changed.connect(self._restyle)
+        theme().changed.connect(self._fit)
 
     @property
     def animating(self) -> bool:
@@ -91,7 +93,7 @@ class TreeView(QAbstractScrollArea):
             self.entry_clicked.emit(token_id)
 
     def _entry_at(self, point: QPointF) -> int | None:
-        node = self.drawing.node_at(point + self._origin(), self.frame) if self.drawing else None
+        node = self.drawing.node_at(point + self._origin(), self.frame, self._origin().y()) if self.drawing else None
         return self.drawing.timeline.model.vocabulary.id_of.get(node.stored) if self.drawing and node else None
 
     def _origin(self) -> QPointF:
@@ -100,12 +102,12 @@ class TreeView(QAbstractScrollArea):
     def _repaint(self) -> None:
         self.viewport().update()
 
-    def _restyle(self) -> None:
-        if self.drawing:
-            self.drawing = TreeDrawing(self.drawing.timeline)
-            self._fit()
-
     def _fit(self) -> None:
+        if self.drawing:
+            # With room for a scroll bar, whose coming would otherwise change the scale again.
+            room = self.height() - self.horizontalScrollBar().sizeHint().height()
+            drawings = [TreeDrawing(self.drawing.timeline, scale) for scale in _SCALES]
+            self.drawing = next((each for each in drawings if each.size.height() <= room), drawings[-1])
         size, view = self.drawing.size.toSize() if self.drawing else QSize(), self.viewport().size()
         for bar, whole, shown in (
             (self.horizontalScrollBar(), size.width(), view.width()),

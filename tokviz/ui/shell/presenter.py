@@ -1,0 +1,75 @@
+"""Puts a tab's stage in the place of everything else in the window, and takes it away again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenuBar, QWidget
+
+from tokviz.ui.kit.basics import column
+from tokviz.ui.shell.tab import Tab
+from tokviz.ui.shell.tabs import Tabs
+from tokviz.ui.state.requests import OnStage
+
+if TYPE_CHECKING:
+    from tokviz.ui.views.replay.stage import Stage
+
+
+class Presenter(QWidget):
+    """There is at most one stage. It lasts until another tab or page shows, so that a lesson can return to it."""
+
+    changed = Signal()  # The stage has come or gone.
+    overrun = Signal(int)  # As the stage's.
+
+    def __init__(self, desk: QWidget, tabs: Tabs, menu_bar: QMenuBar) -> None:
+        super().__init__()
+        self._desk, self._tabs, self._menu_bar = desk, tabs, menu_bar
+        self.stage: Stage | None = None
+        self._place: tuple[Tab, str] | None = None  # The tab and the page to which the stage belongs.
+        self._body = column(desk)
+        self.setLayout(self._body)
+        tabs.added.connect(lambda tab: tab.state.stage_requested.connect(self.present))
+        tabs.changed.connect(self._follow_tabs)
+
+    @property
+    def is_on(self) -> bool:
+        return self._desk.isHidden()
+
+    def present(self, request: OnStage) -> None:
+        from tokviz.ui.views.replay.stage import Stage
+
+        if self.stage is None:
+            tab = self._tabs.current
+            self.stage, self._place = Stage(tab.services, tab.state), (tab, tab.page_name)
+            self._body.addWidget(self.stage)
+            self.stage.left.connect(self.leave)
+            self.stage.overrun.connect(self.overrun)
+        self.stage.present(request)
+        self.resume()
+
+    def resume(self) -> None:
+        assert self.stage
+        self.stage.show()
+        self.stage.setFocus()
+        self._show_desk(False)
+
+    def leave(self) -> None:
+        if self.stage and self.is_on:
+            self._desk.setEnabled(True)
+            self._desk.show()
+            self._tabs.current.setFocus()
+            self.stage.hide()
+            self._show_desk(True)
+
+    def _show_desk(self, shown: bool) -> None:
+        self._desk.setVisible(shown)
+        self._desk.setEnabled(shown)  # Even out of sight, a page could otherwise take the keys.
+        self._menu_bar.setVisible(shown)
+        self.changed.emit()
+
+    def _follow_tabs(self) -> None:
+        if self.stage and self._place != (self._tabs.current, self._tabs.current.page_name):
+            self.leave()
+            self.stage.close_down()
+            self.stage = self._place = None
