@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.analysis.requests.shapes import SHAPES
+
 REQUEST = {"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "你是谁?"}], "reasoning_effort": "low"}
 
 
@@ -69,3 +71,28 @@ def test_requests_that_servers_prepare_for_the_model(run, shared, load, monkeypa
         printed = json.loads(run("", *check["run"]).stdout)
         assert abs(printed["total"] - check["total"]) <= check.get("tolerance", 0), check["why"]
         assert printed["exact"], check["why"]
+
+
+def test_each_tool_and_the_shape_are_in_the_json(run):
+    printed = json.loads(run("chat", "-t", "gpt-4o", "--json", "--text", json.dumps(SHAPES["anthropic"])).stdout)
+    tools, system = printed["parts"][:2]
+    assert (printed["shape"], printed["at_least"], system["path"]) == ("anthropic", False, "system")
+    assert tools["tools"] == [{"name": "weather", "tokens": tools["content"]}]
+    assert sum(part["content"] + part["framing"] for part in printed["parts"]) == printed["total"]
+
+
+def test_an_image_at_an_address_is_counted_once_its_size_is_given(run):
+    request = json.dumps([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://x.test"}}]}])
+    assert "7\tTotal, at least" in run("chat", "-t", "gpt-4o", stdin=request).stdout
+    lines = run("chat", "-t", "gpt-4o", "--image-size", "1024x1024", "--largest-first", stdin=request).stdout
+    assert lines.splitlines()[1:4] == ["765\t4\t769\t1 user", "0\t3\t3\tReply opening", "765\t7\t772\tTotal"]
+
+
+def test_a_dataset(run, tmp_path):
+    (tmp_path / "d.jsonl").write_text(f"{json.dumps(REQUEST)}\n{{\n{json.dumps(REQUEST['messages'])}", encoding="utf-8")
+    printed = json.loads(run("chat", "d.jsonl", "--json", status=1).stdout)
+    figures = [printed[key] for key in ("total", "exact", "requests", "median", "p95", "max")]
+    assert figures == [91, True, 2, 45.5, 85, 85] and [error["line"] for error in printed["errors"]] == [2]
+    assert printed["rows"] == [{"line": 1, "total": 6}, {"line": 3, "total": 85}]
+    result = run("chat", "d.jsonl", status=1)
+    assert "91\tTotal" in result.stdout and "Line 2: " in result.stderr

@@ -260,5 +260,8 @@ def _shares(conversation: Conversation, tally: Tally, unseen: Tally) -> list[Sha
         (Owner.REPLY, "", ()),
     ]
     tally.update(unseen)
+    for owner, _name, _place in lines:  # Where the believed text is a little too long, it is the content that gives.
+        if tally[owner, False] < 0:
+            tally[owner, True] += tally.pop((owner, False))
     shares = [Share(int(owner), name, tally[owner, True], tally[owner, False], place) for owner, name, place in lines]
     return [share for share in shares if share.total or share.owner >= 0]

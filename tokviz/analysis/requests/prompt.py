@@ -102,8 +102,9 @@ class PromptWriter:
         self.remarks.reached.add(place)
         self._add(text, True)
 
-    def tool(self, tool: Tool, definition: str) -> None:
+    def tool(self, tool: Tool, definition: str, undisclosed: int = 0) -> None:
         self.owner = self._tool_owners[tool.place]
+        self.undisclosed(undisclosed)
         self.content(definition, tool.place)
         self.owner = Owner.TOOLS
 

@@ -11,7 +11,7 @@ from tokviz.analysis.requests.request import GAP, Json, gap, is_request, too_com
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 # An SDK's arguments that have no bearing on the prompt, and may hold a key.
 _TRANSPORT = ("api_key", "extra_headers", "extra_query", "headers", "timeout")
-_MOST_COPIED = 1 << 27  # Characters. A few lines that each use a variable twice would fill any memory.
+_SPARE = 1 << 20  # Characters that a value may have beyond ten times those of the source.
 
 
 def request_in(source: str) -> object:
@@ -21,7 +21,7 @@ def request_in(source: str) -> object:
             tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return None
-    reader = _Reader()
+    reader = _Reader(10 * len(source) + _SPARE)
     reader.visit(tree)
     found = reader.sent or reader.last
     # A bare word in what is otherwise JSON is a slip, and no variable.
@@ -29,12 +29,14 @@ def request_in(source: str) -> object:
 
 
 class _Reader(ast.NodeVisitor):
-    def __init__(self) -> None:
+    def __init__(self, longest: int) -> None:
         self.sent: Json | None = None
         self.last: object = None
         self.has_unknown_names = False
         self._variables: Json = dict(_JSON_WORDS)
-        self._copied = 0
+        # A few lines that each use the last variable twice would fill any memory, so values are measured.
+        self._longest, self._lengths = longest, dict[str, int]()
+        self._copied = 0  # Characters that variables have put into the value in hand.
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self._assign(node.targets[0], node.value)
@@ -49,13 +51,14 @@ class _Reader(ast.NodeVisitor):
     def visit_Expr(self, node: ast.Expr) -> None:
         match node.value:
             case ast.Call(ast.Attribute(ast.Name() as name, "append" | "extend" as method), [argument]):
-                added = ast.List([argument]) if method == "append" else argument
+                added = ast.List([argument], ast.Load()) if method == "append" else argument
                 self._assign(name, ast.BinOp(name, ast.Add(), added))
             case value:
                 self._note(value)
 
     def visit_Call(self, node: ast.Call) -> None:
         if self.sent is None:
+            self._copied = 0
             arguments = self._keywords(node)
             extra = arguments.pop("extra_body", None)
             arguments |= extra if isinstance(extra, dict) else {"extra_body": extra} if extra else {}
@@ -65,14 +68,17 @@ class _Reader(ast.NodeVisitor):
 
     def _assign(self, target: ast.expr, node: ast.expr) -> None:
         value = self._note(node)
+        length = self._copied + len(ast.unparse(node))
         match target:
             case ast.Name(name):
-                self._variables[name] = value
+                self._variables[name], self._lengths[name] = value, length
             case ast.Subscript(ast.Name(name), ast.Constant(str(key))) if isinstance(self._variables.get(name), dict):
                 self._variables[name] = self._variables[name] | {key: value}
+                self._lengths[name] += length
 
     def _note(self, node: ast.expr) -> Any:
         self.visit(node)
+        self._copied = 0
         value = self._value(node)
         is_message_list = isinstance(value, list) and any(isinstance(each, dict) and "role" in each for each in value)
         if is_message_list or (isinstance(value, dict) and is_request(value)):
@@ -87,8 +93,8 @@ class _Reader(ast.NodeVisitor):
             case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
                 return -number
             case ast.Name(name) if name in self._variables:
-                self._copied += len(repr(self._variables[name]))
-                if self._copied > _MOST_COPIED:
+                self._copied += self._lengths.get(name, 0)
+                if self._copied > self._longest:
                     raise too_complex()
                 return self._variables[name]
             case ast.Name():

@@ -174,6 +174,6 @@ def _as_json_schema(value: Any) -> Any:
 
 
 def _tool_choice(config: _Node) -> ToolChoice:
-    mode = {"ANY": "required", "NONE": "none"}.get(str(config["mode"].value).upper(), "auto")
+    mode = {"ANY": "required", "NONE": "none"}.get(str(config["mode"].value or "").upper(), "auto")
     names = config["allowedFunctionNames"].each()
     return ToolChoice(mode, str(names[0].value) if mode == "required" and len(names) == 1 else "")

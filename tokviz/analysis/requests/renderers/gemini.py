@@ -7,7 +7,7 @@ from typing import Any
 
 from tokviz.analysis.requests.conversation import Conversation, Image, Json, Place, Text, Tool
 from tokviz.analysis.requests.images import Sizes, image_tokens
-from tokviz.analysis.requests.prompt import Owner, PromptWriter, Remarks
+from tokviz.analysis.requests.prompt import PromptWriter, Remarks
 from tokviz.analysis.requests.renderers.schemas import listed, parameters_of, properties_of, visible_tools
 from tokviz.core.counter import Counter
 
@@ -59,9 +59,8 @@ def _write(out: PromptWriter, text: str, place: Place) -> None:
 
 def _write_tool(out: PromptWriter, tool: Tool, rules: Rules) -> None:
     schema = _as_gemini_schema(parameters_of(tool, out.remarks) | {"type": "object"})
-    out.owner = Owner.TOOLS
     if rules.bills_syntax:
-        out.undisclosed(rules.tool if properties_of(schema) else rules.bare_tool)
+        out.tool(tool, "", rules.tool if properties_of(schema) else rules.bare_tool)
         pieces = _pieces(f"declaration:{tool.name}", {"description": tool.description, "parameters": schema})
     else:
         pieces = [tool.name, tool.description, *_schema_words(schema)]

@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from tests.analysis.requests.shapes import ALPACA, SHAPES
+from tokviz.analysis.requests.counting import count_chat
+from tokviz.analysis.requests.datasets import counting, lines
+from tokviz.analysis.requests.datasets.counting import count_dataset
+from tokviz.analysis.requests.datasets.lines import Source, is_dataset
+from tokviz.analysis.requests.renderers.template import sandbox
+from tokviz.core.progress import Progress
+
+RECORDS = [*SHAPES.values(), ALPACA]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+TEMPLATE = "{% for m in messages %}{{ raise_exception('No.') if m.content == '3' else m }}{% endfor %}{{ tools }}"
+
+
+def count(source, counter):
+    return count_dataset(source, lambda _name: counter, {}, Progress())
+
+
+@pytest.mark.parametrize("model", ["deepseek-v4", "gpt-4o", "gpt-oss"])
+def test_each_line_counts_as_it_does_alone(load, model):
+    expected = [(number, count_chat(record, load(model)).total) for number, record in enumerate(RECORDS, 1)]
+    assert list(count(Source(LINES), load(model)).rows()) == expected
+
+
+def test_a_template_takes_one_process_for_many_lines(with_template, monkeypatch):
+    tokenizer, started = with_template(TEMPLATE), []
+    alone = count_chat(RECORDS[0], tokenizer).total
+    run = sandbox.run_in_child
+    monkeypatch.setattr(sandbox, "run_in_child", lambda *work: started.append(1) or run(*work))
+    summary = count(Source(LINES * 20), tokenizer)
+    assert (summary.requests, summary.failures, len(started), next(summary.rows())) == (100, 20, 1, (1, alone))
+    assert next(summary.errors())[0] == 6 and "No." in summary.message_of(6)
+
+
+def test_the_figures_and_the_bad_lines(load, monkeypatch):
+    monkeypatch.setattr(counting, "_BATCH_LINES", 7)
+    texts = [json.dumps([{"role": "user", "content": "a" + " a" * size}]) for size in (*range(19), 9000)]
+    summary = count(Source("\n".join([*texts[:2], "", '{"messages": [', "{}", *texts[2:]])), load("gpt-4"))
+    assert (summary.requests, summary.median, summary.p95, summary.largest) == (20, 17.5, 26, 9008)
+    assert summary.total == sum(range(8, 27)) + 9008 and summary.over_window.tolist() == [23]
+    assert [(line, message[:18]) for line, message in summary.errors()] == [
+        (4, "The JSON breaks at"),
+        (5, "This is no chat re"),
+    ]
+    assert sum(each.requests for each in summary.histogram) == 20 > summary.histogram[0].requests
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", LINES.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.JSONL", LINES.encode("utf-16")),
+        ("a.txt", LINES.encode()),
+        ("a.json", json.dumps(RECORDS, indent=1).encode()),
+    ],
+    ids=["marked", "utf-16", "unnamed", "list"],
+)
+def test_a_file_as_people_save_it(load, tmp_path, monkeypatch, name, content):
+    monkeypatch.setattr(lines, "_HEAD", 2500)  # So that a head ends inside a record.
+    (tmp_path / name).write_bytes(content)
+    expected = list(count(Source(LINES), load("deepseek-v4")).rows())
+    assert list(count(Source.at(tmp_path / name), load("deepseek-v4")).rows()) == expected
+
+
+def test_a_damaged_or_endless_line_costs_only_itself(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "_LONGEST", 1000)
+    (tmp_path / "a.jsonl").write_bytes(b'{"input": "\xff"}\n' + b"x" * 5000 + b"\n" + LINES.encode())
+    summary = count(Source.at(tmp_path / "a.jsonl"), load("deepseek-v4"))
+    assert [line for line, _message in summary.errors()] == [1, 2] and summary.requests == len(RECORDS)
+
+
+def test_one_request_is_no_dataset(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps(RECORDS[0], indent=1), encoding="utf-8")
+    assert Source.at(tmp_path / "a.jsonl") is None
+    assert not is_dataset(json.dumps(RECORDS[0]["messages"])) and not is_dataset(LINES.partition("\n")[0])
