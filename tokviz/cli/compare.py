@@ -13,6 +13,7 @@ import click
 
 from tokviz.analysis.compare.columns import FIGURES, column_title
 from tokviz.cli.chat import open_for_requests
+from tokviz.cli.equivalence import compare_equivalence
 from tokviz.cli.shared import options
 from tokviz.cli.shared.options import Command, open_tokenizer, read_input
 from tokviz.cli.shared.outputs import check_not_piped_from, check_output
@@ -65,6 +66,9 @@ def _share(text: str) -> float:
 )
 @click.option("--vocabularies", is_flag=True, help=N_("Compare the entries of two tokenizers, instead of texts."))
 @click.option(
+    "--equivalence", is_flag=True, help=N_("Check whether two tokenizers are the same, and find texts that differ.")
+)
+@click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help=N_("Also save the table as .csv, .json or .md.")
 )
 @options.json_option
@@ -80,6 +84,7 @@ def compare(
     calls: int | None,
     cached: float | None,
     vocabularies: bool,
+    equivalence: bool,
     output: Path | None,
     as_json: bool,
 ) -> None:
@@ -89,6 +94,11 @@ def compare(
 
     files = options.expand_patterns(files)
     options.refuse_both(files[0] if files else None, text)
+    if equivalence:
+        if vocabularies or output or request or (reply, calls, cached) != (None, None, None):
+            raise click.UsageError(_("--equivalence cannot be combined with options for tables or prices."))
+        compare_equivalence(sources, files, text, encoding, parse_special, as_json)
+        return
     if output and _kind(output) not in KINDS:
         raise click.UsageError(_("The name after --output must end in .csv, .json or .md."))
     if vocabularies and (len(sources) != 2 or files or text is not None):

@@ -1,11 +1,23 @@
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from tokviz.cli.shared import options
 from tokviz.cli.shared.streams import as_typed, notice, shown_progress, write_json, write_rows
+from tokviz.core.errors import TokvizError
 from tokviz.i18n import N_, _
 
+if TYPE_CHECKING:
+    from tokviz.analysis.vocabulary.usage import Usage
+    from tokviz.core.tokenizer import Tokenizer
+
 # Spelled out, because the enums' modules import numpy.
-_WAYS = ("any", "text", "stored", "id", "bytes", "regex")
+_WAYS = ("any", "text", "stored", "id", "bytes", "regex", "forms")
 _KINDS = ("normal", "byte", "special", "added", "unknown", "unused", "unassigned")
 
 
@@ -18,18 +30,50 @@ _KINDS = ("normal", "byte", "special", "added", "unknown", "unused", "unassigned
     help=N_("A text, a stored form, an ID, a range of IDs or hex bytes. Best match first."),
 )
 @click.option("--by", type=click.Choice(_WAYS), default="any", help=N_("Read the query in this way only."))
+@click.option("--ignore-case", is_flag=True, help=N_("Search in any letter case."))
+@click.option(
+    "--forms",
+    type=as_typed,
+    metavar="WORD",
+    help=N_("Every form of a word: with and without a space, in each case, and with punctuation attached."),
+)
+@click.option(
+    "--absent-from",
+    type=options.PATH,
+    metavar="FILE_OR_FOLDER",
+    help=N_("Only entries that never occur among the tokens of these files."),
+)
+@options.encoding_option
 @click.option("--script", metavar="NAME", help=N_("Only entries in this script, such as Latin or Chinese."))
 @click.option("--kind", type=click.Choice(_KINDS), help=N_("Only entries of this kind."))
 @options.json_option
-def vocab(source: str, search: str | None, by: str, script: str | None, kind: str | None, as_json: bool) -> None:
+def vocab(
+    source: str,
+    search: str | None,
+    by: str,
+    ignore_case: bool,
+    forms: str | None,
+    absent_from: Path | None,
+    encoding: str | None,
+    script: str | None,
+    kind: str | None,
+    as_json: bool,
+) -> None:
     from tokviz.analysis.vocabulary.filters import EntryIndex, Filters, find_script, record
     from tokviz.analysis.vocabulary.search import By
     from tokviz.core.vocabulary import Kind
 
+    if forms is not None:
+        if search is not None or by != "any" or not forms.strip():
+            raise click.UsageError(_("--forms takes a word, and cannot be combined with --search or --by."))
+        search, by = forms, By.FORMS
+    script = None if script is None else find_script(script)
+    tokenizer = options.open_tokenizer(source)
+    vocabulary, usage = tokenizer.vocabulary, _usage(tokenizer, absent_from, encoding) if absent_from else None
+    answer = usage.answer() if usage else None
     filters = Filters(
-        search or "", By(by), None if script is None else find_script(script), Kind(kind) if kind else None
+        search or "", By(by), script, Kind(kind) if kind else None, answer=answer, match_case=not ignore_case
     )
-    vocabulary = options.open_tokenizer(source).vocabulary
     with shown_progress() as progress:
         found = EntryIndex(vocabulary).select(filters, progress=progress).ids
     ids = found if filters.kind is Kind.UNASSIGNED else found[~vocabulary.of_kind(Kind.UNASSIGNED)[found]]
@@ -42,3 +86,26 @@ def vocab(source: str, search: str | None, by: str, script: str | None, kind: st
         write_json({"entries": rows})
     else:
         write_rows(row.values() for row in rows)
+    if answer:
+        notice(answer.summary)
+    if usage and usage.unread:
+        sys.exit(1)
+
+
+def _usage(tokenizer: Tokenizer, path: Path, encoding: str | None) -> Usage:
+    from tokviz.analysis.vocabulary.usage import usage_in, usage_in_text
+
+    if path == options.STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise.)
+        name = _("Standard input") if path == options.STANDARD_INPUT else path.name
+        return usage_in_text(tokenizer, name, options.read_input(path, None, encoding))
+    with shown_progress() as progress:
+        usage = usage_in(tokenizer, path, progress, encoding)
+    for file, guess in usage.guessed.items():
+        message = _("{name} was read as {encoding}, which is a guess. If it is wrong, use --encoding.")
+        notice(message.format(name=file, encoding=guess))
+    for each in usage.skipped:
+        if each in usage.unread:
+            options.report_error(TokvizError(each.message))
+        else:
+            notice(each.message)
+    return usage

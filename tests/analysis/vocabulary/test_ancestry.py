@@ -26,7 +26,7 @@ def test_the_tree_of_ni_hao(load):
     model = load("deepseek-v4").model
     assert [node.rank for node in ancestry(model, 30594).timeline.nodes[6:]] == [98, 257, 545, 594, 30335]
     assert parents(model.merges, 30594) == ["ä½ł", "å¥½"]
-    pairs = model._read_pairs()
+    pairs = model.read_pairs()
     assert built_from(model, "ä½ł") == [left + right for left, right in pairs if "ä½ł" in (left, right)]
 
 

@@ -3,9 +3,12 @@ import json
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMenu
 
+from tests.faulty import write_tokenizer
 from tests.formats.gguf_files import write_gguf
-from tests.ui.driver import CTRL, choose, click, click_at, copied, paste, press, settle, shown_text, write
+from tests.ui.driver import CTRL, SHIFT, cell, choose, click, click_at, copied, paste, press, settle, shown_text, write
 from tokviz.ui.kit import files
 from tokviz.ui.pages.vocabulary.table import Column
 
@@ -23,7 +26,7 @@ def cells(browser, row):
 @pytest.mark.parametrize("query", ["你好", "ä½łå¥½", "30594"])
 def test_text_stored_form_and_id_find_the_same_row(browser, query):
     write(browser.search, query)
-    assert cells(browser, 0) == ["30594", "ä½łå¥½", "你好", "E4 BD A0 E5 A5 BD", "6", "normal", "", ""]
+    assert cells(browser, 0) == ["30594", "ä½łå¥½", "你好", "E4 BD A0 E5 A5 BD", "6", "2", "normal", "", ""]
     assert "30594" in shown_text(browser.inspector)
 
 
@@ -43,6 +46,7 @@ def test_the_table_keeps_qts_rules(browser, qtmodeltester):
 
 def test_the_inspector_links_to_the_entry(window, page):
     paste(page.editor, "你好")
+    click_at(page.tokens.chips, cell(page.tokens.chips, 0))
     click(page, "Vocabulary entry")
     browser = window.tab.page("vocabulary")
     assert browser.isVisible()
@@ -225,6 +229,8 @@ def test_the_converter_works_every_way(browser):
 def test_it_fits_a_small_window(window, browser):
     go(window, range(100_000, 120_000))
     select(browser.filter_bar.kind, "normal")
+    browser.filter_bar.change(query="^ab")
+    settle()
     assert browser.minimumSizeHint().width() <= 1004
 
 
@@ -234,3 +240,99 @@ def test_it_opens_on_an_entry_from_the_text_or_the_first_learned(launch, text, s
     window.tab.show_page("vocabulary")
     settle()
     assert window.tab.page("vocabulary").inspector.entry.stored == stored
+
+
+def test_case_is_ignored_until_asked_and_a_pattern_is_offered(browser):
+    assert not browser.filter_bar.match_case.isVisible()
+    write(browser.search, "hELLO")
+    assert cells(browser, 0)[Column.TEXT].lower() == "hello"
+    click(browser, "Match case")
+    assert (browser.table.grid.rowCount(), browser.as_pattern.isVisible()) == (0, False)
+    browser.search.setText("^你好$")
+    settle()
+    click(browser, "Search as a regular expression")
+    assert (browser.table.ids.tolist(), browser.as_pattern.isVisible()) == ([30594], False)
+
+
+def test_sorting_shows_the_top(browser):
+    go(browser.window(), 30594)
+    browser.table.horizontalHeader().setSortIndicator(Column.LENGTH, Qt.SortOrder.DescendingOrder)
+    settle()
+    assert (browser.table.current_row, browser.table.rowAt(0)) == (0, 0)
+
+
+def test_the_forms_of_a_word_are_copied_for_a_program(browser):
+    go(browser.window(), 2058)
+    choose(browser.questions, "Every form of this word")
+    ids = browser.table.ids.tolist()
+    assert (browser.search.text(), 2058 in ids) == ("world", True)
+    browser.table.setFocus()
+    press(browser.table, "Down", SHIFT)
+    press(browser.table, "C", CTRL)
+    assert copied() == f"{ids[0]} {ids[1]}"
+    menu = browser.copy.findChild(QMenu)
+    menu.aboutToShow.emit()
+    copies = []
+    for action in menu.actions():
+        if action.text():
+            action.trigger()
+            copies.append(copied())
+    assert (copies[1], json.loads(copies[5])) == (str(ids[:2]), {str(each): -100 for each in ids})
+
+
+def test_a_question_follows_the_tokenizer_until_it_is_closed(window, browser, load):
+    write(browser.search, "cat")
+    choose(browser.questions, "Numbers")
+    assert "Missing: 1000–9999." in shown_text(browser)
+    use(window, load("gpt2"))
+    assert "Missing: 521, 527" in shown_text(browser)
+    click(browser, "Copy the missing numbers")
+    assert copied().startswith("521 527 ")
+    choose(browser.questions, "The longest, in characters")
+    assert cells(browser, 0)[Column.CHARACTERS] == "66"
+    click_bar(browser, "Latin")
+    assert (browser.table.current_row, browser.table.isColumnHidden(Column.CHARACTERS)) == (0, False)
+    click(browser, "Close the question")
+    assert (browser.answer.isVisible(), browser.table.isColumnHidden(Column.CHARACTERS)) == (False, True)
+
+
+def test_the_slow_questions(window, browser, load, tmp_path, monkeypatch):
+    use(window, load(str(write_tokenizer(tmp_path / "small", merges=[]))))
+    choose(browser.questions, "Entries that no text produces")
+    assert browser.table.ids.tolist()[12:] == [255, 256]
+    (tmp_path / "mine.txt").write_text("abba", encoding="utf-8")
+    monkeypatch.setattr(files, "ask_file", lambda *_arguments: tmp_path / "mine.txt")
+    choose(browser.questions, "Entries absent from a file…")
+    assert "mine.txt has 4 tokens, and uses 2 of the 257 entries" in shown_text(browser)
+    assert set(range(257)) - set(browser.table.ids.tolist()) == {97, 98}
+
+
+def test_the_map_filters_by_mouse_and_by_keys(browser):
+    browser.chart.tabs.setCurrentIndex(2)
+    settle()
+    view, left = browser.chart.map, Qt.MouseButton.LeftButton
+
+    def at(token_id):
+        plot = view.plot()
+        return QPointF(plot.left() + plot.width() * token_id / 129_280, plot.center().y()).toPoint()
+
+    QTest.mousePress(view, left, pos=at(20_500))
+    QTest.mouseMove(view, at(10_500))
+    QTest.mouseRelease(view, left, pos=at(10_500))
+    settle()
+    assert browser.table.ids.tolist() == list(range(10_000, 21_000))
+    for expected in (range(5000, 6000), None):
+        QTest.mouseClick(view, left, pos=at(5500))
+        settle()
+        assert browser.filter_bar.filters.ids == expected
+    press(view, "End")
+    press(view, "Left", SHIFT)
+    assert browser.filter_bar.filters.ids == range(128_000, 129_280)
+    press(view, "Escape")
+    assert browser.table.grid.rowCount() == 129_280
+
+
+def test_selecting_every_row_keeps_the_header_from_visiting_them(browser):
+    browser.table.selectAll()
+    assert len(browser.table.selected_ids) == 129_280
+    assert not browser.table.horizontalHeader().selectionModel().hasSelection()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokviz.analysis.vocabulary.questions import Answer, Question
 from tokviz.analysis.vocabulary.search import By, Search
 from tokviz.core.display import hex_bytes
 from tokviz.core.errors import TokvizError
@@ -33,6 +34,8 @@ class Filters:
     whole: bool | None = None  # Whole UTF-8, or partial.
     ids: range | None = None
     in_text: bool = False
+    answer: Answer | None = None  # Only its entries, in its order.
+    match_case: bool = False
 
 
 class Selection(NamedTuple):
@@ -42,6 +45,8 @@ class Selection(NamedTuple):
     by_script: dict[str, int]  # The commonest first.
     partial: int  # The script chart's bar for parts of characters.
     by_length: dict[range, int]
+    by_id: Mask
+    longest: dict[str, int]  # The greatest length in each script, when that is the question.
 
 
 class _Contents(NamedTuple):
@@ -71,15 +76,16 @@ def record(vocabulary: Vocabulary, token_id: int) -> dict[str, object]:
 
 
 class EntryIndex:
-    """It is built on first use, which takes a tenth of a second."""
+    """It is built on first use, which takes some tenths of a second."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._search = Search(vocabulary)
         self._assigned = ~vocabulary.of_kind(Kind.UNASSIGNED)
-        self._last: tuple[tuple[str, By] | None, Ints] = None, NO_INTS
+        self._last: tuple[tuple[str, By, bool] | None, Ints] = None, NO_INTS
 
     def build(self) -> None:
+        self._search.build()
         self._contents  # noqa: B018
 
     @cached_property
@@ -91,6 +97,13 @@ class EntryIndex:
         """Those that the vocabulary holds, the commonest first."""
         return list(self._contents.scripts)
 
+    def holding(self, script: str) -> Ints:
+        return self._contents.scripts.get(script, NO_INTS)
+
+    @property
+    def partial(self) -> Mask:
+        return self._contents.partial
+
     def select(self, filters: Filters, text_ids: Ints = NO_INTS, progress: Progress | None = None) -> Selection:
         """`text_ids` are the tokens of the user's text."""
         found, masks = self._find(filters, progress), self._masks(filters, text_ids, progress)
@@ -99,7 +112,8 @@ class EntryIndex:
             mask: Mask = np.logical_and.reduce([mask for name, mask in masks.items() if name != ignored])
             return mask
 
-        ids, any_script = found[passing()[found]], passing("script")
+        order = filters.answer.ids if filters.answer else found
+        ids, any_script = order[passing()[order]], passing("script")
         scripts = {name: int(np.count_nonzero(any_script[held])) for name, held in self._contents.scripts.items()}
         lengths = self.vocabulary.lengths[passing("lengths") & self._assigned]
         counts = np.bincount(np.minimum(lengths, LENGTHS[-1].start))
@@ -109,7 +123,16 @@ class EntryIndex:
             {name: count for name, count in sorted(scripts.items(), key=lambda item: -item[1]) if count},
             int(np.count_nonzero(any_script & self._contents.partial)),
             {span: count for span in LENGTHS if (count := int(counts[span.start : span.stop].sum()))},
+            passing("ids"),
+            self._longest(filters.answer.question, any_script) if filters.answer else {},
         )
+
+    def _longest(self, question: Question, among: Mask) -> dict[str, int]:
+        if question not in (Question.MOST_CHARACTERS, Question.MOST_BYTES):
+            return {}
+        sizes = self.vocabulary.lengths if question is Question.MOST_BYTES else self.vocabulary.characters_begun
+        sizes = np.where(among, sizes, 0)
+        return {name: int(sizes[held].max()) for name, held in self._contents.scripts.items()}
 
     def revealing(self, token_id: int, filters: Filters, text_ids: Ints, progress: Progress) -> Filters:
         """`filters` without those that hide an ID."""
@@ -126,9 +149,9 @@ class EntryIndex:
     def _find(self, filters: Filters, progress: Progress | None) -> Ints:
         """A regular expression is not run again when only another filter changes."""
         key, found = self._last
-        if key != (filters.query, filters.by):
-            found = self._search.find(filters.query, filters.by, progress)
-            self._last = (filters.query, filters.by), found
+        if key != (asked := (filters.query, filters.by, filters.match_case)):
+            found = self._search.find(filters.query, filters.by, progress, filters.match_case)
+            self._last = asked, found
         return found
 
     def _masks(self, filters: Filters, text_ids: Ints, progress: Progress | None) -> dict[str, Mask]:
@@ -136,7 +159,7 @@ class EntryIndex:
         vocabulary = self.vocabulary
         masks = {"query": self._mask_of(self._find(filters, progress))}
         if filters.script is not None:
-            masks["script"] = self._mask_of(self._contents.scripts.get(filters.script, NO_INTS))
+            masks["script"] = self._mask_of(self.holding(filters.script))
         if filters.kind is not None:
             masks["kind"] = vocabulary.of_kind(filters.kind)
         if filters.lengths is not None:
@@ -148,6 +171,8 @@ class EntryIndex:
             masks["ids"] = self._mask_of(slice(max(filters.ids.start, 0), max(filters.ids.stop, 0)))
         if filters.in_text:
             masks["in_text"] = self._mask_of(text_ids)
+        if filters.answer:
+            masks["answer"] = self._mask_of(filters.answer.ids)
         return masks
 
     def _mask_of(self, ids: Ints | slice) -> Mask:

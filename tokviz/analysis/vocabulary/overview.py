@@ -42,10 +42,13 @@ class Overview:
 
 
 def overview(tokenizer: Tokenizer) -> Overview:
-    vocabulary, algorithm = tokenizer.vocabulary, tokenizer.about.algorithm
-    if algorithm == "BPE" and vocabulary.spelling.byte_level:
-        algorithm = _("byte-level BPE")
-    return Overview(algorithm, _make_up(tokenizer), _pipeline(tokenizer, algorithm), vocabulary.literal_entries())
+    literal_tokens = tokenizer.vocabulary.literal_entries()
+    return Overview(_algorithm(tokenizer), _make_up(tokenizer), pipeline(tokenizer), literal_tokens)
+
+
+def _algorithm(tokenizer: Tokenizer) -> str:
+    algorithm = tokenizer.about.algorithm
+    return _("byte-level BPE") if algorithm == "BPE" and tokenizer.vocabulary.spelling.byte_level else algorithm
 
 
 def _make_up(tokenizer: Tokenizer) -> dict[str, int]:
@@ -63,7 +66,7 @@ def _make_up(tokenizer: Tokenizer) -> dict[str, int]:
     return {part: count for part, mask in masks.items() if (count := int(np.count_nonzero(mask)))}
 
 
-def _pipeline(tokenizer: Tokenizer, algorithm: str) -> list[Rule]:
+def pipeline(tokenizer: Tokenizer) -> list[Rule]:
     try:
         stages = tokenizer.stages("a", True)
     except TokvizError:  # A vocabulary that can only be browsed.
@@ -72,7 +75,7 @@ def _pipeline(tokenizer: Tokenizer, algorithm: str) -> list[Rule]:
     rules = [Rule(stage.phase.value, stage.rule, stage.pattern) for stage in stages]
     if vocabulary.spelling.byte_level:
         rules.append(Rule("bytes", _("Write each word as UTF-8 bytes, one stored character per byte")))
-    rules.append(Rule("model", _("Cut each word into entries, by {algorithm}").format(algorithm=algorithm)))
+    rules.append(Rule("model", _("Cut each word into entries, by {algorithm}").format(algorithm=_algorithm(tokenizer))))
     for message, ids in (
         (_("Add {tokens} in front"), tokenizer.leading_ids),
         (_("Add {tokens} at the end"), tokenizer.trailing_ids),

@@ -4,6 +4,7 @@ import re
 import time
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -12,7 +13,7 @@ from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Bytes, Ints, Mask, encode_text, positions, running_sum
 from tokviz.core.progress import Progress
-from tokviz.core.vocabulary import Vocabulary
+from tokviz.core.vocabulary import LITERAL_KINDS, Vocabulary
 from tokviz.i18n import _
 
 #: Seconds of processor time that a regular expression may take over the vocabulary, and over one entry.
@@ -21,17 +22,20 @@ _ID_RANGE = re.compile(r"#?([0-9]{1,10})(?:\s*(?:-|–|~|\.\.)\s*#?([0-9]{1,10})
 _BYTE_MARKS = re.compile(r"\\x|0x|[<>%,\s]", re.IGNORECASE)
 # Without being told, only bytes that are marked or spaced are taken for hex: "face" is a word.
 _PLAINLY_HEX = re.compile(r"(?:(?:\\x|0x|%)[0-9a-f]{2}\s*)+|[0-9a-f]{2}(?: [0-9a-f]{2})+", re.IGNORECASE)
+_PATTERN_SIGNS = re.compile(r"^\^.|.\$$|\\[bdpsw]|\[[^]]*\w-\w[^]]*\]|[].)][*+]|.\{\d+,?\d*\}|\w\|\w", re.IGNORECASE)
+_NO_WORD = r"[\s\p{P}\p{S}]"
 
 
 class By(StrEnum):
     """How a query is read."""
 
-    ANY = "any"  # In every way below that it can be, except as a regular expression.
+    ANY = "any"  # In every way below that it can be, except the last two.
     TEXT = "text"
     STORED = "stored"
     ID = "id"
     BYTES = "bytes"
     REGEX = "regex"
+    FORMS = "forms"  # As a word, in any letter case, with nothing around it but white space and punctuation.
 
 
 def containing(buffer: Bytes, bounds: Ints, needle: bytes) -> Mask:
@@ -63,45 +67,112 @@ def _id_range(typed: str) -> range | None:
     return range(low, high + 1)
 
 
+def looks_like_pattern(query: str) -> bool:
+    r"""True of `^\d+$` and `cat|dog`, but not of `C++`, `[CLS]` or `<|end|>`."""
+    if not _PATTERN_SIGNS.search(query):
+        return False
+    try:
+        compile_pattern(query)
+    except TokvizError:
+        return False
+    return True
+
+
+def bare_word(text: str) -> str:
+    """Without the white space and the punctuation around it."""
+    return regex.sub(rf"\A{_NO_WORD}+|{_NO_WORD}+\Z", "", text)
+
+
+class _Runs(NamedTuple):
+    """A run of bytes for each ID."""
+
+    buffer: Bytes
+    bounds: Ints
+
+    @classmethod
+    def of(cls, runs: list[bytes]) -> "_Runs":
+        return cls(np.frombuffer(b"".join(runs), np.uint8), running_sum(np.fromiter(map(len, runs), np.int32)))
+
+
+def _fold(data: bytes) -> bytes:
+    """The same for every letter case. Parts of characters stay as they are."""
+    if data.isascii():
+        return data.lower()
+    return data.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+
+
 class Search:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+        self._text = _Runs(vocabulary.buffer, vocabulary.bounds)
+        # In a byte-level vocabulary Ġ and ġ are unrelated bytes, and only ASCII letters stand for themselves.
+        self._fold_stored = bytes.lower if vocabulary.spelling.byte_level else _fold
 
-    def find(self, query: str, by: By = By.ANY, progress: Progress | None = None) -> Ints:
+    def build(self) -> None:
+        """Ahead of the first key."""
+        self._folded_text, self._folded_stored  # noqa: B018
+
+    def find(self, query: str, by: By = By.ANY, progress: Progress | None = None, match_case: bool = False) -> Ints:
         """The matching IDs, exact matches first. Only a number finds an unassigned ID."""
         vocabulary = self.vocabulary
         query, typed, _replaced = encode_text(query)
-        if not (query.strip() if by in (By.ID, By.BYTES) else query):
+        if not (query.strip() if by in (By.ID, By.BYTES, By.FORMS) else query):
             return np.arange(vocabulary.id_limit, dtype=np.int32)
         if by is By.REGEX:
-            return self._match(compile_pattern(query), progress or Progress())
+            pattern = compile_pattern(query)
+            return self._match(pattern if match_case else regex.compile(query, regex.I), progress or Progress())
+        if by is By.FORMS:
+            return self._forms(query.strip())
         closeness = np.zeros(vocabulary.id_limit, np.int8)
 
-        def look(buffer: Bytes, bounds: Ints, needle: bytes, exact: int) -> None:
-            found = positions(containing(buffer, bounds, needle))
-            is_exact = bounds[found + 1] - bounds[found] == len(needle)
-            closeness[found] = np.maximum(closeness[found], np.where(is_exact, exact, 1))
+        def look(runs: _Runs, needle: bytes, whole: int) -> list[int]:
+            """Gives the entries that are the needle and nothing more."""
+            found = positions(containing(*runs, needle))
+            is_whole = runs.bounds[found + 1] - runs.bounds[found] == len(needle)
+            closeness[found] = np.maximum(closeness[found], np.where(is_whole, whole, 1))
+            return list(found[is_whole].tolist())
 
-        if by in (By.ANY, By.TEXT):
-            look(vocabulary.buffer, vocabulary.bounds, typed, exact=4)
         if by in (By.ANY, By.STORED):
-            look(*self._stored, typed, exact=3)
-            if (token_id := vocabulary.id_of.get(query)) is not None and closeness[token_id] == 4:
-                closeness[token_id] = 5  # Both its text and its stored form: `ing` comes before `##ing`.
+            runs, needle = (self._stored, typed) if match_case else (self._folded_stored, self._fold_stored(typed))
+            closeness[[each for each in look(runs, needle, whole=2) if vocabulary.stored[each] == query]] = 4
+        if by in (By.ANY, By.TEXT):
+            runs, needle = (self._text, typed) if match_case else (self._folded_text, _fold(typed))
+            # Best is both its text and its stored form: `ing` comes before `##ing`.
+            exact = [each for each in look(runs, needle, whole=2) if vocabulary.pieces[each] == typed]
+            closeness[exact] = np.where(closeness[exact] == 4, 6, 5)
         if (by is By.BYTES or (by is By.ANY and _PLAINLY_HEX.fullmatch(query.strip()))) and (data := parse_hex(query)):
-            look(vocabulary.buffer, vocabulary.bounds, data, exact=2)
+            look(self._text, data, whole=3)
         if by in (By.ANY, By.ID) and (numbers := _id_range(query)):
-            closeness[numbers.start : numbers.stop] = 6
+            closeness[numbers.start : numbers.stop] = 7
         elif by is By.ID:
             raise TokvizError(_("Write an ID or a range of IDs, as in 30594 or 100-200."))
         ids = positions(closeness > 0)
         return ids[np.argsort(-closeness[ids], kind="stable")]
 
     @cached_property
-    def _stored(self) -> tuple[Bytes, Ints]:
-        forms = [form.encode(errors="replace") for form in self.vocabulary.stored]
-        lengths = np.fromiter(map(len, forms), np.int32, len(forms))
-        return np.frombuffer(b"".join(forms), np.uint8), running_sum(lengths)
+    def _stored(self) -> _Runs:
+        return _Runs.of([form.encode(errors="replace") for form in self.vocabulary.stored])
+
+    @cached_property
+    def _folded_stored(self) -> _Runs:
+        return _Runs.of([self._fold_stored(form.encode(errors="replace")) for form in self.vocabulary.stored])
+
+    @cached_property
+    def _folded_text(self) -> _Runs:
+        return _Runs.of([_fold(piece) for piece in self.vocabulary.pieces])
+
+    def _forms(self, word: str) -> Ints:
+        """For `cat`: `cat`, ` Cat` and `CAT`, then `.cat` and `_cat`, but neither `cats` nor the special `<cat>`."""
+        vocabulary, folded = self.vocabulary, word.casefold()
+        form = regex.compile(f"{_NO_WORD}*{regex.escape(folded)}{_NO_WORD}*")
+        bare, attached = [], []
+        for token_id in positions(containing(*self._folded_text, folded.encode())).tolist():
+            text = vocabulary.pieces[token_id].decode(errors="surrogateescape").casefold()
+            if text.strip(" ") == folded:
+                bare.append(token_id)
+            elif form.fullmatch(text) and vocabulary.kind_of(token_id) not in LITERAL_KINDS:
+                attached.append(token_id)
+        return np.array(bare + attached, np.int32)
 
     def _match(self, pattern: regex.Pattern[str], progress: Progress) -> Ints:
         pieces, ids = self.vocabulary.pieces, self.vocabulary.assigned.tolist()

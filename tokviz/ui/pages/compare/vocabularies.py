@@ -1,11 +1,12 @@
-"""Two vocabularies: the entries that they share, and those that only one has."""
+"""Two vocabularies: the entries that they share, those that only one has, and whether the tokenizers are the same."""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QButtonGroup, QLineEdit
+from PySide6.QtWidgets import QButtonGroup, QLineEdit, QStackedWidget, QTabBar
 
+from tokviz.analysis.compare.equivalence.report import Report
 from tokviz.analysis.compare.measures import ratio, share_text
 from tokviz.analysis.compare.vocabularies import Overlap, entry_fields, entry_row, overlap, part_titles
 from tokviz.analysis.vocabulary.search import Search
@@ -17,6 +18,7 @@ from tokviz.export.tables import Column
 from tokviz.i18n import _
 from tokviz.ui.kit.basics import button, card, column, holder, menu_text, paragraph, row
 from tokviz.ui.kit.table import Cell, Heading, Table
+from tokviz.ui.pages.compare.equivalence import Contenders, Differences, Verdict
 from tokviz.ui.pages.compare.lineup import Lineup, Member
 from tokviz.ui.pages.compare.view import Choice, Export, View
 from tokviz.ui.state.tab import TabState
@@ -55,15 +57,34 @@ class VocabulariesView(View):
         content = column(self.summary, self._entries, grow=self._entries)
         content.addStretch()
         body = holder(content)
-        body.setContentsMargins(10, 0, 10, 8)
-        self.setLayout(column(card(_("Entries, matched by their bytes"), body)))
+        body.setContentsMargins(10, 6, 10, 8)
+        self.verdict, self.differences, self._stack = Verdict(tab), Differences(), QStackedWidget()
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(_("Entries or differences"))
+        self.tabs.addTab(_("Entries, matched by their bytes"))
+        self._stack.addWidget(body)
+        self._stack.addWidget(self.differences)
+        lists = card(self.tabs, self._stack)
+        self.setLayout(column(self.verdict, lists, grow=lists))
         self._entries.hide()
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.verdict.changed.connect(self._show_report)
+        self.differences.example_chosen.connect(self.show_both)
         self.first.activated.connect(lambda index: lineup.set_baseline(lineup.loaded[index]))
         self.second.activated.connect(self._set_other)
         self.search.textChanged.connect(self.invalidate)
         self._group.idToggled.connect(self._show_part)
 
+    def show_both(self, text: str) -> None:
+        """An example that tells the two tokenizers apart, under each of them."""
+        if contenders := self.verdict.contenders:
+            # Tokenizers that the user has chosen are in every tab, and naming these two would drop the others.
+            sources = None if self.lineup.is_chosen else list(contenders.sources)
+            self.tab.go_in_new_tab("compare", {"sources": sources, "view": "text"}, text)
+
     def export(self) -> Export | None:
+        if self.tabs.currentIndex():
+            return self.differences.export()
         if (listing := self._listing) is None:
             return None
         columns = [Column(*field) for field in entry_fields(*listing.names).items()]
@@ -79,10 +100,12 @@ class VocabulariesView(View):
         if not (first and first.tokenizer and second and second.tokenizer):
             self.job.cancel()
             self.clear()
+            self.verdict.offer(None)
             waiting = [f"{member.name}: {member.status}" for member in self.lineup.members if not member.tokenizer]
             self.summary.setText("\n".join(waiting) or _("To compare, choose another with “Add a tokenizer” above."))
             return
         pair, names = (first.tokenizer.vocabulary, second.tokenizer.vocabulary), (first.name, second.name)
+        self.verdict.offer(Contenders((first.tokenizer, second.tokenizer), names))
         query, before = self.search.text(), self._listing
 
         def work(_progress: Progress) -> _Listing:
@@ -122,6 +145,12 @@ class VocabulariesView(View):
         self.summary.setText(summary.format(share=share, other_share=other_share, first=first, second=second))
         self._entries.show()
         self._show_part()
+
+    def _show_report(self, report: Report | None) -> None:
+        self.differences.show_report(report)
+        self.tabs.removeTab(1)
+        if report:
+            self.tabs.setCurrentIndex(self.tabs.addTab(_("Differences")))
 
     def _show_part(self) -> None:
         if (listing := self._listing) is None:

@@ -23,7 +23,8 @@ _WAYS = {
     By.STORED: (N_("Search stored forms"), N_("Search the stored forms: ä½łå¥½, ▁the, ##ing")),
     By.ID: (N_("Search IDs"), N_("An ID or a range of IDs: 30594, 100-200")),
     By.BYTES: (N_("Search hex bytes"), N_("Bytes in hex: E4 BD A0")),
-    By.REGEX: (N_("Regular expression"), N_("A regular expression for the text: ^ ?[A-Z]+$")),
+    By.REGEX: (N_("Regular expression"), N_("A regular expression for the text: ^ ?[0-9]+$")),
+    By.FORMS: (N_("Every form of a word"), N_("A word, to list it with and without a space, capitals and punctuation")),
 }
 
 
@@ -71,18 +72,26 @@ class FilterBar(QWidget):
         self.search.setAccessibleName(_("Search the vocabulary"))
         self.by, self.script, self.kind = Options(_("Search by")), Options(_("Script")), Options(_("Kind"))
         self.lengths, self.whole = Options(_("Length")), Options(_("Whole or partial UTF-8"))
+        self.match_case = QCheckBox(_("Match case"))
+        self.match_case.setToolTip(tooltip(_("Tell capital letters from small ones.")))
         self.in_text = QCheckBox(_("In my text"))
         self.in_text.setToolTip(tooltip(_("Only the tokens of the text on the Text page.")))
         self.ids = button("", lambda: self.change(ids=None), "link", _("Show the other IDs too."))
-        self.reset = button(_("Clear filters"), lambda: self.set_filters(Filters()), "link")
+        self.reset = button(_("Clear filters"), lambda: self.set_filters(self.cleared), "link")
         filters = row(self.script, self.kind, self.lengths, self.whole, self.in_text, self.ids, self.reset, STRETCH)
-        self.setLayout(column(row(self.search, self.by, *tools, grow=self.search), filters, spacing=6))
+        searching = row(self.search, self.match_case, self.by, *tools, grow=self.search)
+        self.setLayout(column(searching, filters, spacing=6))
+        self.match_case.toggled.connect(lambda checked: self.change(match_case=checked))
         self.search.textChanged.connect(lambda query: self.change(query=query))
         self.in_text.toggled.connect(lambda checked: self.change(in_text=checked))
         for field in ("by", "script", "kind", "lengths", "whole"):
             box = getattr(self, field)
             box.currentIndexChanged.connect(lambda _row, field=field, box=box: self.change(**{field: box.value}))
         self.show_filters(self.filters, None)
+
+    @property
+    def cleared(self) -> Filters:
+        return Filters(match_case=self.filters.match_case)
 
     def change(self, **fields: Any) -> None:
         self.set_filters(replace(self.filters, **fields))
@@ -106,11 +115,14 @@ class FilterBar(QWidget):
         wholeness = [(None, _("Whole or partial")), (True, _("Whole UTF-8")), (False, _("Partial UTF-8"))]
         self.whole.offer(wholeness, filters.whole)
         self.search.setPlaceholderText(_(_WAYS[filters.by][1]))
-        with QSignalBlocker(self.search), QSignalBlocker(self.in_text):
+        with QSignalBlocker(self.search), QSignalBlocker(self.in_text), QSignalBlocker(self.match_case):
             if self.search.text() != filters.query:
                 self.search.setText(filters.query)
             self.in_text.setChecked(filters.in_text)
+            self.match_case.setChecked(filters.match_case)
+        has_case = filters.query.lower() != filters.query.upper() and filters.by not in (By.ID, By.BYTES, By.FORMS)
+        self.match_case.setVisible(has_case)
         if filters.ids is not None:
             self.ids.setText(_("IDs {first}–{last} ×").format(first=filters.ids.start, last=filters.ids.stop - 1))
         self.ids.setVisible(filters.ids is not None)
-        self.reset.setVisible(filters != Filters(by=filters.by))
+        self.reset.setVisible(filters != replace(self.cleared, by=filters.by))

@@ -1,14 +1,16 @@
 """The Vocabulary page: above, the entries that pass the filters; below, one of them in depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from tokviz.analysis.vocabulary.conversion import notation_of
 from tokviz.analysis.vocabulary.filters import EntryIndex, Filters, Selection, record
+from tokviz.analysis.vocabulary.questions import Answer, Question
+from tokviz.analysis.vocabulary.search import By, bare_word, looks_like_pattern
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.progress import Progress
@@ -17,12 +19,14 @@ from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.export import tables
 from tokviz.i18n import _, ngettext
 from tokviz.ui.kit import files
-from tokviz.ui.kit.basics import button, card, column, holder, label, paragraph, set_role, splitter
+from tokviz.ui.kit.basics import button, card, column, holder, label, paragraph, row, set_role, splitter
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.pages.page import Page
+from tokviz.ui.pages.vocabulary.asking import AnswerStrip, QuestionMenu
 from tokviz.ui.pages.vocabulary.chart import Chart
 from tokviz.ui.pages.vocabulary.converter import Converter
+from tokviz.ui.pages.vocabulary.copying import CopyButton
 from tokviz.ui.pages.vocabulary.family import Family
 from tokviz.ui.pages.vocabulary.filter_bar import FilterBar
 from tokviz.ui.pages.vocabulary.table import Column, EntryTable, sort_ids
@@ -30,7 +34,7 @@ from tokviz.ui.state.services import Services
 from tokviz.ui.state.tab import TabState
 from tokviz.ui.views.no_tokens import NoTokens
 
-_NOTHING = Selection(NO_INTS, 0, {}, 0, {})
+_NOTHING = Selection(NO_INTS, 0, {}, 0, {}, np.zeros(0, bool), {})
 
 
 @dataclass(frozen=True)
@@ -42,49 +46,74 @@ class _Result:
     uses: Ints | None = None  # How often the user's text has each ID.
     problem: str = ""
 
+    @property
+    def columns(self) -> list[Column]:
+        question = self.filters.answer.question if self.filters.answer else None
+        optional = {
+            Column.CHARACTERS: question is Question.MOST_CHARACTERS,
+            Column.SCORE: self.index.vocabulary.scores is not None,
+            Column.USES: self.uses is not None,
+        }
+        return [each for each in Column if optional.get(each, True)]
+
 
 class VocabularyPage(Page):
     def __init__(self, services: Services, tab: TabState) -> None:
         super().__init__(services, tab)
         self._wanted: int | None = None  # The entry to bring up when the next rows come.
+        self._sorted_anew = False
         self._index: EntryIndex | None = None
         self._shown: _Result | None = None
         self._history: list[tuple[Filters, int]] = []
         self._job = Job(self)
         self.converter: Converter | None = None
         convert = button(_("Converter…"), self._convert, tip=_("Turn any stored string into text, and back."))
-        self.filter_bar = FilterBar(convert)
+        self.questions = QuestionMenu(tab)
+        self.filter_bar = FilterBar(self.questions, convert)
         self.search = self.filter_bar.search
         self.matches = label(role="strong")
         self.hint = paragraph(role="muted")
         self.hint.setContentsMargins(10, 0, 10, 4)
+        self.as_pattern = button(
+            _("Search as a regular expression"), partial(self.filter_bar.change, by=By.REGEX), "link"
+        )
+        self.answer = AnswerStrip()
         self.export = button(_("Export"), role="link menu", tip=_("Save these rows as a file."))
         self.export.setMenu(self._export_menu())
         self.table = self._make_table()
+        self.copy = CopyButton(self.table)
         self.chart = Chart(self.filter_bar)
         self.family = Family()
         self.inspector = self.family.inspector
-        rows = holder(column(self.hint, self.table, spacing=0, grow=self.table))
-        entries = card(self.matches, rows, ProgressStrip(self._job, _("Searching…")), self.export)
+        rows = holder(column(self.answer, self.hint, self.table, spacing=0, grow=self.table))
+        strips = ProgressStrip(self._job, _("Searching…")), ProgressStrip(self.questions.job, _("Looking…"))
+        entries = card(holder(row(self.matches, self.as_pattern)), rows, *strips, self.copy, self.export)
         above = splitter("vocabulary.entries", Qt.Orientation.Horizontal, (entries, 68), (self.chart, 32))
-        body = splitter("vocabulary.rows", Qt.Orientation.Vertical, (above, 55), (self.family, 45))
+        body = splitter("vocabulary.rows", Qt.Orientation.Vertical, (above, 58), (self.family, 42))
         self._browser, self.no_tokens = holder(column(self.filter_bar, body, grow=body)), NoTokens()
         self.setLayout(column(self._browser, self.no_tokens))
         self.no_tokens.hide()
         self.no_tokens.model_requested.connect(tab.open_tokenizer)
         self.setFocusProxy(self.search)
-        self.hint.hide()
-        self.family.back.hide()
+        for unneeded in (self.hint, self.as_pattern, self.answer, self.family.back):
+            unneeded.hide()
+        self._connect()
+        self.invalidate()
+
+    def _connect(self) -> None:
+        self.questions.answered.connect(self._show_answer)
+        self.questions.forms_requested.connect(lambda: self._show_forms(self._word_at_hand()))
+        self.answer.closed.connect(lambda: self.filter_bar.change(answer=None))
+        self.table.customContextMenuRequested.connect(self._show_row_menu)
         self.filter_bar.changed.connect(self.invalidate)
         self.search.returnPressed.connect(self.table.setFocus)
-        self.table.horizontalHeader().sortIndicatorChanged.connect(self.invalidate)
+        self.table.horizontalHeader().sortIndicatorChanged.connect(self._on_sort)
         self.table.selectionModel().currentRowChanged.connect(self._inspect)
         self.family.entry_clicked.connect(self._follow)
         self.family.back.clicked.connect(self._go_back)
         self.tab.tokenizer_changed.connect(self._on_tokenizer)
         self.tab.tokens.result_changed.connect(self._on_text)
         self._job.cancelled.connect(self._on_cancelled)
-        self.invalidate()
 
     def receive(self, request: object) -> None:
         """An ID to select, a range of IDs to show alone, or a text to search for."""
@@ -109,6 +138,7 @@ class VocabularyPage(Page):
         if tokenizer is None:
             self.matches.setText(_("Waiting for a tokenizer…"))
             self.export.setEnabled(False)
+            self.copy.setEnabled(False)
             return
         if self._index is None or self._index.vocabulary is not tokenizer.vocabulary:
             self._index = EntryIndex(tokenizer.vocabulary)
@@ -134,12 +164,14 @@ class VocabularyPage(Page):
 
     def _make_table(self) -> EntryTable:
         table = EntryTable(_("Vocabulary"))
+        table.setSelectionMode(EntryTable.SelectionMode.ExtendedSelection)
+        table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         header = table.horizontalHeader()
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        for optional in (Column.SCORE, Column.USES):
+        for optional in (Column.CHARACTERS, Column.SCORE, Column.USES):
             table.hideColumn(optional)
         return table
 
@@ -152,23 +184,31 @@ class VocabularyPage(Page):
     def _show(self, result: _Result) -> None:
         if self._stale:  # A request came while the page was hidden, and these filters would undo it.
             return
-        vocabulary, ids, before = result.index.vocabulary, result.selection.ids, self._shown
-        same_search = before and before.index is result.index and before.filters.query == result.filters.query
-        wanted = self.table.current_id if self._wanted is None and same_search else self._wanted
-        if wanted is None and result.filters == Filters() and not (before and before.index is result.index):
-            wanted = self._opening_entry(result.tokenizer)
-        self._shown, self._wanted = result, None
-        self.filter_bar.show_filters(result.filters, result.index)
-        self.chart.show_selection(result.selection, result.filters)
-        self.table.show_ids(vocabulary, ids, result.uses)
-        self.table.setColumnHidden(Column.SCORE, vocabulary.scores is None)
-        self.table.setColumnHidden(Column.USES, result.uses is None)
-        self.matches.setText(_count(result.selection, vocabulary))
+        ids, filters, wanted = result.selection.ids, result.filters, self._entry_to_show(result)
+        self._shown, self._wanted, self._sorted_anew = result, None, False
+        self.filter_bar.show_filters(filters, result.index)
+        self.chart.show_selection(result.index, result.selection, filters)
+        self.answer.show_answer(filters.answer)
+        self.as_pattern.setVisible(filters.by in (By.ANY, By.TEXT) and looks_like_pattern(filters.query))
+        self.table.show_ids(result.index.vocabulary, ids, result.uses)
+        for each in Column:
+            self.table.setColumnHidden(each, each not in result.columns)
+        self.matches.setText(_count(result.selection, result.index.vocabulary))
         self._hint(result.problem or ("" if len(ids) else _advice(result)), "error" if result.problem else "muted")
         self.export.setEnabled(len(ids) > 0)
-        if wanted is not None or result.filters != Filters():
-            self.table.select_id(wanted)
+        self.copy.setEnabled(len(ids) > 0)
+        self.table.select_id(wanted)
         self._inspect()
+
+    def _entry_to_show(self, result: _Result) -> int | None:
+        """None for the top row, which is what a new search, order or question is for."""
+        filters, before = result.filters, self._shown
+        if self._wanted is not None or self._sorted_anew:
+            return self._wanted
+        if before is None or before.index is not result.index:
+            return self._opening_entry(result.tokenizer) if filters == self.filter_bar.cleared else None
+        same_search = (before.filters.query, before.filters.by) == (filters.query, filters.by)
+        return self.table.current_id if same_search and not filters.answer else None
 
     def _opening_entry(self, tokenizer: Tokenizer) -> int:
         """One that means something to the user: from their text, at the selection, or else the first learned."""
@@ -200,9 +240,48 @@ class VocabularyPage(Page):
         self.filter_bar.set_filters(filters)
 
     def _on_tokenizer(self) -> None:
+        """An answer holds for one vocabulary, so its question is asked again."""
         self._history.clear()
         self.family.back.hide()
+        self.questions.ask_again(self.filter_bar.filters.answer)
+        self.filter_bar.change(answer=None)
+
+    def _on_sort(self) -> None:
+        self._sorted_anew = True
         self.invalidate()
+
+    def _show_answer(self, answer: Answer) -> None:
+        self._start_over(replace(self.filter_bar.cleared, answer=answer))
+        self.table.setFocus()
+
+    def _show_forms(self, word: str) -> None:
+        self._start_over(replace(self.filter_bar.cleared, query=word, by=By.FORMS))
+        self.start_search()
+
+    def _start_over(self, filters: Filters) -> None:
+        self._wanted = None
+        self.table.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.filter_bar.set_filters(filters)
+
+    def _word_at_hand(self) -> str:
+        """What was typed, if it is a word, or else the selected entry."""
+        typed = self.search.text().strip()
+        return typed if typed.isalpha() else self._selected_word()
+
+    def _selected_word(self) -> str:
+        entry = self.inspector.entry
+        return bare_word(entry.bytes.decode(errors="ignore")) if entry else ""
+
+    def _show_row_menu(self, point: QPoint) -> None:
+        if self.table.current_id is None:
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.copy.offer(menu, self.table.selected_ids)
+        if word := self._selected_word():
+            menu.addSeparator()
+            menu.addAction(_("Every form of this word"), partial(self._show_forms, word))
+        menu.popup(self.table.viewport().mapToGlobal(point))
 
     def _on_text(self) -> None:
         if self.filter_bar.filters.in_text:
@@ -219,8 +298,7 @@ class VocabularyPage(Page):
 
     def _export(self, kind: str) -> None:
         if shown := self._shown:
-            content = partial(_table_file, kind, shown.index.vocabulary, shown.selection.ids, shown.uses)
-            files.save(self, f"vocabulary.{kind}", content)
+            files.save(self, f"vocabulary.{kind}", partial(_table_file, kind, shown))
 
 
 def _count(selection: Selection, vocabulary: Vocabulary) -> str:
@@ -236,18 +314,21 @@ def _count(selection: Selection, vocabulary: Vocabulary) -> str:
 
 
 def _advice(result: _Result) -> str:
+    if result.filters.answer and not len(result.filters.answer.ids):
+        return ""
     if result.uses is not None and not result.uses.any():
         return _("Your text has no tokens. Write some on the Text page.")
     message = _("No entry matches. Try a shorter search, or fewer filters. IDs run from 0 to {last}.")
     return message.format(last=result.index.vocabulary.id_limit - 1)
 
 
-def _table_file(kind: str, vocabulary: Vocabulary, ids: Ints, uses: Ints | None) -> bytes:
-    absent = {Column.SCORE: vocabulary.scores is None, Column.USES: uses is None}
-    columns = [tables.Column(each.name.lower(), each.name.lower()) for each in Column if not absent.get(each)]
+def _table_file(kind: str, result: _Result) -> bytes:
+    vocabulary, ids, uses = result.index.vocabulary, result.selection.ids, result.uses
+    columns = [tables.Column(each.name.lower(), each.name.lower()) for each in result.columns]
 
     def cells(token_id: int) -> list[object]:
         values = record(vocabulary, token_id) | {"length": len(vocabulary.pieces[token_id])}
+        values["characters"] = int(vocabulary.characters_begun[token_id])
         if uses is not None:
             values["uses"] = int(uses[token_id])
         return [values.get(each.key) for each in columns]

@@ -5,12 +5,15 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QItemSelectionModel
 
+from tokviz.analysis.id_lists import format_ids
 from tokviz.analysis.vocabulary.filters import record
 from tokviz.core.display import hex_bytes, shorten, visible
 from tokviz.core.offsets import NO_INTS, Ints
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import _
+from tokviz.ui.kit import clipboard
 from tokviz.ui.kit.table import Cell, Heading, Table
 from tokviz.ui.views.chips import token_label
 
@@ -21,9 +24,10 @@ class Column(IntEnum):
     TEXT = 2
     BYTES = 3
     LENGTH = 4
-    KIND = 5
-    SCORE = 6
-    USES = 7
+    CHARACTERS = 5
+    KIND = 6
+    SCORE = 7
+    USES = 8
 
 
 def _headings() -> list[Heading]:
@@ -34,6 +38,7 @@ def _headings() -> list[Heading]:
         Heading(_("Text"), text, stretches=True),
         Heading(_("Bytes"), stretches=True),
         Heading(_("Length"), _("The length in bytes."), figures=True, width=72),
+        Heading(_("Characters"), _("The length in characters."), figures=True, width=92),
         Heading(_("Kind"), width=92),
         Heading(_("Score"), _("The tokenizer prefers entries with higher scores."), figures=True, width=84),
         Heading(_("Uses"), _("How often your text has this token."), figures=True, width=64),
@@ -47,6 +52,7 @@ def sort_ids(vocabulary: Vocabulary, ids: Ints, column: Column, descending: bool
         return np.array(sorted(ids.tolist(), key=lambda token_id: keys[token_id], reverse=descending), np.int32)
     numbers = {
         Column.LENGTH: vocabulary.lengths,
+        Column.CHARACTERS: vocabulary.characters_begun,
         Column.KIND: vocabulary.kind_codes,
         Column.SCORE: vocabulary.scores,
         Column.USES: uses,
@@ -61,10 +67,27 @@ class EntryTable(Table):
         self.vocabulary: Vocabulary | None = None
         self.ids = NO_INTS
         self._uses: Ints | None = None
+        # To paint itself, a header asks whether each row is selected. After Select All that would take seconds.
+        self.horizontalHeader().setSelectionModel(QItemSelectionModel(self.grid, self))
 
     @property
     def current_id(self) -> int | None:
         return None if self.current_row is None else int(self.ids[self.current_row])
+
+    @property
+    def selected_ids(self) -> Ints:
+        """By ranges: a list of 200,000 selected rows would take Qt seconds."""
+        chosen = np.zeros(len(self.ids), bool)
+        spans = self.selectionModel().selection()
+        for span in map(spans.at, range(spans.count())):
+            chosen[span.top() : span.bottom() + 1] = True
+        return self.ids[chosen]
+
+    def copy(self) -> None:
+        if len(ids := self.selected_ids) > 1:
+            clipboard.copy(format_ids(ids, "plain"))
+        else:
+            super().copy()
 
     def show_ids(self, vocabulary: Vocabulary, ids: Ints, uses: Ints | None = None) -> None:
         self.vocabulary, self.ids, self._uses = vocabulary, ids, uses
@@ -74,7 +97,8 @@ class EntryTable(Table):
         """Or else the first row."""
         rows = NO_INTS if token_id is None else np.flatnonzero(self.ids == token_id)
         current = self.grid.index(int(rows[0]) if len(rows) else 0, 0)
-        self.setCurrentIndex(current)
+        flags = QItemSelectionModel.SelectionFlag  # `setCurrentIndex` would heed a Shift that is held for typing.
+        self.selectionModel().setCurrentIndex(current, flags.ClearAndSelect | flags.Rows)
         self.scrollTo(current, Table.ScrollHint.PositionAtCenter)
 
     def _cell(self, token_id: int, column: Column) -> Cell:
@@ -100,6 +124,8 @@ class EntryTable(Table):
                 return hex_bytes(entry.bytes[:60])
             case Column.LENGTH:
                 return str(len(entry.bytes))
+            case Column.CHARACTERS:
+                return str(vocabulary.characters_begun[token_id])
             case Column.KIND:
                 return _(entry.kind.value)
             case Column.SCORE:

@@ -1,0 +1,1 @@
+"""Are two tokenizers the same? What differs in their parts, and a search for texts that get different IDs."""
