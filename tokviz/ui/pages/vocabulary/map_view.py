@@ -16,7 +16,7 @@ from tokviz.ui.kit.theme import theme, translucent
 _COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#e5d836", "#9aa3b0", "#d55e00", "")
 _MARGIN, _SWATCH = 6, 9
 _FADED = 45  # Of 255.
-_LEAST_HEIGHT = 3  # A single match stays in sight.
+_FEW, _LEAST_HEIGHT = 0.05, 3  # When no more than this share matches, each match is drawn high enough to be seen.
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Home: -1000, Qt.Key.Key_End: 1000}
 
 
@@ -141,7 +141,7 @@ class MapView(QWidget):
         tops = np.round(plot.bottom() - id_map.counts.cumsum(axis=1) / sizes * plot.height())
         heights = -np.diff(tops, axis=1, prepend=round(plot.bottom()))
         matching = np.round(heights * self._matching / np.maximum(id_map.counts, 1))
-        if not np.array_equal(self._matching, id_map.counts):
+        if self._matching.sum() < _FEW * id_map.limit:
             matching = np.where(self._matching > 0, np.maximum(matching, _LEAST_HEIGHT), 0)
         for shown, alpha in ((heights, _FADED), (matching, 255)):
             for group in id_map.groups:

@@ -252,6 +252,8 @@ class VocabularyPage(Page):
 
     def _show_answer(self, answer: Answer) -> None:
         self._start_over(replace(self.filter_bar.cleared, answer=answer))
+        if answer.question in (Question.MOST_CHARACTERS, Question.MOST_BYTES):  # Its summary points to the scripts.
+            self.chart.tabs.setCurrentIndex(0)
         self.table.setFocus()
 
     def _show_forms(self, word: str) -> None:
