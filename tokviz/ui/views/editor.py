@@ -48,6 +48,7 @@ class Editor(ExactEdit):
         self._following = False  # True while the cursor follows a selection made elsewhere.
         self._turning_page = False  # The new page is painted first; the other views follow in the next frame.
         self._shows_white_space = False
+        self._cursor_block = 0
         self._limit: int | None = None
         self.marks: dict[str, Marks] = {}  # Of hidden, changes and cuts.
         self.gutter = Gutter(self, self._gutter_lines)
@@ -58,7 +59,7 @@ class Editor(ExactEdit):
         self.cursorPositionChanged.connect(self._select_at_cursor)
         self.selectionChanged.connect(self._select_at_cursor)
         self.selectionChanged.connect(self.viewport().update)
-        self.cursorPositionChanged.connect(self.gutter.update)
+        self.cursorPositionChanged.connect(self._note_cursor_line)
         self.updateRequest.connect(self._update_gutter)
         self._tokens.result_changed.connect(self._on_result)
         self._tokens.ready.connect(self._select_at_cursor)
@@ -156,8 +157,7 @@ class Editor(ExactEdit):
         self.gutter.resize(self.viewportMargins().left(), self.viewport().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        exposed, view = QRectF(event.rect()), QRectF(self.viewport().rect())
-        lines = [(band, line) for band, line in self._visible_lines() if band.adjusted(0, -2, 0, 2).intersects(exposed)]
+        lines, view = list(self._visible_lines(event.rect().adjusted(0, -2, 0, 2))), QRectF(self.viewport().rect())
         selected = self._selected_region() if self.textCursor().hasSelection() else None
         with QPainter(self.viewport()) as painter:
             if selected is not None:  # For where there are no colours.
@@ -195,6 +195,8 @@ class Editor(ExactEdit):
     def _paint_places(self, painter: QPainter, view: QRectF) -> None:
         """Only in the visible blocks: asking for a place farther away would lay out all the text between."""
         blocks = [block for block, _top in self._visible_blocks()]
+        if not blocks:
+            return
         first, last = blocks[0].position(), blocks[-1].position() + blocks[-1].length() - 1
         for kind in ("hidden", "cuts"):
             for index, start, _end in self.marks[kind].within(first, last) if kind in self.marks else ():
@@ -221,28 +223,31 @@ class Editor(ExactEdit):
                     region += part(band, left, max(right, left + 2)).adjusted(0, -1, 0, 1).toAlignedRect()
         return region
 
-    def _visible_blocks(self) -> Iterator[tuple[QTextBlock, float]]:
-        """Each with its top."""
-        block, bottom = self.firstVisibleBlock(), self.viewport().height()
+    def _visible_blocks(self, area: QRect | None = None) -> Iterator[tuple[QTextBlock, float]]:
+        """Each with its top. A key repaints one block, and its `area` spares the others from being measured."""
+        area, block = area or self.viewport().rect(), self.firstVisibleBlock()
+        first, bottom = area.top(), area.bottom()
         top = self.blockBoundingGeometry(block).top() + self.contentOffset().y()
         while block.isValid():
             height = self.blockBoundingRect(block).height()  # This lays it out.
-            yield block, top
+            if top + height > first:
+                yield block, top
             block, top = block.next(), top + height
-            if top >= bottom:
+            if top > bottom:
                 break
 
-    def _visible_rows(self) -> Iterator[tuple[QRectF, QTextBlock, QTextLine]]:
+    def _visible_rows(self, area: QRect | None = None) -> Iterator[tuple[QRectF, QTextBlock, QTextLine]]:
         """Each laid-out line with its band of the viewport, whose left is the origin of its boxes."""
         x, bottom, width = self.contentOffset().x(), self.viewport().height(), self.viewport().width()
-        for block, top in self._visible_blocks():
+        first, bottom = (area.top(), area.bottom()) if area else (0, bottom)
+        for block, top in self._visible_blocks(area):
             layout = block.layout()
             for line in map(layout.lineAt, range(layout.lineCount())):
                 y, height = top + line.y(), line.height()
-                if y + height > 0 and y < bottom:
+                if y + height > first and y < bottom:
                     yield QRectF(x, y + 1, width, height - 2), block, line
 
-    def _visible_lines(self) -> Iterator[tuple[QRectF, LineBoxes]]:
+    def _visible_lines(self, area: QRect | None = None) -> Iterator[tuple[QRectF, LineBoxes]]:
         placement = self._document.placement
         composing = self.textCursor().block().layout().preeditAreaText()
         state = (placement, self.viewport().width(), theme().zoom, composing, self._shows_white_space)
@@ -250,18 +255,20 @@ class Editor(ExactEdit):
             self._lines, self._laid_out_for = {}, state
         if len(self._known) > 500:
             self._known = {}
-        for band, block, line in self._visible_rows():
+        for band, block, line in self._visible_rows(area):
             key = block.position(), line.lineNumber()
             if key not in self._lines:
                 self._lines[key] = measure_line(placement, block, line, self._shows_white_space, self._known)
             yield band, self._lines[key]
 
-    def _gutter_lines(self) -> Iterator[Line]:
-        placement, start = self._document.placement, self.firstVisibleBlock().position()
+    def _gutter_lines(self, area: QRect | None = None) -> Iterator[Line]:
+        if not (blocks := list(self._visible_blocks(area))):
+            return
+        placement, start = self._document.placement, blocks[0][0].position()
         begins_line, cursor = self.buffer.unit(start - 2) != stand_ins.SOFT, self.textCursor().position()
         number = self.buffer.snapshot.line_at(start) - (1 if begins_line else 0)
         stripes = [(self.marks[kind], colour) for kind, colour in _STRIPES.items() if kind in self.marks]
-        for block, top in self._visible_blocks():
+        for block, top in blocks:
             end, number, layout = start + block.length(), number + begins_line, block.layout()
             tokens = _tokens_of_line(placement, start) if placement and begins_line else None
             stripe = next((colour for marks, colour in stripes if marks.touch(start, end)), "")
@@ -275,10 +282,16 @@ class Editor(ExactEdit):
         if width != self.viewportMargins().left():
             self.setViewportMargins(width, 0, 0, 0)
             self.gutter.resize(width, self.viewport().height())
-        self.gutter.update()
 
     def _update_gutter(self, area: QRect, scrolled: int) -> None:
-        if scrolled or area.width() >= self.viewport().width() // 2:  # Not for the blinking of the cursor.
+        if scrolled:
+            self.gutter.update()
+        elif area.width() >= self.viewport().width() // 2:  # Not for the blinking of the cursor.
+            self.gutter.update(0, area.top(), self.gutter.width(), area.height())
+
+    def _note_cursor_line(self) -> None:
+        if (block := self.textCursor().blockNumber()) != self._cursor_block:
+            self._cursor_block = block
             self.gutter.update()
 
     def _to_start(self) -> None:
@@ -287,6 +300,7 @@ class Editor(ExactEdit):
     def _forget_lines(self) -> None:
         self._known, self._laid_out_for = {}, ()
         self._fit_gutter()
+        self.gutter.update()
 
     def _on_result(self) -> None:
         self._lines, self._laid_out_for = {}, ()

@@ -28,7 +28,8 @@ class Line(NamedTuple):
 
 
 class Gutter(QWidget):
-    def __init__(self, parent: QWidget, visible_lines: Callable[[], Iterator[Line]]) -> None:
+    def __init__(self, parent: QWidget, visible_lines: Callable[..., Iterator[Line]]) -> None:
+        """`visible_lines` may be given the area that is wanted."""
         super().__init__(parent)
         self.lines = visible_lines
         self._number_end = 0
@@ -46,7 +47,7 @@ class Gutter(QWidget):
         with QPainter(self) as painter:
             painter.setFont(self._font)
             painter.fillRect(QRectF(width - 1, 0, 1, self.height()), QColor(colours.raised))
-            for top, first_height, height, number, tokens, stripe, has_cursor in self.lines():
+            for top, first_height, height, number, tokens, stripe, has_cursor in self.lines(event.rect()):
                 if has_cursor:
                     painter.fillRect(QRectF(0, top, width, height), QColor(colours.raised))
                 if stripe:

@@ -27,6 +27,7 @@ class TokensView(QWidget):
         self._tab = tab
         self._decoding = Job(self)
         self._next_frame = QTimer(self, singleShot=True, interval=_FRAME)
+        tab.tokens.result_changed.connect(self._let_editor_go_first)  # Before the two lists hear of it.
         self._no_tokens: NoTokens | None = None
         self.chips, self.ids = Chips(tab.tokens, _("Tokens appear here as you type.")), IdGrid(tab.tokens)
         self.add_special, self.parse_special = QCheckBox(_("Add special tokens")), QCheckBox(_("Parse special tokens"))
@@ -57,7 +58,6 @@ class TokensView(QWidget):
         for flow in (self.chips, self.ids):
             flow.picked.connect(self.picked)
         self.ids.pasted.connect(self._decode)
-        tab.buffer.edited.connect(self._let_editor_go_first)
         self._next_frame.timeout.connect(lambda: self._allow_painting(True))
         tab.options_changed.connect(self._show_options)
         tab.tokenizer_changed.connect(self._show_model)
