@@ -148,6 +148,14 @@ def test_kept_files_have_readable_names_that_differ(tokviz_home):
     assert first.name.startswith("classroom-红楼-梦-4-")
 
 
+@pytest.mark.parametrize("kind", ["classroom", "bytes"])
+def test_a_step_gives_the_tokenizer_of_a_training_that_stops_there(kind):
+    whole = trained(HELLO, kind, merges=100)
+    for done in range(len(whole.rounds.merges) + 1):
+        part, shorter = whole.until(done), trained(HELLO, kind, merges=done)
+        assert (part.content, part.size, part.tokens) == (shorter.content, shorter.size, shorter.tokens)
+
+
 def test_one_huge_word_gives_no_entry_that_the_engine_refuses():
     result = trained("a" * 140_000, "bytes", merges=100, split="none")
     assert max(map(len, result.rounds.pieces)) == 16_384

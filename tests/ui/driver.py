@@ -106,6 +106,11 @@ def shown_text(parent):
     return "\n".join(label.text() for label in parent.findChildren(QLabel) if label.isVisible())
 
 
+def texts_on(stage):
+    """All that its slide shows once it is at rest."""
+    return [shape.text for shape in stage.slides.slide.shapes if getattr(shape, "text", "") and shape.when != "moving"]
+
+
 def result_of(window):
     return window.tab.state.tokens.result
 

@@ -145,7 +145,8 @@ class Walker:
             QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=point)
 
     def press_a_control(self):
-        page = self.window.tab.page(self.window.tab.page_name)
+        presenter = self.window.presenter
+        page = presenter.stage if presenter.is_on else self.window.tab.page(self.window.tab.page_name)
         controls = [each for each in self.visible(QWidget) if page.isAncestorOf(each)]
         # A button with a menu would wait for a choice.
         buttons = [each for each in controls if isinstance(each, QAbstractButton) and not getattr(each, "menu", bool)()]
@@ -156,6 +157,7 @@ class Walker:
             control.click()
 
     def check(self, load):
+        self.window.presenter.leave()
         self.window.tab.show_page("text")
         self.window.activateWindow()
         settle()

@@ -1,7 +1,7 @@
 from PySide6.QtCore import QPointF
 
 from tests.faulty import write_tokenizer
-from tests.ui.driver import click, click_at, settle, shown_text, text_of
+from tests.ui.driver import click, click_at, settle, shown_text, text_of, texts_on
 
 
 def test_the_check_leads_to_an_example_under_both(window, tmp_path):
@@ -21,10 +21,11 @@ def test_the_check_leads_to_an_example_under_both(window, tmp_path):
     ]
     assert next(iter(view.export().rows)) == ("Q", "81", "113")
     click_at(table, QPointF(table.visualRect(table.grid.index(0, 4)).center()))
-    assert (window.tab is not first_tab, text_of(window)) == (True, "Q")
-    assert [member.name for member in window.tab.page("compare").lineup.loaded] == ["old", "new"]
+    stage = window.presenter.stage
+    assert {"old", "81", "new", "113"} <= set(texts_on(stage))
+    assert (stage.bar.box.text(), text_of(window)) == ("Q", "my Q")
 
-    window.tabs.select(first_tab)
+    click(stage, "Leave (Esc)")
     first_tab.state.set_text("edited")
     settle()
     assert "They are not the same." in shown_text(view)

@@ -158,11 +158,11 @@ def test_steps_through_the_merges_of_a_word(page):
     view = page.explanation.merges.view
     click(page, "First step (Home)")
     assert "6 bytes" in view.sentence.text()
-    assert view.queue.text().startswith("[E4] + [BD]   98")
+    assert view.queue.text().startswith("[E4] + [BD]   rank 98")
     for number, rank in enumerate([98, 257, 545, 594, 30335], 1):
+        assert f"rank {rank}" in view.sentence.text()
         press(view.tree, "Right")
         assert view.stepper.caption.text() == f"Step {number} of 5"
-        assert f"rank {rank}" in view.sentence.text()
     assert view.sentence.text().endswith("ID: 30594")
     click(page, "Back (Left)")
     assert len(view.timeline.standing(view.tree.frame, 0, 6)) == 2

@@ -4,7 +4,7 @@ import multiprocessing
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QInputDialog, QPushButton
 
 import tokviz
 from tests.ui.driver import (
@@ -61,7 +61,7 @@ def chips(panel):
 
 def last_entry(panel):
     model = panel.view.entries.model()
-    return [model.index(model.rowCount() - 1, column).data() for column in range(4)]
+    return [model.index(model.rowCount() - 1, column).data() for column in range(5)]
 
 
 def type_corpus(panel, text):
@@ -83,7 +83,7 @@ def test_the_classroom_example_round_by_round(window, panel, qtmodeltester):
         ("h + e", 3, True),
         ("e + l", 3, False),
     ]
-    assert "ties for first place" in view.sentence.text()
+    assert "of the pairs that tie" in view.sentence.text()
     assert view.cut.framed == {0, 10, 15}
     assert last_entry(panel)[:2] == ["7", "<|endoftext|>"]
     learned = []
@@ -91,6 +91,7 @@ def test_the_classroom_example_round_by_round(window, panel, qtmodeltester):
         click(panel, "Next (Right)")
         learned.append(last_entry(panel)[1])
     assert learned == ["he", "hel", "hell", "hello", "wo", "wor", "worl", "world"]
+    assert last_entry(panel) == ["15", "world", "worl + d", "7", "2"]
     assert (chips(panel), view.bars.bars) == (HELLO.split(), [])
     assert "No pair is left" in view.sentence.text()
     assert "after 8 merges" in shown_text(panel)
@@ -100,8 +101,8 @@ def test_the_classroom_example_round_by_round(window, panel, qtmodeltester):
     qtmodeltester.check(view.entries.model())
 
 
-def test_a_request_can_name_the_round_to_stand_at(window, panel):
-    for request, first in ((LESSON | {"round": 3}, "hell"), (LESSON | {"round": 99}, "hello"), (LESSON, "h")):
+def test_a_request_can_name_the_step_to_stand_at(window, panel):
+    for request, first in ((LESSON | {"step": 3}, "hell"), (LESSON | {"step": 99}, "hello"), (LESSON, "h")):
         set_up(window, request)
         assert chips(panel)[0] == first
 
@@ -129,7 +130,11 @@ def test_the_curve_and_the_vocabulary_lead_to_their_rounds(window, panel):
 
 
 def test_a_result_is_used_on_every_page_and_after_a_restart(window, panel, launch):
-    set_up(window, LESSON)
+    set_up(window, LESSON | {"step": 3})
+    assert "3 of 8" in shown_text(panel.result_bar)
+    click(window, "Use it now")
+    assert [token.entry.text for token in result_of(window)][:3] == ["hell", "o", "w"]
+    press(panel.view, "End")
     click(window, "Use it now")
     assert result_of(window).ids.tolist() == [11, 15, 7]
     window.close()
@@ -149,7 +154,6 @@ def test_the_saved_file_cuts_as_the_page_shows(window, panel, monkeypatch, tmp_p
 
 
 def test_an_edit_trains_again_and_an_empty_corpus_says_so(panel, retrained):
-    press(panel.view, "End")
     type_corpus(panel, "你好 你好")
     retrained()
     assert chips(panel) == ["你好", "你好"]
@@ -216,6 +220,8 @@ def test_a_large_file_stays_out_of_the_box_and_can_be_cancelled(window, panel, m
     assert (panel.outcome, multiprocessing.active_children()) == (None, [])
 
     click(panel, "Train")
+    assert "Step 14 of 14" in shown_text(panel)  # So that Use it now and Save take all of it.
+    press(panel.view, "Home")
     assert "75,000 tokens in all" in shown_text(panel)
     assert "The start of the corpus" in shown_text(panel)
     click(panel, "Close file")
@@ -232,6 +238,48 @@ def test_a_dropped_file_that_cannot_be_read_changes_nothing(window, panel, tmp_p
 def test_the_next_merge_is_scrolled_into_view(window, panel):
     set_up(window, {"corpus": "a\n" * 200 + "bc", "kind": "classroom"})
     assert 201 in [index for _rect, index in panel.view.cut.cells()]
+
+
+def test_the_corpus_wraps_between_words(window, panel):
+    set_up(window, {"corpus": "a tokenizer wraps only between words " * 30, "kind": "classroom"})
+    cut = panel.view.cut
+    result, rows = cut.tokens.result, {rect.top(): index for rect, index in reversed(list(cut.cells()))}
+    assert len(rows) > 3
+    assert {result.text[result.starts[index] - 1] for index in rows.values() if index} == {" "}
+
+
+def test_the_classrooms_losses_are_no_error(window, panel):
+    set_up(window, LESSON | {"step": 8})
+    click(window, "Use it now")
+    click(window, "Try it on a text")
+    window.tab.state.set_text("hello zebra")
+    settle()
+    (link,) = window.tab.page("text").notices.findChildren(QPushButton)
+    assert ("loses 4 characters" in link.text(), link.property("role")) == (True, ["link"])
+    assert window.tab.state.problems == 0
+
+
+def test_a_trained_tokenizer_can_be_renamed_and_deleted(window, panel, launch, tokviz_home):
+    set_up(window, LESSON | {"step": 8})
+    click(window, "Use it now")
+    assert window.tab.state.counter.name == "Classroom, hello world, 16 entries"
+    click(window, "Rename…")
+    dialog = window.findChild(QInputDialog)
+    dialog.setTextValue("  第一课 <b>/\\ ")
+    dialog.accept()
+    settle()
+    assert window.picker.accessibleName() == "Model: 第一课 <b>/\\"
+    window.close()
+
+    window = launch()
+    assert window.tab.state.counter.name == "第一课 <b>/\\"
+    window.picker.click()
+    write(window.picker.popup.search, "第一课")
+    press(window.picker.popup.search, "Delete")
+    assert list((tokviz_home / "settings" / "trained").iterdir())
+    click(window, "Delete it")
+    assert not list((tokviz_home / "settings" / "trained").iterdir())
+    assert (window.tab.state.counter.name, window.services.library.opened) == ("DeepSeek V4", [])
 
 
 def test_a_lone_surrogate_in_a_corpus_is_named(window, panel, tmp_path):

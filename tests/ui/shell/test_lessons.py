@@ -1,41 +1,88 @@
 from dataclasses import replace
 
-import pytest
+from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
-from tests.ui.driver import choose, click, paste, result_of, settle, shown_text, titles, type_in, write
+from tests.ui.driver import choose, click, paste, press, result_of, settle, shown_text, text_of, texts_on, titles, write
 from tokviz.ui.kit.banner import Banner
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.shell.lessons import LESSONS
 
-#: What each step's words point at, which must then be on the page.
+#: What each part's words point at, which must be there by its last step.
 SEEN = {
-    "Why the vocabulary seems to hold no Chinese": ["ä½łå¥½", "E4 BD A0 | E5 A5 BD", "Step 5 of 5"],
-    "How “hello” is learned": ["0 of 8", "4 of 8", "Step 4 of 4"],
-    "Why Assamese costs more": ["E0 A6 85", "Selected: 4 tokens · 7 characters · 21 bytes", "model-written"],
-    "How an emoji is split": ["1 character · 4 bytes", "5 characters · 18 bytes"],
+    "Tokens, merges and ranks": ["·chop ID 70045", "es", "19577", "think", "127,741 merges"],
+    "How “hello” is learned": [
+        "[h] + [e] merges next, because it is the most frequent",
+        "[hell] + [o] merges next, because it is the most frequent",
+        "The test sentence: 3 tokens",
+        "lacks them: z b a 你 好",
+        "33310",
+    ],
+    "Why a model miscounts letters": ["·strawberry ID 79430", "3 tokens", "·r ID 494 ·r ID 494"],
+    "Why numbers are cut oddly": ["3 tokens", "1 ID 19 , ID 14 234", "380 ID 17419 + ID 13 438 ID 24594 0"],
+    "What a leading space changes": ["stored as Ġworld", "·is ID 344 · ID 223"],
+    "Why the vocabulary seems to hold no Chinese": ["30594", "stored as ä½łå¥½", "E4 BD A0 | E5 A5 BD"],
+    "How an emoji is split": ["3 tokens", "8 tokens"],
+    "Why Assamese costs more": ["14 tokens", "4 tokens", "Assamese"],
     "Why the API counts more than the text": ["2 tokens", "6 tokens", "85 tokens"],
-    "What a leading space changes": ["world | Ġworld | ĠWorld", "Ġis | Ġ\n"],
 }
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)
-def test_each_step_shows_what_it_speaks_of_and_the_end_restores_all(launch, lesson):
+def begin(window, title):
+    choose(window, f"{list(SEEN).index(title) + 1} {title}")
+
+
+def keys(*names):
+    for name in names:
+        press(QApplication.focusWidget(), name)
+
+
+def showing(window):
+    """What a screen reader could find, besides the lesson's own words."""
+    if window.presenter.is_on:
+        stage = window.presenter.stage
+        return f"{stage.slides.accessibleDescription()} {texts_on(stage)}"
+    views = [each for each in window.tab.findChildren(QWidget) if each.isVisible()]
+    cells = [view.model().index(2, 0).data() or "" for view in views if isinstance(view, QTableView)]
+    return " ".join([shown_text(window.tab), *cells, *(view.accessibleDescription() for view in views)])
+
+
+def test_page_down_alone_gives_every_lesson_and_the_end_restores_all(launch):
     window = launch(text="my own\r\ntext", tokenizer="gpt2")
-    choose(window, lesson.title)
-    for number, (step, seen) in enumerate(zip(lesson.steps, SEEN[lesson.title], strict=True)):
-        if number:
-            click(window.lesson, "Next step")
-        page = window.tab.page(step.page)
-        assert page.isVisible()
-        assert step.words in shown_text(window.lesson)
-        stages = window.tab.page("text").explanation.stages.view
-        assert seen in shown_text(page) + (stages.accessibleDescription() if stages.isVisible() else "")
-    click(window, "End the lesson")
+    begin(window, LESSONS[0].title)
+    last_seen = {}
+    for _press in range(125):
+        last_seen[window.lesson.words.text()] = showing(window)
+        assert not [banner for banner in window.findChildren(Banner) if banner.isVisible()]
+        keys("PageDown")
+    assert list(last_seen) == [part.words for lesson in LESSONS for part in lesson.parts]
+    for lesson in LESSONS:
+        for part, seen in zip(lesson.parts, SEEN[lesson.title], strict=True):
+            assert seen in last_seen[part.words]
+    assert theme().zoom > 1
+    keys("Escape")
     assert (result_of(window).text, result_of(window).tokenizer.about.source) == ("my own\r\ntext", "gpt2")
+    assert (titles(window), window.tabs.closed, theme().zoom) == (["my own, not saved"], [], 1)
+
+
+def test_no_key_types_over_the_example_and_a_stray_escape_loses_nothing(window):
+    begin(window, "Why the vocabulary seems to hold no Chinese")
+    stage = window.presenter.stage
+    keys("P")
+    assert stage.stepper.is_playing
+    for back in ("F5", "PageDown"):
+        keys("Home", "PageDown", "PageDown", "Escape", "P", "X")
+        assert (stage.isVisible(), window.lesson.isVisible(), text_of(window)) == (False, True, "你好")
+        keys(back)
+        assert (stage.isVisible(), stage.stepper.position) == (True, 2)
+    keys("F7", "F7", "P")
+    assert (window.presenter.is_on, text_of(window)) == (False, "你好")
+    keys("PageUp")
+    assert "part 2 of 3" in shown_text(window.lesson)
 
 
 def test_quitting_in_a_lesson_keeps_the_users_text(launch):
     window = launch(text="mine")
-    choose(window, "How an emoji is split")
+    begin(window, "How an emoji is split")
     window.close()
     window = launch()
     assert (result_of(window).text, titles(window)) == ("mine", ["mine, not saved"])
@@ -43,10 +90,12 @@ def test_quitting_in_a_lesson_keeps_the_users_text(launch):
 
 def test_what_is_typed_in_a_lesson_goes_to_the_closed_tabs(window, page):
     paste(page.editor, "mine")
-    choose(window, "What a leading space changes")
-    type_in(window, "an experiment")
-    click(window, "Next step")
-    type_in(window, "another")
+    begin(window, "What a leading space changes")
+    for text in ("an experiment", "another"):
+        keys("Escape")
+        window.tab.page("text").editor.selectAll()
+        write(window.tab.page("text").editor, text)
+        choose(window, "Next part of the lesson")
     click(window, "End the lesson")
     assert (result_of(window).text, len(titles(window))) == ("mine", 1)
     for text in ("another", "an experiment"):
@@ -55,13 +104,13 @@ def test_what_is_typed_in_a_lesson_goes_to_the_closed_tabs(window, page):
 
 
 def test_the_words_show_only_over_the_lessons_tab(window):
-    choose(window, "How an emoji is split")
+    begin(window, "How an emoji is split")
     choose(window, "Previous tab")
     assert not window.lesson.isVisible()
-    choose(window, "Next step of the lesson")
+    choose(window, "Next part of the lesson")
     assert "2 of 2" in shown_text(window.lesson)
     choose(window, "Close the tab")
-    choose(window, "Previous step of the lesson")
+    choose(window, "Previous part of the lesson")
     assert (window.lesson.isVisible(), titles(window), window.tabs.closed) == (False, ["Untitled"], [])
 
 
@@ -80,13 +129,10 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
         return chat.draft(), train.draft(), replace(window.settings, tab_order=[], current_tab="").to_json()
 
     before = kept()
-    for lesson in LESSONS:
-        choose(window, lesson.title)
-        for step in lesson.steps[1:]:
-            choose(window, "Next step of the lesson")
-            assert step.words in shown_text(window.lesson)
-            assert kept() == before
-            assert not [banner for banner in window.findChildren(Banner) if banner.isVisible()]
+    begin(window, LESSONS[0].title)
+    for part in (part for lesson in LESSONS for part in lesson.parts):
+        assert (part.words in shown_text(window.lesson), kept()) == (True, before)
+        choose(window, "Next part of the lesson")
     click(window, "End the lesson")
     assert kept() == before
     assert (chat.editor.request, chat.editor.json.toPlainText()) == (messages, "[{")
@@ -97,23 +143,10 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
 def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
     corpus = window.tab.page("train").panel.corpus
     corpus.show_text("mine")
-    choose(window, "How “hello” is learned")
+    begin(window, "How “hello” is learned")
+    keys("Escape")
     write(window.tab.page("train").panel.corpus.editor, "help ")
     click(window, "End the lesson")
     choose(window, "Reopen the last closed tab")
     assert "help " in window.tab.page("train").panel.corpus.own_text
     assert corpus.own_text == "mine"
-
-
-def test_on_a_projector_the_explanation_gets_the_room_and_gives_it_back(window, page):
-    window.resize(1024, 700)
-    settle()
-    before = page.editor.size()
-    choose(window, "What a leading space changes")
-    shown = window.tab.page("text")
-    stages = shown.explanation.stages
-    assert stages.height() > 2 * shown.editor.height()
-    assert stages.view.verticalScrollBar().value() == stages.view.verticalScrollBar().maximum()
-    assert stages.width() > 0.9 * window.width()
-    click(window, "End the lesson")
-    assert (page.editor.size(), page.explanation.isVisible()) == (before, False)

@@ -9,7 +9,7 @@ from tokviz.core.replay.model import Choice, Method, Word
 from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.i18n import N_, _, ngettext
 
-_BROKEN_BYTES = regex.compile(r"([\udc80-\udcff]+)")
+_BROKEN_BYTES = regex.compile(r"([\udc80-\udcff][\udc80-\udcff\p{M}]*)")  # A mark after them has no letter to sit on.
 _LISTED = 8
 #: What a rank is, for a legend.
 RANK_MEANING = {
@@ -94,9 +94,9 @@ def _opening(timeline: Timeline) -> str:
 def _merge(timeline: Timeline, frame: int) -> str:
     winner, *rivals = timeline.queue(frame)
     if not rivals:
-        message = _("{left} + {right} merges next, at rank {rank}, because no other pair in the word can merge.")
+        message = _("{left} + {right} merges next, at rank {rank}: no other pair in the word can.")
     elif rivals[0].rank == winner.rank:
-        message = _("{left} + {right} merges next, because rank {rank} is the lowest, and the leftmost wins a tie.")
+        message = _("{left} + {right} merges next: rank {rank} is the lowest, and the first pair wins a tie.")
     else:
         message = _("{left} + {right} merges next, because rank {rank} is the lowest in the word.")
     return message.format(left=quoted(winner.left.data), right=quoted(winner.right.data), rank=winner.rank)
@@ -129,7 +129,7 @@ def _stop(merges: Bpe, timeline: Timeline) -> str:
     words = timeline.words
     if all(len(word.initial) - len(word.steps) == 1 for word in words):
         if len(words) > 1:
-            return _("It stops here: each word is one piece, and no merge crosses from one word to the next.")
+            return _("It stops here: each word is one piece, and no merge joins two words.")
         return _("It stops here: the word is one piece.")
     if timeline.kept is not None:
         message = _("It stops here: no pair of neighbours is among the merges that are kept, the first {count:,}.")

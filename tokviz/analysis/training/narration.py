@@ -25,8 +25,8 @@ def describe_round(rounds: Rounds, done: int) -> str:
     merge, leaders = rounds.merges[done], rounds.leaders(done)
     if len(leaders) > 1 and leaders[1].uses == merge.uses:
         why = ngettext(
-            "{left} + {right} merges next: it ties with others, seen {count:,} time, and comes first in the corpus.",
-            "{left} + {right} merges next: it ties with others, seen {count:,} times, and comes first in the corpus.",
+            "{left} + {right} merges next: of the pairs that tie, seen {count:,} time, it comes first.",
+            "{left} + {right} merges next: of the pairs that tie, seen {count:,} times, it comes first.",
             merge.uses,
         )
     else:
@@ -39,4 +39,4 @@ def describe_round(rounds: Rounds, done: int) -> str:
     numbers = _("The merge gets rank {rank}, and {token} gets ID {id}.").format(
         rank=done, token=token, id=merge.token_id
     )
-    return f"{why.format(left=left, right=right, count=merge.uses)} {numbers}"
+    return f"{why.format(left=left, right=right, count=merge.uses)}\n{numbers}"

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tokviz.analysis.replay.narration import stored_label
-from tokviz.core.display import is_whole_text
+from tokviz.core.display import is_whole_text, visible
 from tokviz.core.replay.model import Word
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.export.slides.shapes import Box, Paint, Rect, text_width
+from tokviz.i18n import _
 
 _NOTE = 0.46  # The size of a note, beside that of its chip's text.
 _LEAST_NOTE = 17
+_WORTH_A_ROW = 0.7
 
 
 class Chip(NamedTuple):
@@ -24,17 +26,33 @@ class Chip(NamedTuple):
 
 def chips_of(words: Sequence[Word], vocabulary: Vocabulary) -> Iterator[tuple[int, Chip]]:
     """Each token's ID, and its chip with no colour yet."""
+    after_line = False
     for word in words:
         for index, token_id in enumerate(word.ids):
             piece = vocabulary.pieces[token_id]
             label = stored_label(piece, vocabulary.stored[token_id], vocabulary)
-            yield token_id, Chip(label, "raised", not is_whole_text(piece), index == 0)
+            yield token_id, Chip(label, "raised", not is_whole_text(piece), index == 0 or after_line, after_line)
+            after_line = piece.endswith(b"\n")
+
+
+def token_chips(words: Sequence[Word], vocabulary: Vocabulary, shows_stored: bool = False) -> list[Chip]:
+    """In colour, and with their IDs beneath."""
+    chips = []
+    for colour, (token_id, chip) in enumerate(chips_of(words, vocabulary)):
+        stored = [_("stored as {form}").format(form=visible(vocabulary.stored[token_id]))] if shows_stored else []
+        chips.append(chip._replace(fill=colour, notes=(_("ID {id}").format(id=token_id), *stored)))
+    return chips
 
 
 def fitting_size(chips: Sequence[Chip], area: Rect, largest: int, smallest: int) -> int:
-    """The largest size at which all fit, or else `smallest`."""
-    sizes = range(largest, smallest, -2)
-    return next((size for size in sizes if len(lay_out(chips, area, size)) == len(chips)), smallest)
+    """The largest size at which all fit, or else `smallest`. It gives up a little for the sake of fewer rows."""
+    rows: dict[int, int] = {}  # By size, the largest first.
+    for size in range(largest, smallest - 1, -2):
+        if rows and size < max(rows) * _WORTH_A_ROW:
+            break
+        if len(boxes := lay_out(chips, area, size)) == len(chips):
+            rows[size] = len({box.rect.y for box in boxes})
+    return min(rows, key=rows.__getitem__, default=smallest)
 
 
 def lay_out(chips: Sequence[Chip], area: Rect, size: float) -> list[Box]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tokviz.core.display import isolated, left_to_right, shorten, visible
+from tokviz.core.display import isolated, left_to_right, shorten, terminal_safe, visible
 from tokviz.core.errors import TokvizError
 from tokviz.export.slides.shapes import Box, Line, Rect, Shape, When, text_width
 from tokviz.i18n import _
@@ -101,16 +101,17 @@ def heading(area: Rect, name: str, counts: Iterable[str], sentence: str, verdict
     is_narrow, counted = area.width < _NARROW, " · ".join(filter(None, counts))
     top, rest = area.split_top(40)
     name_rect, counts_rect = top.split_left(min(top.width * 0.42, 28 * text_width(name) + 30), 10)
-    said, rest = rest.split_top(96 if is_narrow else 78)
+    said, rest = rest.split_top(96 if is_narrow else 76)
+    rest = rest.split_top(6)[1]
     shapes: list[Shape] = [
-        Box(name_rect, left_to_right(shorten(visible(name).replace("·", " "), 60)), 28, is_bold=True, align="left"),
+        Box(name_rect, left_to_right(shorten(terminal_safe(name), 60)), 28, is_bold=True, align="left"),
         Box(counts_rect, counted, 28, "muted", align="right"),
     ]
     if verdict:
         badge, said = said.split_left(26 * text_width(verdict) + 34, 14)
         badge = badge._replace(y=badge.y + badge.height / 2 - 23, height=46)
         shapes.append(Box(badge, verdict, 26, "surface", "text", is_bold=True))
-    shapes.append(Box(said, left_to_right(sentence), 25 if is_narrow else 30, align="left", wraps=True))
+    shapes.append(Box(said, left_to_right(sentence), 25 if is_narrow else 28, align="left", wraps=True))
     return Slide(shapes, " ".join(filter(None, (f"{name}: {counted}.", verdict, sentence)))), rest
 
 

@@ -10,14 +10,15 @@ from tokviz.analysis.replay.narration import RANK_MEANING, narrate, piece_label,
 from tokviz.analysis.replay.timeline import Node, Timeline
 from tokviz.core.display import is_whole_text, visible
 from tokviz.core.replay.model import Method
+from tokviz.export.slides.chips import fitting_size, flow, token_chips
 from tokviz.export.slides.deck import Deck, Guess, Slide, heading, question, quoted_text, verdict_on
-from tokviz.export.slides.shapes import Box, Line, Rect, Shape, When, arriving, text_width
+from tokviz.export.slides.shapes import Box, Line, Rect, Shape, When, arriving, in_reading_order, text_width
 from tokviz.i18n import _, ngettext
 
-_NARROWEST, _WIDEST = 52, 150  # Of a column, which holds one character or one byte.
+_NARROWEST, _WIDEST = 48, 150  # Of a column, which holds one character or one byte.
 _CHARACTER, _PIECE, _LABEL = 60, 96, 72  # The heights of the rows, where there is room.
 _LEAST_SCALE = 0.6
-_LEVELS = (15, 58)  # The least and the greatest height of one level of a tree.
+_LEAST_LEVEL, _LEVEL = 24, 56  # The height of one level of a tree. Among several rows, a lower tree is left out.
 
 
 class _Row(NamedTuple):
@@ -27,6 +28,7 @@ class _Row(NamedTuple):
     area: Rect  # From the top of the pieces down.
     column: float
     scale: float
+    is_alone: bool
 
     def span(self, low: int, high: int) -> tuple[float, float]:
         """The middle of some columns, and their width."""
@@ -35,7 +37,7 @@ class _Row(NamedTuple):
 
 class MergesDeck(Deck):
     def __init__(self, timeline: Timeline, name: str, text: str) -> None:
-        self.timeline, self._name, self.last = timeline, name, timeline.last_frame
+        self.timeline, self._name, self._text, self.last = timeline, name, text, timeline.last_frame
         if timeline.kept is not None:
             cut = ngettext("{name}, first {count:,} merge", "{name}, first {count:,} merges", timeline.kept)
             self._name = cut.format(name=name, count=timeline.kept)
@@ -63,17 +65,26 @@ class MergesDeck(Deck):
         is_asking = guess is not None and not guess.is_answered
         tied = [at for at, node in enumerate(turn) if ranks and ranks.get(node.low) == min(ranks.values())]
         sentence = question(len(turn) - 1) if is_asking else narrate(timeline, position)
-        counts = self.caption(position), self._count(position)
-        top, rest = heading(area, self._name, counts, sentence, verdict_on(guess, tied[0], tied) if tied else "")
-        shapes = list(top.shapes)
-        for row in self._rows(rest, position):
+        counts = [self.caption(position), self._count(position)]
+        verdict = verdict_on(guess, tied[0], tied) if tied else ""
+        top, rest = heading(area, self._name, counts, sentence, verdict)
+        rows = self._rows(rest, position)
+        shapes: list[Shape] = []
+        if rows and (rows[0].columns.start or rows[-1].columns.stop < self._finals[-1].high):
+            if position == self.last:  # With no room for every row, the result matters more than the trees.
+                chips, rows = token_chips(timeline.words, timeline.model.vocabulary), []
+                shapes += flow(chips, rest, fitting_size(chips, rest, 52, 16))
+            else:
+                counts.insert(0, _("Part of the text"))
+                top = heading(area, self._name, counts, sentence, verdict)[0]
+        for row in rows:
             standing = timeline.standing(position, row.columns.start, row.columns.stop)
             shapes += self._characters(row)
             shapes += (shape for node in standing for shape in self._tree(row, node, position))
             shapes += self._pairs(row, turn, ranks, position, guess)
             shapes += (shape for node in standing for shape in self._piece_in_motion(row, node, position))
             shapes += self._ids_and_rest(row, standing, position)
-        return Slide(shapes, top.words)
+        return Slide([*top.shapes, *in_reading_order(shapes, rest, self._text)], top.words)
 
     def _turn(self, position: int) -> list[Node]:
         """The pieces of the word in which the next merge happens."""
@@ -113,12 +124,18 @@ class MergesDeck(Deck):
         first = min(current - current % count, len(lines) - count)
         shown, height = lines[first : first + count], area.height / count
         column = min(_WIDEST, area.width / max(map(len, shown)))
-        room_for_tree = timeline.depth * 2 * _LEVELS[0] if count == 1 else 0
+        room_for_tree = min(timeline.depth * _LEVEL * 0.75, height * 0.45) if count == 1 else 0
         scale = min(1, max((height - room_for_tree) / needed, _LEAST_SCALE))
         left = area.middle - column * max(map(len, shown)) / 2
         top = (above + 12) * scale
         return [
-            _Row(line, Rect(left, area.y + at * height + top, len(line) * column, height - top), column, scale)
+            _Row(
+                line,
+                Rect(left, area.y + at * height + top, len(line) * column, height - top),
+                column,
+                scale,
+                count == 1,
+            )
             for at, line in enumerate(shown)
         ]
 
@@ -161,7 +178,10 @@ class MergesDeck(Deck):
 
     def _piece(self, row: _Row, node: Node, position: int) -> Box:
         box = self._box(row, node, row.area.y, min(_PIECE * row.scale, max(row.column * 1.3, 64)))
-        return replace(box, fill=node.colour) if node.parents or self._is_token(node, position) else box
+        if self._is_token(node, position):
+            return replace(box, fill=node.colour)
+        # Tints by outcome would tell the class which pieces end up together.
+        return replace(box, fill="warning_soft" if node.parents else "surface", outline="muted")
 
     def _piece_in_motion(self, row: _Row, node: Node, position: int) -> list[Box]:
         box, nodes = self._piece(row, node, position), self.timeline.nodes
@@ -190,9 +210,8 @@ class MergesDeck(Deck):
             if right.low in row.columns and (is_winner or (is_picked and is_asking)):
                 frame = piece.through(self._piece(row, right, position).rect).grown(min(7, row.column / 14))
                 yield Box(frame, fill="accent_soft", outline="accent", is_dashed=is_asking, when=When.SETTLED)
-            width = min(row.column - 6, 116)
-            middle = min(row.span(left.high, left.high)[0], row.area.right - width / 2)
-            rect = self._label_rect(row, piece, middle, width)
+            end = min(row.span(right.low, right.high)[0], row.area.right + row.column / 2)
+            rect = self._label_rect(row, piece, (piece.middle + end) / 2, min(end - piece.middle - 8, 116))
             if is_asking:
                 lines = _("pair"), str(choice + 1)
             else:
@@ -224,16 +243,16 @@ class MergesDeck(Deck):
         """It hangs from its piece, so each merge moves the two trees that it joins down by one level."""
         piece, nodes = self._piece(row, root, position).rect, self.timeline.nodes
         top = piece.bottom + (_LABEL + 2) * row.scale
-        level = min(_LEVELS[1], (row.area.bottom - top - 2) / max(self.timeline.depth, 1))
-        if level < _LEVELS[0] / 2:
+        level = min(_LEVEL, (row.area.bottom - top - 2) / max(self.timeline.depth, 1))
+        if level < _LEAST_LEVEL and not row.is_alone:
             return
-        is_new, height = root.born == position, level * 0.7
+        is_new, height = root.born == position, level * 0.76
         waiting = [(root, piece, top)]
         while waiting:
             node, above, y = waiting.pop()
             for half in (nodes[parent] for parent in node.parents):
                 box = self._box(row, half, y + level - height, height)
-                box = replace(box, size=height * (0.56 if box.is_code else 0.7))
+                box = replace(box, size=height * (0.64 if box.is_code else 0.72))
                 bend = y + (level - height) / 2
                 points = [(above.middle, above.bottom), (above.middle, bend), (box.rect.middle, bend)]
                 when = When.SETTLED if is_new else When.ALWAYS

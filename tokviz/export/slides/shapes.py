@@ -1,15 +1,21 @@
 """What a slide is made of. Colours are named as in `Colours`, and a token's tint by its number."""
 
 import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
+
+from tokviz.core.display import isolated
 from tokviz.export.colours import Colours
 
 Point = tuple[float, float]
 Paint = str | int | None
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{N}]")
 _NARROW, _BROAD = frozenset("fijlrtI.,:;'!|·()[] "), frozenset("mwMW@%")
 
 
@@ -109,6 +115,19 @@ def text_width(text: str, is_code: bool = False) -> float:
         return 0.36 if character in _NARROW else 0.92 if character in _BROAD else 0.68 if category == "Lu" else 0.6
 
     return max(sum(map(width, text)), 0.6)
+
+
+def in_reading_order(shapes: Iterable[Shape], area: Rect, text: str) -> Iterator[Shape]:
+    """The pieces of a text that is all Arabic or Hebrew run from the right, so that its words can still be read."""
+    if not _RIGHT_TO_LEFT.search(text) or _LEFT_TO_RIGHT.search(text):
+        yield from shapes
+        return
+    for shape in shapes:
+        if isinstance(shape, Line):
+            yield replace(shape, points=[(area.x + area.right - x, y) for x, y in shape.points])
+        else:
+            rect, (across, down) = shape.rect._replace(x=area.x + area.right - shape.rect.right), shape.origin
+            yield replace(shape, rect=rect, text=isolated(shape.text), origin=(-across, down))
 
 
 def arriving(box: Box, earlier: list[Box]) -> list[Box]:

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from tokviz.core.display import visible
 from tokviz.core.replay.first_merges import FirstMerges
 from tokviz.core.replay.model import Word
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.export.slides.chips import chips_of, fitting_size, flow
+from tokviz.export.slides.chips import chips_of, fitting_size, flow, lay_out, token_chips
 from tokviz.export.slides.deck import Deck, Guess, Slide, heading, quoted_text
-from tokviz.export.slides.shapes import Box, Line, Rect, Shape
+from tokviz.export.slides.shapes import Box, Line, Rect, Shape, in_reading_order
 from tokviz.i18n import _, ngettext
 
 _FIGURES = (10, 11, 12, 13, 14, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90)
@@ -23,14 +22,12 @@ def _tokens(count: int) -> str:
 class TokensDeck(Deck):
     last = 0
 
-    def __init__(self, tokenizer: Tokenizer, words: list[Word], text: str, shows_stored: bool = False) -> None:
-        self._name, self._text, vocabulary = tokenizer.name, text, tokenizer.vocabulary
+    def __init__(
+        self, tokenizer: Tokenizer, name: str, words: list[Word], text: str, shows_stored: bool = False
+    ) -> None:
+        self._name, self._text = name, text
         self.title = _("The tokens of “{text}”").format(text=quoted_text(text))
-        self._chips = []
-        for colour, (token_id, chip) in enumerate(chips_of(words, vocabulary)):
-            stored = _("stored as {form}").format(form=visible(vocabulary.stored[token_id]))
-            notes = (_("ID {id}").format(id=token_id), *([stored] if shows_stored else []))
-            self._chips.append(chip._replace(fill=colour, notes=notes))
+        self._chips = token_chips(words, tokenizer.vocabulary, shows_stored)
 
     def legend(self) -> list[str]:
         return [_("An ID is a token's number in the vocabulary."), _("A · is a space.")]
@@ -40,7 +37,7 @@ class TokensDeck(Deck):
         counts = ngettext("{count:,} character", "{count:,} characters", characters).format(count=characters)
         top, rest = heading(area, self._name, (counts, _tokens(len(self._chips))), f"“{quoted_text(self._text)}”")
         rest = rest.split_top(14)[1]
-        shapes = flow(self._chips, rest, fitting_size(self._chips, rest, 72, 20))
+        shapes = in_reading_order(flow(self._chips, rest, fitting_size(self._chips, rest, 72, 16)), rest, self._text)
         return Slide([*top.shapes, *shapes], " ".join([top.words, *(f"{c.text} {c.notes[0]}" for c in self._chips)]))
 
 
@@ -53,8 +50,9 @@ def vocabulary_sizes(tokenizers: Sequence[Tokenizer]) -> list[int]:
 
 
 class FirstMergesDeck(Deck):
-    def __init__(self, tokenizer: Tokenizer, words: list[Word], text: str, sizes: list[int]) -> None:
+    def __init__(self, tokenizer: Tokenizer, name: str, words: list[Word], text: str, sizes: list[int]) -> None:
         self._tokenizer, self._words, self._first = tokenizer, words, FirstMerges(tokenizer.model)
+        self._name, self._text = name, text
         self._order = order = self._first.order
         self.title = _("“{text}” with fewer merges").format(text=quoted_text(text))
         self._sizes, self._least, self._most = sizes, order.entries(0), order.entries(order.count)
@@ -83,22 +81,21 @@ class FirstMergesDeck(Deck):
             [chip for _id, chip in chips_of([self._first.cut(word, each) for word in self._words], vocabulary)]
             for each in (0, kept)
         )
-        if kept == self._order.count:
-            sentence = _(
-                "With all {merges:,} merges, the vocabulary has {entries:,} entries, and the text is {tokens}."
-            )
-        elif kept:
-            sentence = _(
-                "With the first {merges:,} merges, the vocabulary has {entries:,} entries, and the text is {tokens}."
-            )
-        else:
-            sentence = _("With no merges, the vocabulary has {entries:,} entries, and the text is {tokens}.")
         entries = self._order.entries(kept)
-        sentence = sentence.format(merges=kept, entries=entries, tokens=_tokens(len(chips)))
-        top, rest = heading(area, self._tokenizer.name, (self.caption(position), _tokens(len(chips))), sentence)
-        text, chart = rest.split_top(rest.height * 0.5)
+        if not kept:
+            sentence = _("With no merges, the vocabulary has {entries:,} entries.")
+        elif kept == self._order.count:
+            sentence = _("With all {merges:,} merges, the vocabulary has {entries:,} entries.")
+        else:
+            sentence = _("With the first {merges:,} merges, the vocabulary has {entries:,} entries.")
+        sentence = sentence.format(merges=kept, entries=entries)
+        top, rest = heading(area, self._name, (self.caption(position), _tokens(len(chips))), sentence)
+        text = rest.split_top(rest.height * 0.5)[0]
+        size = fitting_size(smallest, text, 52, 16)
+        needed = max((box.rect.bottom for box in lay_out(smallest, text, size)), default=text.y) - text.y
+        chart = rest.split_top(needed + 22)[1]
         coloured = [chip._replace(fill=colour) for colour, chip in enumerate(chips)]
-        shapes = flow(coloured, text, fitting_size(smallest, text, 52, 16))
+        shapes = in_reading_order(flow(coloured, text, size), text, self._text)
         return Slide([*top.shapes, *shapes, *self._chart(chart, entries, len(chips))], top.words)
 
     def _chart(self, area: Rect, entries: int, tokens: int) -> Iterator[Shape]:

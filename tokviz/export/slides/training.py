@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from zlib import crc32
 
 from tokviz.analysis.training.narration import describe_round, pair_label, piece_label
 from tokviz.analysis.training.recipe import KINDS
@@ -12,7 +13,7 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.core.training import Pair
 from tokviz.export.slides.chips import Chip, chips_of, fitting_size, flow, lay_out
 from tokviz.export.slides.deck import Deck, Guess, Slide, heading, question, quoted_text, verdict_on
-from tokviz.export.slides.shapes import Box, Line, Rect, Shape, When, arriving
+from tokviz.export.slides.shapes import Box, Line, Rect, Shape, When, arriving, in_reading_order
 from tokviz.i18n import _, ngettext
 
 _PAIRS = 5
@@ -27,6 +28,7 @@ class TrainingDeck(Deck):
         self._rounds, self._vocabulary = trained.rounds, tokenizer.vocabulary
         self._name = _("Training: {kind}").format(kind=_(KINDS[trained.recipe.kind]))
         self.title = _("Learning merges from “{text}”").format(text=quoted_text(" ".join(trained.opening.split())))
+        self._sentence = sentence
         self.last = len(trained.rounds.merges)
         self._first, self._words = FirstMerges(tokenizer.model), tokenizer.replay(sentence)
         result = tokenizer.tokenize(sentence, add_special=False)
@@ -49,7 +51,11 @@ class TrainingDeck(Deck):
         guess = guess if self.choices(position) > 1 else None
         is_asking = guess is not None and not guess.is_answered
         # For a guess they stand in an order that says nothing of their counts.
-        pairs = sorted(leaders, key=lambda pair: pair_label(rounds, *pair[:2])) if guess else leaders
+        pairs = (
+            sorted(leaders, key=lambda pair: crc32(f"{position} {pair.left} {pair.right}".encode()))
+            if guess
+            else leaders
+        )
         tied = [at for at, pair in enumerate(pairs) if pair.uses == leaders[0].uses]
         verdict = verdict_on(guess, pairs.index(leaders[0]), tied) if guess else ""
         entries = rounds.base + position
@@ -95,10 +101,11 @@ class TrainingDeck(Deck):
             first = max(places[0] - 10, int(cut.begins_word[: places[0] + 1].nonzero()[0][-1]))  # Its word, or near it.
         start = int(cut.firsts[first])
         boxes = flow(self._corpus_chips(position, start), area, size)
+        shapes: list[Shape] = []
         for place in (place - first for place in places if marks_pairs and 0 <= place - first < len(boxes) - 1):
             left, right = boxes[place].rect, boxes[place + 1].rect
             for rect in [left.through(right)] if left.y == right.y else [left, right]:
-                yield Box(rect.grown(size / 12), fill="accent_soft", outline="accent", when=When.SETTLED)
+                shapes.append(Box(rect.grown(size / 12), fill="accent_soft", outline="accent", when=When.SETTLED))
         earlier: dict[int, list[Box]] = {}
         if position and not first:
             before = zip(
@@ -107,7 +114,8 @@ class TrainingDeck(Deck):
             for symbol, box in before:
                 earlier.setdefault(bisect_right(cut.firsts, symbol) - 1, []).append(box)
         for at, box in enumerate(boxes):
-            yield from arriving(box, earlier.get(at, []))
+            shapes += arriving(box, earlier.get(at, []))
+        yield from in_reading_order(shapes, area, rounds.sample.text)
 
     def _bars(self, area: Rect, pairs: list[Pair], winner: Pair | None, guess: Guess | None) -> Iterator[Shape]:
         title, area = area.split_top(_TITLE + 4)
@@ -154,6 +162,6 @@ class TrainingDeck(Deck):
             rule,
             Box(left, label, 23, "muted", is_bold=True, align="left"),
             Box(right, left_to_right(lost), 23, align="right"),
-            *flow(chips, area, fitting_size(chips_after(0), area, 48, 16)),
+            *in_reading_order(flow(chips, area, fitting_size(chips_after(0), area, 48, 16)), area, self._sentence),
         ]
         return Slide(shapes, f"{label}. {lost}".strip())

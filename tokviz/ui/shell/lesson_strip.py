@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QFrame
 from tokviz.i18n import _
 from tokviz.sources import catalog
 from tokviz.ui.kit.basics import ElidedLabel, button, column, paragraph, row, set_role
+from tokviz.ui.kit.theme import theme
 from tokviz.ui.shell.lessons import LESSONS, Lesson, Part
 from tokviz.ui.shell.presenter import Presenter
 from tokviz.ui.shell.tab import Tab
 from tokviz.ui.shell.tabs import Tabs
 from tokviz.ui.state.drafts import Draft
+from tokviz.ui.state.settings import Settings
 
 _ONWARD = (Qt.Key.Key_Right, Qt.Key.Key_Down, Qt.Key.Key_PageDown, Qt.Key.Key_Space)
 _BACK = (Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_PageUp)
@@ -21,9 +23,10 @@ _TEXT_SIZES = 54  # The width of the strip, in units of its text's size.
 class LessonStrip(QFrame):
     """Over a page it holds the focus, so that a clicker goes on working, and no key types over the example."""
 
-    def __init__(self, tabs: Tabs, presenter: Presenter) -> None:
+    def __init__(self, tabs: Tabs, presenter: Presenter, settings: Settings) -> None:
         super().__init__()
-        self._tabs, self._presenter = tabs, presenter
+        self._tabs, self._presenter, self._settings = tabs, presenter, settings
+        self._zoom = 0.0
         self._lesson: Lesson | None = None
         self._index = 0
         self._tab: Tab | None = None
@@ -97,6 +100,10 @@ class LessonStrip(QFrame):
         """A tab that has been closed is let go, with its text and its tokenizer."""
         self._tab, self._came_from = (tab if tab in self._tabs.open else None for tab in (self._tab, self._came_from))
         self.setVisible(self._tabs.current is self._tab)
+        zoom = self._lesson.parts[self._index].zoom if self._lesson and self._tabs.current is self._tab else 0
+        if zoom != self._zoom:
+            self._zoom = zoom
+            theme().apply(theme().mode, max(zoom, self._settings.zoom))
 
     def _show_part(self, lesson: Lesson, part: Part) -> None:
         title = _("{title} (part {part} of {parts})")

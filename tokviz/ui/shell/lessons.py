@@ -28,6 +28,7 @@ class Part:
     page: str = "text"
     request: object = None
     text: str | None = None
+    zoom: float = 0  # The least at which its page reads in a room.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ _BASICS = Lesson(
                 "The tokenizer has a fixed list of merges. A merge's place in that list is its rank, and the lowest "
                 "rank always goes first. When no pair is in the list, the pieces that are left are the tokens."
             ),
-            OnStage("lowest", step=1),
+            OnStage("lowest", step=2),
         ),
         _staged(
             N_(
@@ -92,7 +93,7 @@ _BASICS = Lesson(
                 "Each merge in the list adds one token to the vocabulary. Go forward to keep more and more of the "
                 "list: the tokens grow longer, and the same text needs fewer of them."
             ),
-            OnStage("The students learned how tokenizers work.", "first-merges"),
+            OnStage("Students love tokenizers.", "first-merges"),
         ),
     ),
 )
@@ -105,21 +106,28 @@ _LEARNING = Lesson(
                 "The merges are learned from a body of text, called a corpus. Training counts each pair of "
                 "neighbours, and the most frequent pair becomes the next merge in the list."
             ),
-            OnStage("othello", until=1),
+            OnStage("othello", until=0),
         ),
         _training(
             N_(
-                "Guess the next three merges. Nobody tells the trainer what a word is. Watch the test sentence too: "
-                "the corpus never says “othello”, and yet it gets shorter."
+                "The new piece is used everywhere, and the pairs are counted again. Guess the next three merges, and "
+                "watch the test sentence, which is cut with the merges so far."
             ),
-            OnStage("othello", step=1, until=4, guesses=True),
+            OnStage("othello", step=1, until=3, guesses=True),
+        ),
+        _training(
+            N_(
+                "Nobody told the trainer that “hello” is a word: its letters were simply often together. The corpus "
+                "never says “othello”, and yet that has gone from seven tokens to three."
+            ),
+            OnStage("othello", step=4, until=4),
         ),
         _training(
             N_(
                 "This small tokenizer knows only the letters of its corpus, so it loses all others, and the spaces. "
                 "Real tokenizers start from the 256 bytes instead, in which any text can be written."
             ),
-            OnStage("hello zebra 你好", step=4, until=4),
+            OnStage("hello zebra 你好", step=5, until=5),
         ),
         _staged(
             N_(
@@ -136,7 +144,7 @@ _LETTERS = Lesson(
     (
         _tokens(
             N_(
-                "You see three r's in this word. The model gets one number for all of it, ID 79430, and nothing in "
+                "You see three r's in “strawberry”. The model gets one number for all of it, ID 79430, and nothing in "
                 "that number says which letters it stands for."
             ),
             "How many r's are in strawberry?",
@@ -173,7 +181,7 @@ _NUMBERS = Lesson(
                 "People group digits from the right, so that each group is ones, thousands or millions. Only with "
                 "commas do the tokens agree. These are the same number, with not one token in common."
             ),
-            "1234567 1,234,567",
+            "1234567\n1,234,567",
         ),
         _tokens(
             N_(
@@ -228,6 +236,7 @@ _CHINESE = Lesson(
             N_("Read down these rows for the whole way, from the text through its bytes to its ID."),
             request=Look("stages", 0, 2),
             text="你好",
+            zoom=1.6,
         ),
     ),
 )
@@ -245,7 +254,7 @@ _EMOJI = Lesson(
         _staged(
             N_(
                 "The family looks like one character, but is five: man, woman and girl, with an invisible "
-                "joiner (E2 80 8D) between each two. That is 18 bytes, and 8 tokens to pay for."
+                "joiner (\\u200d) between each two. That is 18 bytes, and 8 tokens to pay for."
             ),
             OnStage("👨\u200d👩\u200d👧"),
         ),
@@ -297,6 +306,7 @@ _FRAMING = Lesson(
                 "question costs 85 tokens. Tools and earlier turns are added in the same way."
             ),
             page="chat",
+            zoom=1.3,
             request={"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "你是谁?"}]},
         ),
     ),

@@ -180,7 +180,8 @@ def _fill_view(menu: QMenu, window: Window) -> None:
     _add(menu, _("&Actual size"), lambda: window.set_look(theme().mode, 1.0), "Ctrl+0")
     menu.addSeparator()
     modes = {"system": _("As the system"), "light": _("Light"), "dark": _("Dark")}
-    _add_choices(menu.addMenu(_("&Theme")), modes, theme().mode, lambda mode: window.set_look(mode, theme().zoom))
+    themes = menu.addMenu(_("&Theme"))
+    _add_choices(themes, modes, theme().mode, lambda mode: window.set_look(mode, window.settings.zoom))
     languages, chosen = {"system": _("As the system")} | LANGUAGES, window.settings.language
     _add_choices(menu.addMenu("&Language · 语言"), languages, chosen, window.choose_language)
 

@@ -26,15 +26,12 @@ class Presenter(QWidget):
         super().__init__()
         self._desk, self._tabs, self._menu_bar = desk, tabs, menu_bar
         self.stage: Stage | None = None
+        self.is_on = False
         self._place: tuple[Tab, str] | None = None  # The tab and the page to which the stage belongs.
         self._body = column(desk)
         self.setLayout(self._body)
         tabs.added.connect(lambda tab: tab.state.stage_requested.connect(self.present))
         tabs.changed.connect(self._follow_tabs)
-
-    @property
-    def is_on(self) -> bool:
-        return self._desk.isHidden()
 
     def present(self, request: OnStage) -> None:
         from tokviz.ui.views.replay.stage import Stage
@@ -50,26 +47,29 @@ class Presenter(QWidget):
 
     def resume(self) -> None:
         assert self.stage
+        self.is_on = True
         self.stage.show()
         self.stage.setFocus()
         self._show_desk(False)
-
-    def leave(self) -> None:
-        if self.stage and self.is_on:
-            self._desk.setEnabled(True)
-            self._desk.show()
-            self._tabs.current.setFocus()
-            self.stage.hide()
-            self._show_desk(True)
-
-    def _show_desk(self, shown: bool) -> None:
-        self._desk.setVisible(shown)
-        self._desk.setEnabled(shown)  # Even out of sight, a page could otherwise take the keys.
-        self._menu_bar.setVisible(shown)
         self.changed.emit()
 
+    def leave(self) -> None:
+        if (stage := self.stage) and self.is_on:
+            self.is_on = False
+            stage.hide()
+            self._show_desk(True)
+            self._tabs.current.setFocus()
+            self.changed.emit()
+
+    def _show_desk(self, shown: bool) -> None:
+        self._desk.setEnabled(shown)  # Even out of sight, a page could otherwise take the keys.
+        self._desk.setVisible(shown)
+        self._menu_bar.setVisible(shown)
+
     def _follow_tabs(self) -> None:
-        if self.stage and self._place != (self._tabs.current, self._tabs.current.page_name):
+        tab = self._tabs.current
+        if (stage := self.stage) and self._place not in (None, (tab, tab.page_name)):
+            self._place = None  # First, because showing the tab again calls this again.
             self.leave()
-            self.stage.close_down()
-            self.stage = self._place = None
+            self.stage = None
+            stage.close_down()

@@ -73,7 +73,7 @@ class Window(QMainWindow):
         desk = holder(column(header, self.tabs, spacing=2, grow=self.tabs))
         desk.setContentsMargins(10, 2, 10, 6)
         self._central = self.presenter = Presenter(desk, self.tabs, self.menuBar())
-        self.lesson = LessonStrip(self.tabs, self.presenter)
+        self.lesson = LessonStrip(self.tabs, self.presenter, self.settings)
         self.tabs.added.connect(lambda tab: progress.addWidget(tab.progress))
 
     def show_contents(self) -> None:

@@ -99,7 +99,8 @@ class TabState(Document):
         library, source = self._services.library, counter.about.source
         self.loading.cancel()
         library.remember(library.keep(counter))
-        library.note_choice(source)
+        if not self.is_scratch:
+            library.note_choice(source)
         self._services.settings.tokenizer, self.problems = source, 0
         self.set_tokenizer(counter)
         if self.tokenizer and not catalog.resolve(source):  # Details checks a catalog model when it is asked.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShortcut
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from tokviz.analysis.budget.terms import rate_text
@@ -88,8 +88,6 @@ class ModelList(QFrame):
         self.search.returnPressed.connect(self._choose)
         self.list.clicked.connect(lambda index: self._click(self.options[index.row()]))
         self.list.customContextMenuRequested.connect(self._offer_removal)
-        for keys, act in (("F2", ask_name), ("Shift+Del", ask_deletion)):
-            QShortcut(keys, self, partial(self._change_current, act))
 
     def sizeHint(self) -> QSize:
         return QSize(760, 560) * theme().zoom
@@ -100,7 +98,12 @@ class ModelList(QFrame):
         self._job.start(work, self._show)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _STEPS):
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+            return False
+        is_at_end = self.search.cursorPosition() == len(self.search.text()) and not self.search.selectedText()
+        if event.key() == Qt.Key.Key_F2 or (event.key() == Qt.Key.Key_Delete and is_at_end):
+            self._change_current(ask_name if event.key() == Qt.Key.Key_F2 else ask_deletion)
+        if event.key() not in _STEPS:
             return False
         if rows := [at for at, option in enumerate(self.options) if option.source]:
             place = rows.index(self.list.current_row) + _STEPS[event.key()] if self.list.current_row in rows else 0
@@ -146,7 +149,7 @@ class ModelList(QFrame):
         source = self.options[index.row()].source if index.isValid() else ""
         if trained_store.holds(Path(source)):
             self.list.selectRow(index.row())
-            changes = {_("Rename…") + "\tF2": ask_name, _("Delete…") + "\tShift+Del": ask_deletion}
+            changes = {_("Rename…") + "\tF2": ask_name, _("Delete…") + "\tDel": ask_deletion}
             files.offer(self, {title: partial(self._change_current, act) for title, act in changes.items()})
         elif source in (*self._library.recent, *(opened.source for opened in self._library.opened)):
             files.offer(self, {_("Remove from this list"): partial(self._forget, source)})

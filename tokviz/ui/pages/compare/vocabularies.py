@@ -21,6 +21,7 @@ from tokviz.ui.kit.table import Cell, Heading, Table
 from tokviz.ui.pages.compare.equivalence import Contenders, Differences, Verdict
 from tokviz.ui.pages.compare.lineup import Lineup, Member
 from tokviz.ui.pages.compare.view import Choice, Export, View
+from tokviz.ui.state.requests import OnStage
 from tokviz.ui.state.tab import TabState
 
 Pair = tuple[Vocabulary, Vocabulary]
@@ -76,11 +77,9 @@ class VocabulariesView(View):
         self._group.idToggled.connect(self._show_part)
 
     def show_both(self, text: str) -> None:
-        """An example that tells the two tokenizers apart, under each of them."""
+        """An example that tells the two tokenizers apart, replayed under each of them."""
         if contenders := self.verdict.contenders:
-            # Tokenizers that the user has chosen are in every tab, and naming these two would drop the others.
-            sources = None if self.lineup.is_chosen else list(contenders.sources)
-            self.tab.go_in_new_tab("compare", {"sources": sources, "view": "text"}, text)
+            self.tab.present(OnStage(text, sources=contenders.sources))
 
     def export(self) -> Export | None:
         if self.tabs.currentIndex():

@@ -211,7 +211,8 @@ class Stage(QWidget):
             self._show_message(_("Type a word in the box below."))
 
     def _show(self, step: int, deck: Deck) -> None:
-        self.deck, self._position = deck, step
+        # A lesson's part that begins midway shows the merge that leads there.
+        self.deck, self._position = deck, step - 1 if self.deck is None and step else step
         self.bar.export.setEnabled(True)
         self.bar.guess.setEnabled(deck.last > 0 and not deck.stops)
         self.stepper.reset(deck.last, step, deck.stops, deck.caption)
