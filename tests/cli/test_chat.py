@@ -88,6 +88,12 @@ def test_an_image_at_an_address_is_counted_once_its_size_is_given(run):
     assert lines.splitlines()[1:4] == ["765\t4\t769\t1 user", "0\t3\t3\tReply opening", "765\t7\t772\tTotal"]
 
 
+def test_a_markdown_prompt_is_one_message(run, tmp_path):
+    (tmp_path / "p.md").write_text("你是谁?", encoding="utf-8")
+    result = run("chat", "p.md")
+    assert "2\t83\t85\tTotal" in result.stdout and "one message" in result.stderr
+
+
 def test_a_dataset(run, tmp_path):
     (tmp_path / "d.jsonl").write_text(f"{json.dumps(REQUEST)}\n{{\n{json.dumps(REQUEST['messages'])}", encoding="utf-8")
     printed = json.loads(run("chat", "d.jsonl", "--json", status=1).stdout)

@@ -61,14 +61,13 @@ def chat(
 
 
 def _request_in(text: str, file: Path | None) -> Request:
-    """A Markdown file is a prompt, and so one message."""
     from tokviz.analysis.requests.pasted.parsing import parse_request
-    from tokviz.analysis.requests.request import as_one_message
+    from tokviz.analysis.requests.request import as_one_message, is_prompt_file
 
     try:
         return parse_request(text)
     except TokvizError:
-        if not file or file.suffix.lower() not in (".md", ".markdown"):
+        if not file or not is_prompt_file(file.name):
             raise
     notice(_("{name} holds no request, so it is counted as one message from the user.").format(name=file))
     return as_one_message(text)

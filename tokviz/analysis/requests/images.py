@@ -99,4 +99,4 @@ def _squares(size: Size, longest: int, most: int) -> int:
 
 def _crop_count(size: Size) -> int:
     """Gemini 2 cuts 960×540 into crops of 360, which is two thirds of the short side: 3 × 2 of them."""
-    return 1 if max(size) <= 384 else _cover(size, min(max(min(size) * 2 // 3, 256), 768))
+    return 1 if max(size) <= 384 else _cover(size, max(min(size) * 2 // 3, 256))

@@ -15,6 +15,7 @@ from tokviz.core.progress import Progress
 from tokviz.core.spans.verbatim import verbatim_spans
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.i18n import _
 
 #: Tokens by their owner, and by whether they are content. The rest is framing.
 Tally = collections.Counter[tuple[int, bool]]
@@ -120,7 +121,9 @@ class PromptWriter:
     def image(self, count: int | None, place: Place) -> None:
         """With no count, the image is named as left out."""
         self.cut()
-        if count is not None:
+        if count is None:
+            self.remarks.notes.append(_("To count an image, give its size beside it, or with --image-size."))
+        else:
             self.remarks.reached.add(place)
             self.remarks.unseen[self.owner, True] += count
 

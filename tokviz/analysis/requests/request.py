@@ -33,6 +33,11 @@ def gap(source: str) -> str:
     return f"⟦unknown: {' '.join(words)[:40]}⟧"
 
 
+def is_prompt_file(name: str) -> bool:
+    """One that is counted as a message if it holds no request."""
+    return name.lower().endswith((".md", ".markdown"))
+
+
 def as_one_message(text: str) -> Request:
     return {"messages": [{"role": "user", "content": text}]}
 

@@ -165,16 +165,17 @@ class DatasetPanel(QWidget):
         self.verdict.setText(" ".join(lines))
         self.verdict.setToolTip(tooltip("\n".join(lines)))
         self.histogram.set_bars([Bar(each.title, each.requests, f"{each.requests:,}") for each in summary.histogram])
-        choices: dict[str | int, tuple[str, int]] = {
-            "over": (_("Over the context window: {count:,}"), len(summary.over_window)),
-            "bad": (_("Bad lines: {count:,}"), summary.failures),
-            "longest": (_("The {count:,} longest"), min(summary.requests, _LONGEST)),
-        }
+        longest = min(summary.requests, _LONGEST)
+        self._offer("over", _("Over the context window: {count:,}"), len(summary.over_window))
+        self._offer("bad", _("Bad lines: {count:,}"), summary.failures)
+        self._offer("longest", _("The {count:,} longest"), longest)
         for number, each in enumerate(summary.histogram):
-            choices[number] = _("{range} tokens: {{count:,}}").format(range=each.title), each.requests
-        for key, (title, count) in choices.items():
-            if count:
-                self.filter.addItem(title.format(count=count), key)
+            self._offer(number, _("{range} tokens: {count:,}"), each.requests, range=each.title)
+
+    def _offer(self, key: str | int, title: str, count: int, **fields: str) -> None:
+        """A kind of line to list, if there are any."""
+        if count:
+            self.filter.addItem(title.format(count=count, **fields), key)
 
     def _list_lines(self) -> None:
         summary, key = self.summary, self.filter.currentData()

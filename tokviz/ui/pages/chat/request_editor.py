@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from tokviz.analysis.requests.conversation import Conversation
 from tokviz.analysis.requests.datasets.lines import Source, is_dataset
 from tokviz.analysis.requests.pasted.parsing import BrokenJsonError, PlainTextError, parse_request
-from tokviz.analysis.requests.request import Request, as_one_message, body_of, request_text, shape_of
+from tokviz.analysis.requests.request import Request, as_one_message, body_of, is_prompt_file, request_text, shape_of
 from tokviz.analysis.requests.shapes import SPELLINGS
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
@@ -164,6 +164,8 @@ class RequestEditor(QWidget):
         if self._holds_work:  # Edited, and then read again in another encoding.
             self.displaced.emit(OpenFile(path, file.encoding))
             return
+        if isinstance(parsed, str) and is_prompt_file(path.name):
+            parsed = Parsed(request := as_one_message(parsed), conversation_or_none(request))
         self.replaced.emit()
         self._show_parsed(parsed)
         self._as_in_file = self.json.buffer.snapshot if isinstance(parsed, str) else parsed.request

@@ -70,6 +70,7 @@ class CostView(View):
         self.cached.setSuffix("%")
         self.cached.setToolTip(tooltip(_("The share of the input that the provider reads from its cache.")))
         self.table, self.note = Table(_("Prices")), paragraph(role="muted")
+        self.download = button(_("Download the missing models"), self._download, "link")
         self._lay_out()
         self.subject.currentIndexChanged.connect(self._on_change)
         for box in (self.reply, self.calls, self.cached):
@@ -87,7 +88,8 @@ class CostView(View):
         plan = row(row(self.subject.captioned(), edit, spacing=4), *boxes, STRETCH, spacing=20)
         body = holder(column(plan, self.table, self.note, spacing=10, grow=self.table))
         body.setContentsMargins(8, 2, 8, 8)
-        self.setLayout(column(card(_("What it costs on each model"), body)))
+        self.setLayout(column(card(_("What it costs on each model"), body, self.download)))
+        self.download.hide()
 
     @property
     def _is_request(self) -> bool:
@@ -109,11 +111,19 @@ class CostView(View):
         if self._is_request:
             subject = partial(_measure_request, tab.subject_of("chat"))
         missing = [each.counter for each in self.lineup.members if each.counter and each.counter not in self._counts]
+        self.download.setVisible(bool(self._absent()))
         self.job.start(partial(_count_each, subject, missing), self._take)
 
     def clear(self) -> None:
         self._counts, self._records = {}, []
         self.table.show_rows([])
+
+    def _absent(self) -> list[Member]:
+        return [member for member in self.lineup.members if not (member.counter or member.job.busy)]
+
+    def _download(self) -> None:
+        for member in self._absent():
+            self.lineup.load(member)
 
     def _on_change(self) -> None:
         self.job.cancel()
@@ -172,7 +182,7 @@ def _headings(calls: int) -> list[Heading]:
     return [
         Heading(_("Model")),
         Heading(_("Tokens"), figures=True, width=120),
-        Heading(_("Fits"), _("Whether the input and the reply fit in the context window together.")),
+        Heading(_("Fits"), _("Whether the input and the reply fit in the context window together."), True),
         Heading(_("Context window"), figures=True),
         Heading(_("One call"), figures=True, width=110),
         Heading(ngettext("{count:,} call", "{count:,} calls", calls).format(count=calls), figures=True, width=200),
@@ -188,11 +198,11 @@ def _cells(line: _Line, lines: list[_Line]) -> list[Cell]:
     share = float(quoted.price / max(prices)) if quoted.price else None
     verdict = Cell()
     if quoted.fits is False:
-        verdict = Cell(f"{WARNING_SIGN} {_('Over the context window')}", ink="warning")
+        verdict = Cell(WARNING_SIGN + " " + _("Over the context window"), ink="warning")
     elif measured.at_least:
         verdict = Cell(f"{WARNING_SIGN} {terminal_safe(measured.note)}", tip=measured.note, ink="warning")
     elif len(set(usable)) > 1 and quoted.price == min(usable):
-        verdict = Cell(f"★ {_('Cheapest')}", ink="accent")
+        verdict = Cell("★ " + _("Cheapest"), ink="accent")
     elif quoted.price and usable and 0 < min(usable) < quoted.price:
         verdict = Cell(_("{times:,.1f}× the cheapest").format(times=quoted.price / min(usable)), ink="muted")
     return [

@@ -89,12 +89,12 @@ class Lineup(QObject):
             if not catalog.resolve(member.source):
                 self._start(member, asked=False, afresh=True)
 
-    def add(self, source: str) -> None:
-        """The user picked it, so it may be downloaded."""
+    def add(self, source: str, is_picked: bool = True) -> None:
+        """Only one that the user picked may be downloaded."""
         self._arrange([*(self._settings.compare_sources or [member.source for member in self.members]), source])
         self._save()
         for member in self.members:
-            if member.source == _canonical(source) and not self._is_current(member):
+            if is_picked and member.source == _canonical(source) and not self._is_current(member):
                 self.load(member)
 
     def remove(self, member: Member) -> None:

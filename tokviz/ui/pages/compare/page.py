@@ -121,7 +121,7 @@ class ComparePage(Page):
         self._wake()
 
     def _add(self, source: str) -> None:
-        self.lineup.add(source)
+        self.lineup.add(source, is_picked=False)
         if source not in [member.source for member in self.lineup.members]:
             banner_of(self).tell(_("Six is the most. Remove one to add another."))
 
