@@ -26,7 +26,7 @@ def test_the_default_tokenizer_needs_neither_qt_nor_the_vocabulary_packages_code
 
 
 def test_the_package_exports_only_its_public_names():
-    assert sorted(tokviz.__all__) == ["Count", "TokvizError", "count", "load"]
+    assert sorted(tokviz.__all__) == ["Count", "TokvizError", "count", "count_request", "load"]
 
 
 def test_count_takes_a_name_or_a_path(tmp_path, rank_files):

@@ -163,7 +163,10 @@ class CostView(View):
             "Prices are in US dollars, from genai-prices {version}. Writing to a cache and discounts for batches are "
             "left out. Reasoning is billed as part of the reply."
         )
-        self.note.setText(book.problem or note.format(version=book.prices.version))
+        offers = {each.name: book.offer_for(each.counter.about) for each in lines if each.counter}
+        if hourly := [name for name, offer in offers.items() if offer and offer.varies_by_hour]:
+            note += " " + _("These prices change with the time of day: {models}.")
+        self.note.setText(book.problem or note.format(version=book.prices.version, models=", ".join(hourly)))
 
     def _failure(self, member: Member) -> list[Cell]:
         reason = terminal_safe(str(self._counts.get(member.counter, "")) if member.counter else member.status)
