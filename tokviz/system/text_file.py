@@ -74,7 +74,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except (OSError, ValueError) as error:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise.)
             raise TokvizError(_("{name} is a folder. Choose a file in it.").format(name=path)) from error
-        raise _unreadable(str(path), error) from error
+        raise unreadable(str(path), error) from error
 
 
 def read_stream(stream: BufferedIOBase, name: str, limit: int = COMMAND_LIMIT) -> bytes:
@@ -87,7 +87,7 @@ def read_stream(stream: BufferedIOBase, name: str, limit: int = COMMAND_LIMIT) -
             if size > limit:
                 raise _too_large(name, limit)
     except OSError as error:
-        raise _unreadable(name, error) from error
+        raise unreadable(name, error) from error
     return b"".join(parts)
 
 
@@ -96,7 +96,7 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile
     mark = next((codec for codec in _MARKED if data.startswith("\ufeff".encode(codec))), None)
     stated = encoding or mark
     called = stated or _detect_encoding(data)
-    codec = _codec_called(called)
+    codec = codec_called(called)
     if codec in ("utf-8-sig", "utf-16", "utf-32"):  # These would hide the mark, and with it the byte order.
         family = codec.removesuffix("-sig")
         codec = mark if mark and mark.startswith(family) else family if family == "utf-8" else f"{family}-le"
@@ -120,7 +120,7 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> TextFile
 
 def text_bytes(text: str, encoding: str, marked: bool) -> bytes:
     """What to write, so that a file keeps the encoding and the byte-order mark that it was read with."""
-    codec = _codec_called(encoding)
+    codec = codec_called(encoding)
     mark = "\ufeff".encode(codec) if marked and codec in _MARKED else b""
     try:
         return mark + text.encode(codec, _error_handler(codec))
@@ -150,7 +150,7 @@ def _error_handler(codec: str) -> str:
     return "surrogatepass" if codec.startswith(("utf-16", "utf-32")) else "strict"
 
 
-def _codec_called(encoding: str) -> str:
+def codec_called(encoding: str) -> str:
     for name, codec in _CODECS.items():
         if name.lower() == encoding.lower().replace("_", "-"):
             return codec
@@ -170,7 +170,7 @@ def _not_text(name: str) -> EncodingError:
     return EncodingError(message.format(name=name))
 
 
-def _unreadable(name: str, error: Exception) -> TokvizError:
+def unreadable(name: str, error: Exception) -> TokvizError:
     message = _("Could not read {name}: {reason}. Check the path and that you may read the file.")
     return TokvizError(message.format(name=name, reason=getattr(error, "strerror", None) or error))
 

@@ -17,7 +17,7 @@ from tokviz.analysis.requests.request import Request, is_request
 from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.i18n import _
-from tokviz.system.text_file import _codec_called, _unreadable, decode_text
+from tokviz.system.text_file import codec_called, decode_text, unreadable
 
 _SUFFIXES = (".jsonl", ".ndjson")
 _HEAD = 1 << 20  # Bytes that tell the encoding and the layout.
@@ -58,14 +58,14 @@ class Source:
             with path.open("rb") as file:
                 head = file.read(_HEAD)
         except OSError as error:
-            raise _unreadable(str(path), error) from error
+            raise unreadable(str(path), error) from error
         try:
             found = decode_text(head if encoding or b"\0" in head else _sample(head), str(path), encoding)
             source = cls(path, found.encoding, found.guessed)
         except EncodingError:  # The head may end inside a character, and a damaged line is reported by its number.
             marks = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             source = cls(path, encoding or ("utf-16" if head.startswith(marks) else "UTF-8"))
-        text = head.decode(_codec_called(source.encoding), "replace").removeprefix("\ufeff")
+        text = head.decode(codec_called(source.encoding), "replace").removeprefix("\ufeff")
         is_one_value = text.lstrip().partition("\n")[0].strip() in ("{", "[")
         return source if is_dataset(text) or (path.suffix.lower() in _SUFFIXES and not is_one_value) else None
 
@@ -81,7 +81,7 @@ class Source:
                     if text.strip():
                         yield Line(number, text, file.buffer.tell() / size)
         except OSError as error:
-            raise _unreadable(str(self.content), error) from error
+            raise unreadable(str(self.content), error) from error
 
     @property
     def size(self) -> int:
@@ -100,7 +100,7 @@ class Source:
     def _open(self) -> TextIO:
         if isinstance(self.content, str):
             return io.TextIOWrapper(io.BytesIO(self.content.encode(errors="replace")), "utf-8")
-        codec = _codec_called(self.encoding)
+        codec = codec_called(self.encoding)
         errors = "replace" if codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
         return self.content.open(encoding=codec, errors=errors)
 
