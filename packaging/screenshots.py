@@ -12,11 +12,13 @@ from typing import cast
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QWidget
 
 import tokviz
 from tokviz.system.language import use_language
 from tokviz.ui.pages.text.page import TextPage
+from tokviz.ui.shell.lessons import LESSONS
 from tokviz.ui.shell.window import Window
 from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
 from tokviz.ui.state.requests import Look, OpenTool
@@ -85,8 +87,14 @@ def english() -> Iterator[tuple[str, QWidget]]:
     yield "compare", window
     window.tab.show_page("chat", CHAT)
     yield "chat", window
-    window.tab.show_page("train", {"corpus": "hello world hello hello world", "kind": "classroom", "round": 3})
+    window.tab.show_page("train", {"corpus": "hello world hello hello world", "kind": "classroom", "step": 3})
     yield "train", window
+    lecture = opened(Start(text=""))
+    lecture.resize(1366, 768)
+    lecture.lesson.begin(LESSONS[0], 2)
+    settle()
+    QTest.qWait(1_000)  # The pieces slide together.
+    yield "stage", lecture
     window.resize(1040, 620)
     text = "Hi 你好 12345<think> 🦙"
     window.tab.state.show_sample(text)

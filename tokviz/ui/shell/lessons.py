@@ -280,7 +280,7 @@ _ASSAMESE = Lesson(
         ),
         Part(
             N_(
-                "Here is one passage in a dozen languages. A premium of 2 means twice the tokens of English: "
+                "Here is one passage in a dozen languages. A figure of 2× means twice the tokens of English: "
                 "twice the price, and half the room in the context window."
             ),
             page="compare",
