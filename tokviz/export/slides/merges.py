@@ -227,7 +227,7 @@ class MergesDeck(Deck):
             piece, ids = self._piece(row, node, position).rect, self._ids[node.low]
             width = min(row.span(node.low, node.high)[1] - 6, max(130, 70 * len(ids)))
             rect = self._label_rect(row, piece, piece.middle, width)
-            lines = (ngettext("ID", "IDs", len(ids)), " ".join(map(str, ids))) if ids else (_("no ID"), "–")
+            lines = (_("ID") if len(ids) == 1 else _("IDs"), " ".join(map(str, ids))) if ids else (_("no ID"), "–")
             boxes = Box(rect, fill="surface"), *_named_number(rect, *lines, "text")
             yield from (replace(box, when=When.SETTLED) for box in boxes)
         rests: dict[int, list[Node]] = {}
