@@ -42,7 +42,7 @@ def test_all_that_version_1_stored_opens_whole_and_again(launch):
 
 def test_every_released_setting_is_read():
     stored = json.loads((RELEASED / "settings.json").read_bytes())
-    del stored["version"]
+    del stored["version"], stored["budget_models"]  # The models are migrated, which has a test of its own.
     assert Settings.from_json(stored).to_json().items() >= stored.items()
 
 
@@ -53,12 +53,12 @@ def test_a_value_of_the_wrong_type_gives_way_to_the_default():
 
 def test_two_windows_and_unknown_keys_share_the_settings_file(qapp):
     settings_file().parent.mkdir(parents=True)
-    settings_file().write_bytes(b'{"version": 1, "later": [1]}')
+    settings_file().write_bytes(b'{"version": 2, "later": [1]}')
     first, second = SettingsFile(), SettingsFile()
     first.settings.theme, second.settings.zoom = "dark", 2.0
     first.close()
     second.close()
-    assert json.loads(settings_file().read_bytes()) == {"version": 1, "later": [1], "theme": "dark", "zoom": 2.0}
+    assert json.loads(settings_file().read_bytes()) == {"version": 2, "later": [1], "theme": "dark", "zoom": 2.0}
 
 
 def test_a_draft_is_as_the_manual_describes():
@@ -130,5 +130,5 @@ def test_damaged_files_are_renamed_and_made_anew(launch, damage):
     assert shown_text(window.banner) == ""
     window.close()
     assert [path.with_name(f"{path.name}.damaged").read_bytes() for path in paths] == [damage] * 3
-    assert b'"version": 1' in paths[0].read_bytes()
+    assert b'"version": 2' in paths[0].read_bytes()
     assert len(list(settings_dir().rglob("*.draft"))) == 1

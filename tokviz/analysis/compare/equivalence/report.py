@@ -165,7 +165,7 @@ def _entries(found: Equivalence, names: Names) -> Iterator[Listing]:
         fields = {"text": _("Text")} | _both("_id", _("ID in {name}"), names)
         fields |= _both("_kind", _("Kind in {name}"), names) if change is Change.RETYPED else {}
         rows: list[Sequence[object]] = [
-            (readable(piece), first_id, second_id, *(_(each or "") for each in kinds))[: len(fields)]
+            (readable(piece), first_id, second_id, *(_(each) if each else "" for each in kinds))[: len(fields)]
             for piece, first_id, second_id, *kinds in entries[:MOST_ROWS]
         ]
         title = _("{label}: {value}").format(label=_change_title(change, names), value=_(kind.value))
