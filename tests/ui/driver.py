@@ -17,6 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu
 
 from tokviz.ui.kit import jobs
+from tokviz.ui.shell.lessons import LESSONS
 from tokviz.ui.state.settings import SettingsFile
 
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -75,6 +76,10 @@ def choose(parent, text):
     (found,) = [action for action in parent.findChildren(QAction) if action.text().replace("&", "") == text]
     found.trigger()
     settle()
+
+
+def begin_lesson(window, title):
+    choose(window, f"{[lesson.title for lesson in LESSONS].index(title) + 1} {title}")
 
 
 def hover(view, point):

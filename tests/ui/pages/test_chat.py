@@ -7,6 +7,7 @@ import pytest
 from tests.loopback import server_fixture  # noqa: F401
 from tests.ui.driver import (
     CTRL,
+    begin_lesson,
     cell,
     choose,
     click,
@@ -176,8 +177,9 @@ def test_a_paste_goes_into_emptied_json(window, page):
 
 def test_a_lesson_never_takes_the_place_of_the_users_messages(window, page):
     bring(page, RICH)
-    choose(window, "Why the API counts more than the text")
-    choose(window, "Next step of the lesson")
+    begin_lesson(window, "Why the API counts more than the text")
+    for _part in range(2):
+        choose(window, "Next part of the lesson")
     think(window.tab.page("chat"), "High")
     assert window.tab.page("chat").count.total == 85 and not window.tab.holds_work
     click(window, "End the lesson")

@@ -2,7 +2,20 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
-from tests.ui.driver import choose, click, paste, press, result_of, settle, shown_text, text_of, texts_on, titles, write
+from tests.ui.driver import (
+    begin_lesson,
+    choose,
+    click,
+    paste,
+    press,
+    result_of,
+    settle,
+    shown_text,
+    text_of,
+    texts_on,
+    titles,
+    write,
+)
 from tokviz.ui.kit.banner import Banner
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.shell.lessons import LESSONS
@@ -27,10 +40,6 @@ SEEN = {
 }
 
 
-def begin(window, title):
-    choose(window, f"{list(SEEN).index(title) + 1} {title}")
-
-
 def keys(*names):
     for name in names:
         press(QApplication.focusWidget(), name)
@@ -48,7 +57,7 @@ def showing(window):
 
 def test_page_down_alone_gives_every_lesson_and_the_end_restores_all(launch):
     window = launch(text="my own\r\ntext", tokenizer="gpt2")
-    begin(window, LESSONS[0].title)
+    begin_lesson(window, LESSONS[0].title)
     last_seen = {}
     for _press in range(125):
         last_seen[window.lesson.words.text()] = showing(window)
@@ -65,7 +74,7 @@ def test_page_down_alone_gives_every_lesson_and_the_end_restores_all(launch):
 
 
 def test_no_key_types_over_the_example_and_a_stray_escape_loses_nothing(window):
-    begin(window, "Why the vocabulary seems to hold no Chinese")
+    begin_lesson(window, "Why the vocabulary seems to hold no Chinese")
     stage = window.presenter.stage
     keys("P")
     assert stage.stepper.is_playing
@@ -82,7 +91,7 @@ def test_no_key_types_over_the_example_and_a_stray_escape_loses_nothing(window):
 
 def test_quitting_in_a_lesson_keeps_the_users_text(launch):
     window = launch(text="mine")
-    begin(window, "How an emoji is split")
+    begin_lesson(window, "How an emoji is split")
     window.close()
     window = launch()
     assert (result_of(window).text, titles(window)) == ("mine", ["mine, not saved"])
@@ -90,7 +99,7 @@ def test_quitting_in_a_lesson_keeps_the_users_text(launch):
 
 def test_what_is_typed_in_a_lesson_goes_to_the_closed_tabs(window, page):
     paste(page.editor, "mine")
-    begin(window, "What a leading space changes")
+    begin_lesson(window, "What a leading space changes")
     for text in ("an experiment", "another"):
         keys("Escape")
         window.tab.page("text").editor.selectAll()
@@ -104,7 +113,7 @@ def test_what_is_typed_in_a_lesson_goes_to_the_closed_tabs(window, page):
 
 
 def test_the_words_show_only_over_the_lessons_tab(window):
-    begin(window, "How an emoji is split")
+    begin_lesson(window, "How an emoji is split")
     choose(window, "Previous tab")
     assert not window.lesson.isVisible()
     choose(window, "Next part of the lesson")
@@ -129,7 +138,7 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
         return chat.draft(), train.draft(), replace(window.settings, tab_order=[], current_tab="").to_json()
 
     before = kept()
-    begin(window, LESSONS[0].title)
+    begin_lesson(window, LESSONS[0].title)
     for part in (part for lesson in LESSONS for part in lesson.parts):
         assert (part.words in shown_text(window.lesson), kept()) == (True, before)
         choose(window, "Next part of the lesson")
@@ -143,7 +152,7 @@ def test_lessons_leave_no_trace_on_any_page_or_in_what_is_kept(launch):
 def test_a_corpus_typed_in_a_lesson_stays_with_a_way_back(window):
     corpus = window.tab.page("train").panel.corpus
     corpus.show_text("mine")
-    begin(window, "How “hello” is learned")
+    begin_lesson(window, "How “hello” is learned")
     keys("Escape")
     write(window.tab.page("train").panel.corpus.editor, "help ")
     click(window, "End the lesson")

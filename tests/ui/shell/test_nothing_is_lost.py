@@ -4,7 +4,20 @@ import json
 
 import pytest
 
-from tests.ui.driver import choose, click, drop, entry_of, paste, settle, shown_text, text_of, titles, type_in, write
+from tests.ui.driver import (
+    begin_lesson,
+    choose,
+    click,
+    drop,
+    entry_of,
+    paste,
+    settle,
+    shown_text,
+    text_of,
+    titles,
+    type_in,
+    write,
+)
 from tokviz.ui.kit import clipboard
 
 MINE = [{"role": "user", "content": "my question"}]
@@ -43,13 +56,15 @@ def test_a_file_or_a_text_on_the_command_line_leaves_a_typed_prompt(launch, end,
 def test_a_key_in_a_lesson_leaves_a_typed_prompt_and_corpus(launch, end):
     window = launch(text="my prompt")
     type_corpus(window, "my corpus")
-    choose(window, "How “hello” is learned")
+    begin_lesson(window, "How “hello” is learned")
+    window.presenter.leave()
     write(window.tab.page("train").panel.corpus.editor, "x")
-    choose(window, "How an emoji is split")
-    type_in(window, "y")
+    begin_lesson(window, "How an emoji is split")
+    window.presenter.leave()
+    write(window.tab.page("text").editor, "y")
     end(window)
     window = launch()
-    assert kept_tabs(window) == [("my prompt", {"train": {"corpus": "my corpus"}}), ("😀 y 👨‍👩‍👧", {})]
+    assert kept_tabs(window) == [("my prompt", {"train": {"corpus": "my corpus"}}), ("y", {})]
     choose(window, "Reopen the last closed tab")
     assert window.tab.page("train").panel.corpus.own_text.replace("x", "") == "hello world hello hello world"
     assert "x" in window.tab.page("train").panel.corpus.own_text

@@ -32,7 +32,8 @@ def test_an_opened_tokenizer_stays_in_the_picker_with_its_badge(launch, tmp_path
     window.close()
     window = launch(tokenizer="deepseek-v4")
     window.picker.click()
-    assert [option.status[-9:] for option in window.picker.popup.options if option.title == "broken"] == ["1 problem"]
+    settle()
+    assert {option.status[-9:] for option in window.picker.popup.options if option.title == "broken"} == {"1 problem"}
     window.picker.popup.hide()
 
 

@@ -12,7 +12,21 @@ from shiboken6 import Shiboken
 
 from tests.faulty import write_tokenizer
 from tests.support import REPOSITORY
-from tests.ui.driver import CTRL, SHIFT, choose, click, drop, pick, press, result_of, settle, text_of, titles, type_in
+from tests.ui.driver import (
+    CTRL,
+    SHIFT,
+    begin_lesson,
+    choose,
+    click,
+    drop,
+    pick,
+    press,
+    result_of,
+    settle,
+    text_of,
+    titles,
+    type_in,
+)
 from tokviz.system.paths import settings_dir, settings_file
 from tokviz.ui.state import library
 
@@ -137,7 +151,7 @@ def test_a_closed_tab_leaves_no_widget_thread_or_tokenizer(window, tmp_path, mon
             settle()
             press(window, "F6")
         click(window, "Details")
-        choose(window, "How an emoji is split")
+        begin_lesson(window, "How an emoji is split")
         used = window.tabs.open[1]
         references = weakref.ref(used), weakref.ref(used.state.tokenizer)
         for tab in window.tabs.open[1:]:

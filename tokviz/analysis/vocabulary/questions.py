@@ -54,7 +54,7 @@ def longest(vocabulary: Vocabulary, question: Question) -> Answer:
     """Special tokens are long by design, and would bury what was learned."""
     ids = positions(vocabulary.of_kind(Kind.NORMAL, Kind.BYTE))
     sizes = vocabulary.lengths if question is Question.MOST_BYTES else vocabulary.characters_begun
-    summary = f"{_('Click a script in the chart to see its longest entries.')} {_(HINT)}"
+    summary = _("Click a script in the chart to see its longest entries.") + " " + _(HINT)
     return Answer(question, ids[np.argsort(-sizes[ids], kind="stable")], summary)
 
 

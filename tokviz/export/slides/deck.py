@@ -123,7 +123,7 @@ def verdict_on(guess: Guess | None, winner: int, tied: Sequence[int]) -> str:
 
 def question(choices: int) -> str:
     keys = _("Press its number, or click it.") if choices < 10 else _("Click it, or choose it with Up and Down.")
-    return f"{_('Which pair merges next?')} {keys}"
+    return _("Which pair merges next?") + " " + keys
 
 
 def page(deck: Deck, position: int) -> Slide:

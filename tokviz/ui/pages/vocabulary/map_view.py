@@ -171,7 +171,7 @@ class MapView(QWidget):
         painter.drawText(below, Qt.AlignmentFlag.AlignLeft, _("ID 0"))
         painter.drawText(below, Qt.AlignmentFlag.AlignRight, str(id_map.limit - 1))
         if (
-            self._metrics().horizontalAdvance(f"{(hint := _('Click or drag to filter'))} 0000000000000000")
+            self._metrics().horizontalAdvance((hint := _("Click or drag to filter")) + " 0000000000000000")
             < plot.width()
         ):
             painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, hint)
