@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from tests.support import REPOSITORY
+from tokviz.cli import commands
 
 PAGES = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])
 
@@ -61,3 +63,26 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"docs/(\w+\.md)", text_of(REPOSITORY / "README.md")))
     assert listed == {page.name for page in REPOSITORY.glob("docs/*.md")}
+
+
+def test_every_picture_is_shown():
+    shown = {name for page in PAGES for name in re.findall(r"images/([\w.-]+)\)", text_of(page))}
+    assert shown == {picture.name for picture in REPOSITORY.glob("docs/images/*")}
+
+
+def test_the_commands_page_lists_every_command_with_its_options():
+    page = text_of(REPOSITORY / "docs" / "commands.md")
+    rows = re.findall(r"^\| \[`(\w+).*\|(.*)\|$", page, re.M)
+    listed = {name: set(re.findall(r"--[\w-]+", own)) for name, own in rows}
+    shared = page.partition("## Shared options")[2].partition("##")[0]
+    for option, cell in re.findall(r"^\| .*?`(--[\w-]+).*\|(.*)\|$", shared, re.M):
+        named = set(re.findall(r"`(\w+)`", cell))
+        for name in listed.keys() - named if "All but" in cell else named:
+            listed[name].add(option)
+
+    context = click.Context(commands)
+    real = {}
+    for name in commands.list_commands(context):
+        flags = (each.secondary_opts or each.opts for each in commands.get_command(context, name).params)
+        real[name] = {flag for group in flags for flag in group if flag.startswith("--")}
+    assert listed == real
