@@ -1,7 +1,10 @@
-import multiprocessing
+import sys
 
 from tokviz.cli import main
 
 if __name__ == "__main__":
-    multiprocessing.freeze_support()
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()
     main()

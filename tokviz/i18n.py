@@ -3,7 +3,6 @@
 import gettext
 import locale
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -43,6 +42,8 @@ def _system_languages() -> list[str]:
 
         return [locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")]
     if sys.platform == "darwin":  # An app started from the Finder has no such variables.
+        import subprocess
+
         listed = subprocess.run(["/usr/bin/defaults", "read", "-g", "AppleLanguages"], capture_output=True, check=False)
         return [name.strip('(),"') for name in listed.stdout.decode(errors="replace").split()]
     return []

@@ -1,5 +1,6 @@
 """Each example is confirmed by `tokenizers` itself, run on the two files."""
 
+import json
 import random
 from functools import partial
 from itertools import product
@@ -39,7 +40,7 @@ def check(tmp_path, monkeypatch):
     def check(texts=(), parse_special=True, **changes):
         folders = write(tmp_path / "original"), write(tmp_path / "changed", **changes)
         found = check_equivalence(*map(tokviz.load, map(str, folders)), texts, Progress(), parse_special)
-        engines = [JsonEngine((folder / "tokenizer.json").read_text(encoding="utf-8")) for folder in folders]
+        engines = [JsonEngine(json.loads((folder / "tokenizer.json").read_bytes())) for folder in folders]
         for example in found.examples:
             ids = [engine.encode(example.text, parse_special).tolist() for engine in engines]
             assert ids == [example.first, example.second]

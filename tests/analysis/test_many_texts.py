@@ -5,8 +5,9 @@ from threading import Event
 
 import pytest
 
-from tokviz.analysis import many_texts
-from tokviz.analysis.many_texts import Input, count_each, count_on_every_core
+from tokviz.analysis import every_core
+from tokviz.analysis.every_core import count_on_every_core
+from tokviz.analysis.many_texts import Input, count_each
 from tokviz.core.errors import Cancelled, TokvizError
 from tokviz.core.progress import Progress
 
@@ -41,7 +42,7 @@ def test_it_reports_progress_and_stops_when_cancelled():
 
 @pytest.fixture
 def two_cores(monkeypatch):
-    monkeypatch.setattr(many_texts, "cores", lambda: 2)
+    monkeypatch.setattr(every_core, "cores", lambda: 2)
 
 
 def count_once_helped(progress, reopen, sizes):

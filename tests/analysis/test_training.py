@@ -39,7 +39,7 @@ def trained(corpus, kind, **options):
 
 
 def library_ids(result, text):
-    return JsonEngine(result.content.decode()).encode(text, add_special=True).tolist()
+    return list(JsonEngine(json.loads(result.content))._run(text, add_special=True))
 
 
 def test_the_classroom_example():

@@ -7,12 +7,12 @@ from tokviz.core.offsets import (
     OffsetMap,
     code_points,
     count_before,
-    encode_text,
     gather,
     positions,
     running_sum,
     starts_character,
 )
+from tokviz.core.utf8 import encode_text
 
 
 def ints(values):

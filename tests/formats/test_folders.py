@@ -50,8 +50,10 @@ def test_a_file_that_the_config_does_not_change_is_not_written_out_again(tmp_pat
     token = {key: value for key, value in definition()["added_tokens"][0].items() if key != "id"}
     config = {"tokenizer_class": "GPT2Tokenizer", "added_tokens_decoder": {S: token}, "add_bos_token": True}
     write(tmp_path, {"tokenizer_config.json": config | dict.fromkeys(["bos_token", "eos_token", "unk_token"], "<s>")})
-    monkeypatch.setattr(engine, "json", None)
-    assert ids(opened(tmp_path, tokenizer_json=TOKENIZER_JSON), "hell") == [HELL]
+    if engine.COMPILES:  # 0.23 is handed the text in any case.
+        monkeypatch.setattr(engine, "definition_text", None)
+    monkeypatch.setattr("tokviz.formats.hf.definition.parse_values", None)
+    assert opened(tmp_path, tokenizer_json=TOKENIZER_JSON).bare_ids("hell").tolist() == [HELL]
 
 
 def test_a_stale_bos_is_still_added(tmp_path):

@@ -1,53 +1,36 @@
 """The command line. A command imports its engine, numpy or Qt only when it runs."""
 
+import gc
+import os
 import sys
+from collections import UserDict
+from importlib import import_module
+from typing import Any
 
 import click
 
 import tokviz
-from tokviz.cli.audit import audit
-from tokviz.cli.chat import chat
-from tokviz.cli.compare import compare
-from tokviz.cli.count import count
-from tokviz.cli.decode import decode
-from tokviz.cli.diff import diff
-from tokviz.cli.download import download
-from tokviz.cli.encode import encode
-from tokviz.cli.extend import extend
-from tokviz.cli.gui import gui
-from tokviz.cli.inspect import inspect
-from tokviz.cli.merges import merges
-from tokviz.cli.models import models
 from tokviz.cli.shared.click_words import translate_click
 from tokviz.cli.shared.options import Group
 from tokviz.cli.shared.streams import notice, prepare_streams
-from tokviz.cli.split import split
-from tokviz.cli.train import train
-from tokviz.cli.vocab import vocab
 from tokviz.i18n import N_, _
 from tokviz.system.language import use_chosen_language
+
+_NAMES = "gui count audit diff split encode decode vocab merges inspect compare chat train extend models download"
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """Each has a module of its own name, which is imported when the command is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        super().__getitem__(name)
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        return command
 
 
 @click.group(
     cls=Group,
-    commands=[
-        gui,
-        count,
-        audit,
-        diff,
-        split,
-        encode,
-        decode,
-        vocab,
-        merges,
-        inspect,
-        compare,
-        chat,
-        train,
-        extend,
-        models,
-        download,
-    ],
+    commands=_LazyCommands(dict.fromkeys(_NAMES.split())),
     help=N_("See how a tokenizer cuts text. With no command, open the window."),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -56,15 +39,20 @@ from tokviz.system.language import use_chosen_language
 @click.pass_context
 def commands(context: click.Context) -> None:
     if context.invoked_subcommand is None:
-        context.invoke(gui)
+        context.invoke(commands.commands["gui"])
 
 
 def main() -> None:
     prepare_streams()
-    run(sys.argv[1:])
+    gc.set_threshold(100_000)  # Imports and vocabularies make many objects, and no garbage.
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()  # Or Python would search them all once more on its way out.
 
 
 def run(arguments: list[str]) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread a core, for work that never comes.
     try:
         use_chosen_language()
         translate_click()

@@ -42,8 +42,7 @@ def count(
     limit: int | None,
     as_json: bool,
 ) -> None:
-    from tokviz.analysis.many_texts import Input, count_each
-    from tokviz.analysis.prompt.folders import Reason
+    from tokviz.analysis.many_texts import Input, Reason, count_each
 
     options.refuse_both(files[0] if files else None, text)
     counter, named = options.open_counter(source), options.expand_patterns(files) or [options.STANDARD_INPUT]
@@ -95,7 +94,8 @@ def count(
 def _count_folder(
     folder: Path, counter: Counter, encoding: str | None, add_special: bool, parse_special: bool
 ) -> FolderCount:
-    from tokviz.analysis.prompt.folders import Reason, count_folder
+    from tokviz.analysis.many_texts import Reason
+    from tokviz.analysis.prompt.folders import count_folder
 
     with shown_progress() as progress:
         result = count_folder(

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,12 +51,12 @@ def merges(
     text = read_input(file, text, encoding)
     if output:
         _check_export(output, file, text, encoding)
-    words = tokenizer.replay(text, parse_special)
+    words: Iterable[Word] = tokenizer.replay_word_by_word(text, parse_special)
     if cutter and first is not None:
-        words = [cutter.cut(word, first) for word in words]
+        words = map(partial(cutter.cut, kept=first), words)
         first = first if first < cutter.order.count else None
     if output:
-        _export(output, tokenizer, text, words, first)
+        _export(output, tokenizer, text, words := list(words), first)
     if as_json:
         write_json({"words": map(_word_json, words)})
     else:

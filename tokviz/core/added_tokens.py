@@ -4,11 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import regex
-
 from tokviz.core.pipeline import Piece
 
-_WORD_CHARACTER = regex.compile(r"\w")
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
@@ -49,6 +46,12 @@ class TokenCutter:
         return parts if any(part.token_id is not None for part in parts) else [piece]
 
 
+def _has_word_character(text: str) -> bool:
+    import regex  # Its \w takes in marks, as Rust's does.
+
+    return regex.search(r"\w", text) is not None
+
+
 class _Finder:
     def __init__(self, tokens: dict[str, AddedToken]) -> None:
         self._tokens = tokens
@@ -62,7 +65,7 @@ class _Finder:
             token, (start, end) = self._tokens[match[0]], match.span()
             if token.special and not parse_special:
                 continue
-            if token.single_word and _WORD_CHARACTER.search(text[max(start - 1, 0) : start] + text[end : end + 1]):
+            if token.single_word and _has_word_character(text[max(start - 1, 0) : start] + text[end : end + 1]):
                 continue
             before = text[done:start].lstrip(_WHITE_SPACE) if strips else text[done:start]
             pieces += [Piece(before.rstrip(_WHITE_SPACE) if token.lstrip else before), Piece(match[0], token.id)]

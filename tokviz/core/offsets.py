@@ -1,11 +1,7 @@
 """The one home for the three offset units: UTF-8 bytes, code points and UTF-16 units."""
 
-import re
-
 import numpy as np
 from numpy.typing import NDArray
-
-from tokviz.i18n import ngettext
 
 Ints = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
@@ -13,25 +9,6 @@ Mask = NDArray[np.bool_]
 
 NO_INTS: Ints = np.zeros(0, np.int32)
 _SLICE = 1 << 16  # For calls that hold the GIL, or that need several times their input in memory.
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def encode_text(text: str) -> tuple[str, bytes, int]:
-    """The text with U+FFFD for each lone surrogate, its UTF-8, and how many were replaced."""
-    try:  # In slices, between which other threads can run.
-        return text, b"".join([text[at : at + _SLICE].encode() for at in range(0, len(text), _SLICE)]), 0
-    except UnicodeEncodeError:
-        text, replaced = _SURROGATE.subn("\ufffd", text)
-        return text, text.encode(), replaced
-
-
-def surrogate_notice(replaced: int) -> str:
-    message = ngettext(
-        "{count} lone surrogate, which is no character, was replaced with U+FFFD.",
-        "{count} lone surrogates, which are no characters, were replaced with U+FFFD.",
-        replaced,
-    )
-    return message.format(count=replaced)
 
 
 def code_points(text: str) -> Ints:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
 
 from tokviz.core.offsets import Ints, count_before
 from tokviz.core.vocabulary import Entry
@@ -20,6 +20,14 @@ class Token:
     entry: Entry
 
 
+class Seam(NamedTuple):
+    """Where a segment begins or ends, as a code point, an index among the tokens, and a byte of UTF-8."""
+
+    point: int
+    token: int
+    byte: int
+
+
 @dataclass(frozen=True, eq=False)
 class Tokenization:
     """A text and its tokens. It carries its own text and tokenizer, so no view can pair it with others."""
@@ -34,6 +42,7 @@ class Tokenization:
     byte_count: int
     dropped: Ints  # Characters that the model lost with no unknown token.
     erased: Ints  # Characters that the normalizer removed.
+    seams: tuple[Seam, ...] = field(default=(), repr=False)  # With both ends of the text, if it was tokenized as such.
 
     def __post_init__(self) -> None:
         for array in (self.ids, self.starts, self.ends):
@@ -74,6 +83,7 @@ class Tokenization:
             byte_count=len(text.encode()),
             dropped=dropped,
             erased=erased,
+            seams=(),
         )
 
     def extent(self, tokens: range) -> tuple[int, int]:

@@ -5,7 +5,8 @@ import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
 from typing import SupportsIndex
 
 import numpy as np
@@ -31,8 +32,6 @@ KINDS = tuple(Kind)
 #: Tokens that stand apart from the model's own pieces, and are never merged.
 LITERAL_KINDS = (Kind.SPECIAL, Kind.ADDED, Kind.UNKNOWN)
 _CODES = {kind: code for code, kind in enumerate(KINDS)}
-#: The highest number of IDs that a file may ask for; the largest real vocabularies have some 260,000.
-MAX_IDS = 4_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +59,13 @@ class Vocabulary:
         scores: Sequence[float] | None = None,
     ) -> None:
         self.stored = stored
-        self.pieces = pieces
         self.spelling = spelling
         self.scores = scores
         self.id_limit = len(stored)
-        self.kind_codes: Bytes = np.array([_CODES[kind] for kind in kinds], np.uint8)  # Indexes of KINDS.
-        self.lengths: Ints = np.array([len(piece) for piece in pieces], np.int32)
-        self.buffer: Bytes = np.frombuffer(b"".join(pieces), np.uint8)
+        self.kind_codes: Bytes = np.fromiter(map(_CODES.__getitem__, kinds), np.uint8)  # Indexes of KINDS.
+        self.lengths: Ints = np.fromiter(map(len, pieces), np.int32)
+        self._joined = bytes(reduce(operator.iadd, pieces, bytearray()))  # `join` would take 80 bytes a piece.
+        self.buffer: Bytes = np.frombuffer(self._joined, np.uint8)
         self.bounds = running_sum(self.lengths)  # Entry i is buffer[bounds[i]:bounds[i + 1]].
         if spelling.byte_level:
             self.kind_codes[self.of_kind(Kind.NORMAL) & (self.lengths == 1)] = _CODES[Kind.BYTE]
@@ -83,7 +82,7 @@ class Vocabulary:
         """Work out each entry's bytes. Special and added tokens are stored literally."""
 
         def read(piece: str, kind: Kind) -> bytes:
-            if kind is Kind.NORMAL or kind is Kind.UNUSED:
+            if kind is Kind.UNUSED:
                 return spelling.read(piece)
             if kind is Kind.BYTE:
                 byte = byte_of_piece(piece)
@@ -92,7 +91,9 @@ class Vocabulary:
                 return spelling.read(piece)
             return piece.encode(errors="replace")
 
-        pieces = [read(piece, kind) for piece, kind in zip(stored, kinds, strict=True)]
+        pieces, normal = spelling.read_all(stored), Kind.NORMAL
+        for token_id in [token_id for token_id, kind in enumerate(kinds) if kind is not normal]:
+            pieces[token_id] = read(stored[token_id], kinds[token_id])
         return cls(stored, pieces, kinds, spelling, scores)
 
     def __len__(self) -> int:
@@ -118,7 +119,8 @@ class Vocabulary:
             remedy = _("Check that the IDs came from this tokenizer.")
             raise UnknownIdError(f"{message.format(id=index, last=self.id_limit - 1)} {remedy}")
         score = None if self.scores is None else float(self.scores[index])
-        return Entry(index, self.stored[index], self.pieces[index], self.kind_of(index), score)
+        piece = self._joined[self.bounds.item(index) : self.bounds.item(index + 1)]
+        return Entry(index, self.stored[index], piece, self.kind_of(index), score)
 
     def kind_of(self, token_id: int) -> Kind:
         code: int = self.kind_codes.item(token_id)
@@ -133,6 +135,11 @@ class Vocabulary:
 
     def join(self, ids: Ints) -> Bytes:
         return gather(self.buffer, self.bounds[ids], self.lengths[ids])
+
+    @cached_property
+    def pieces(self) -> list[bytes]:
+        """Each entry's bytes. As objects they take five times the room, and showing tokens does without them."""
+        return [self._joined[start:end] for start, end in pairwise(self.bounds.tolist())]
 
     @cached_property
     def id_of(self) -> dict[str, int]:

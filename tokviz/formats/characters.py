@@ -15,7 +15,7 @@ from tokviz.core.replay.model import Model
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
+from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.classes import Scheme, class_rules
 from tokviz.formats.config import (
     Config,
@@ -29,6 +29,7 @@ from tokviz.formats.config import (
     unknown_class,
     with_defaults,
 )
+from tokviz.formats.detection import MAX_IDS
 from tokviz.i18n import _
 
 SCHEMES = (Scheme.RESIDUES, Scheme.LETTERS)
@@ -72,8 +73,8 @@ class CharacterTokenizer(Tokenizer):
             about = unknown_class(about)
         about, leading, trailing = ids_of_ends(about, class_ends(config), self._ids)
         about = replace(about, algorithm="Char", invented_tokens=invented_tokens(config, vocab))
-        super().__init__(about, self._read_vocabulary(added))
-        self.leading_ids, self.trailing_ids, self.added_tokens = leading, trailing, sorted(added.values())
+        super().__init__(about, self._read_vocabulary(added), added.values())
+        self.leading_ids, self.trailing_ids = leading, trailing
         self._cutter = TokenCutter(token._replace(normalized=False) for token in added.values())
         self._residues = TokenCutter(AddedToken(vocab[text], text) for text in vocab if text not in added)
 

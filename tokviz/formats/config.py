@@ -6,8 +6,8 @@ from typing import Any
 
 from tokviz.core.added_tokens import AddedToken
 from tokviz.core.counter import About
-from tokviz.core.vocabulary import MAX_IDS
 from tokviz.formats.classes import CLASSES, TEXT, class_name, class_rules
+from tokviz.formats.detection import MAX_IDS
 from tokviz.formats.languages import whisper_code
 from tokviz.i18n import _
 

@@ -14,8 +14,9 @@ import regex
 
 from tokviz.core.counter import About, Counter
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import code_points, encode_text
+from tokviz.core.offsets import code_points
 from tokviz.core.progress import Progress
+from tokviz.core.utf8 import encode_text
 from tokviz.i18n import _
 from tokviz.system.child import run_in_child
 

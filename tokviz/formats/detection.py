@@ -11,6 +11,8 @@ from tokviz.i18n import N_, _
 HEAD = 1 << 16
 #: The most that is read into memory, from a file or out of a zip.
 SIZE_LIMIT = 512 << 20
+#: The highest number of IDs that a file may ask for; the largest real vocabularies have some 260,000.
+MAX_IDS = 4_000_000
 
 
 class Content(Enum):

@@ -4,15 +4,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tokviz.core.counter import About
-from tokviz.core.display import shorten
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import MAX_IDS
-from tokviz.formats import characters
 from tokviz.formats.classes import TEXT, Scheme, class_rules
 from tokviz.formats.config import ADDED_TOKENS_FILE, ids_of_ends, own_settings
-from tokviz.formats.detection import Content, as_utf8, detect, json_refusal, lines_of, refusal, refuse_stand_in
+from tokviz.formats.detection import MAX_IDS, Content, as_utf8, detect, json_refusal, lines_of, refusal, refuse_stand_in
 from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES, WEIGHT_SUFFIXES, Folder, holds_tokenizer, several
 from tokviz.formats.json_file import parse_json
 from tokviz.i18n import _
@@ -108,6 +105,8 @@ def read_config(folder: Folder) -> dict[str, Any]:
         config |= _optional_json(folder, "special_tokens_map.json")
         if added := _optional_json(folder, ADDED_TOKENS_FILE):
             if wrong := [text for text, token_id in added.items() if not str(token_id).isdecimal()]:
+                from tokviz.core.display import shorten
+
                 message = _("{name} gives {token} an ID that is no whole number. Correct it, or get a fresh copy.")
                 raise TokvizError(message.format(name=ADDED_TOKENS_FILE, token=shorten(wrong[0], 40)))
             config[ADDED_TOKENS_FILE] = added
@@ -162,12 +161,15 @@ def is_vocabulary(head: bytes) -> bool:
 
 
 def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
-    text = _read_text(folder, name)
-    value = parse_json(text, name)
+    from tokviz.formats.hf.definition import read_definition
+
+    data = folder.read(name)
+    utf8 = as_utf8(data)
+    value = read_definition(utf8) or parse_json(_as_text(data, name), name)
     if isinstance(value.get("model"), dict) and "vocab" in value["model"]:
         from tokviz.formats.hf.tokenizer import JsonTokenizer
 
-        return JsonTokenizer(about, value, text)
+        return JsonTokenizer(about, value, folder.path(name) if utf8 == data else None)
     if isinstance(value.get("config"), dict) and isinstance(value.get("vocab"), list):
         from tokviz.formats.ranks.tekken import open_tekken
 
@@ -176,6 +178,8 @@ def _open_json(folder: Folder, name: str, about: About) -> Tokenizer:
         value = of_language
     if not _is_vocab(value) or (len(value) < 16 and not partner(name)):  # A config can be all numbers.
         raise json_refusal(value, name)
+    from tokviz.formats import characters
+
     rules = class_rules(about.config)
     if rules.numbered_by_vocab and (model := next(filter(folder.has, _MODELS_BESIDE_VOCAB), None)):
         return _open_sentencepiece(folder, model, about)
@@ -203,6 +207,8 @@ def _open_sentencepiece(folder: Folder, name: str, about: About) -> Tokenizer:
 
 
 def _open_lines(folder: Folder, name: str, about: About) -> Tokenizer:
+    from tokviz.formats import characters
+
     text, scheme = _read_text(folder, name), class_rules(about.config).scheme
     if text.count("\n") >= MAX_IDS:
         raise refusal(Content.TEXT, name)
@@ -229,7 +235,10 @@ def _optional_json(folder: Folder, name: str) -> dict[str, Any]:
 
 
 def _read_text(folder: Folder, name: str) -> str:
-    data = folder.read(name)
+    return _as_text(folder.read(name), name)
+
+
+def _as_text(data: bytes, name: str) -> str:
     refuse_stand_in(data, name)
     try:
         return as_utf8(data).decode()

@@ -13,6 +13,17 @@ PATTERNS: dict[str, dict[str, Any]] = RANK_TABLE["patterns"]
 
 GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 R50K_PATTERN, LLAMA3_PATTERN, QWEN_PATTERN = (str(PATTERNS[name]["pattern"]) for name in ("gpt2", "llama3", "qwen"))
+_DEEPSEEK_PATTERN = (
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|"""
+    "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+"
+)
+_TEKKEN_PATTERN = str(PATTERNS["o200k"]["pattern"]).replace("(?i:'s|'t|'re|'ve|'m|'ll|'d)?", "").replace("{1,3}", "")
+#: In these, a match that holds a letter ends before white space, ， and 。, and none looks back. See `core.segments`.
+WORD_PATTERNS = frozenset(
+    {GPT2_PATTERN, _DEEPSEEK_PATTERN, _TEKKEN_PATTERN, *(str(row["pattern"]) for row in PATTERNS.values())}
+)
+#: These only cut out digits, or Chinese and kana, and never take in any of those four.
+RUN_PATTERNS = frozenset({r"\p{N}", r"\p{N}{1,3}", "[一-龥\u3040-ゟ゠-ヿ]+"})
 
 
 class UnknownRanks(TokvizError):

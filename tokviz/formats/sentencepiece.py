@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, groupby, pairwise
 from typing import Any
 
@@ -21,6 +21,7 @@ from tokviz.core.replay.bpe import Fallback, ScoreBpe
 from tokviz.core.replay.lookup import word_of
 from tokviz.core.replay.model import Choice, Method, Model, Word
 from tokviz.core.replay.unigram import Unigram
+from tokviz.core.segments import apart_in, seam_pattern
 from tokviz.core.spans.alignment import Aligner
 from tokviz.core.spans.matching import Unknown
 from tokviz.core.spans.verbatim import Spans
@@ -89,8 +90,22 @@ class SentencePieceTokenizer(Tokenizer):
         config = {role: self._rows[index].stored for role, index in own.items() if index >= 0} | config
         about, ends = bare_ends(about, config, ("add_bos_token", "add_eos_token"))
         about, leading, trailing = ids_of_ends(about, ends, self._ids | {text: t.id for text, t in added.items()})
-        super().__init__(about, build_vocabulary(rows, list(added.values())))
-        self.leading_ids, self.trailing_ids, self.added_tokens = leading, trailing, sorted(added.values())
+        super().__init__(about, partial(build_vocabulary, rows, list(added.values())), added.values())
+        self.leading_ids, self.trailing_ids = leading, trailing
+
+    def _find_seam(self) -> re.Pattern[str] | None:
+        """A unigram model has none: it adds up scores along the whole text, and their rounding settles its ties."""
+        trainer, rules = self._trainer, self._rules
+        changes_text = rules.precompiled_charsmap or self._lowers or not rules.escape_whitespaces
+        if (
+            self.about.algorithm != "BPE"
+            or not trainer.byte_fallback
+            or trainer.treat_whitespace_as_suffix
+            or changes_text
+        ):
+            return None
+        followers = apart_in((row.stored for row in self._rows), SPACE_MARK)
+        return seam_pattern(followers, self.added_tokens, SPACE_MARK)
 
     @cached_property
     def _cutter(self) -> TokenCutter:

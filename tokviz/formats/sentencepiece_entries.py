@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import SPACE_MARK, Spelling, byte_of_piece
-from tokviz.core.vocabulary import MAX_IDS, Kind, Vocabulary
+from tokviz.core.vocabulary import Kind, Vocabulary
 from tokviz.formats.classes import Scheme, class_rules
 from tokviz.formats.config import Config, added_tokens, special_tokens
+from tokviz.formats.detection import MAX_IDS
 
 SPELLING = Spelling(space_mark=SPACE_MARK)
 _KINDS = {1: Kind.NORMAL, 2: Kind.UNKNOWN, 3: Kind.SPECIAL, 4: Kind.ADDED, 5: Kind.UNUSED, 6: Kind.BYTE}

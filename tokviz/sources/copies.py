@@ -10,7 +10,6 @@ from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Vocabulary
 from tokviz.formats.detection import Content, detect
 from tokviz.formats.files import Folder
 from tokviz.formats.opening import Files, gather, open_files, owns_config, partner
@@ -51,7 +50,7 @@ def store_copy(path: Path, model: Model | None, progress: Progress) -> list[str]
         tokenizer, contents = _read(files_at(path), About(path.name, str(path)), progress)
     except UnknownRanks as error:
         raise _another_vocabulary(path, model, _("It is a rank file of some other model.")) from error
-    if difference := _difference(tokenizer.vocabulary, shared):
+    if difference := _difference(tokenizer, shared):
         raise _another_vocabulary(path, model, difference)
     if not shared.package:  # That one is installed.
         replaced = own_copies(model)
@@ -107,7 +106,8 @@ class _Recorder(Folder):
         return self.contents[name]
 
 
-def _difference(vocabulary: Vocabulary, shared: SharedVocabulary) -> str:
+def _difference(tokenizer: Tokenizer, shared: SharedVocabulary) -> str:
+    vocabulary = tokenizer.vocabulary
     if shared.size and abs(len(vocabulary) - shared.size) > _SIZE_TOLERANCE * shared.size:
         message = _("It has {count:,} entries, where about {size:,} are expected.")
         return message.format(count=len(vocabulary), size=shared.size)

@@ -8,7 +8,6 @@ from tokviz.core.counter import About, Counter, RequestRules
 from tokviz.core.errors import NoVocabularyError, TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats.ctok_counter import CtokCounter
 from tokviz.formats.detection import Content, detect
 from tokviz.formats.files import MAIN_FILES, TOKENIZER_SUFFIXES
 from tokviz.formats.opening import Files, is_vocabulary, open_files, owns_config, partner
@@ -36,6 +35,8 @@ def load_counter(source: str, progress: Progress | None = None) -> Counter:
     """A `Tokenizer`, unless the model has no published vocabulary."""
     model = catalog.resolve(source)
     if model and not model.has_tokens:
+        from tokviz.formats.ctok_counter import CtokCounter
+
         return CtokCounter(model_files.about_model(model), model.vocabulary.ctok)
     return load_tokenizer(source, progress)
 

@@ -15,7 +15,6 @@ from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.formats import ctok_counter
 from tokviz.formats.config import as_estimate
 from tokviz.formats.opening import Files, gather
 from tokviz.i18n import _
@@ -35,7 +34,9 @@ def is_ready(model: Model) -> bool:
     """Whether it opens with no network. Files are looked for but not read."""
     shared = model.vocabulary
     if shared.ctok:
-        return ctok_counter.is_installed()
+        from tokviz.formats.ctok_counter import is_installed
+
+        return is_installed()
     if shared.package or (shared.file and pinned.is_here(shared.file)) or copies_of(shared):
         return True
     return bool((model.is_repository and hub.cached_vocabulary(_own_source(model))) or _cached_on_hub(shared))

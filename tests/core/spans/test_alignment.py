@@ -31,7 +31,7 @@ def definition_of(name):
 @cache
 def tokenizer_of(name):
     text = definition_of(name)
-    return JsonTokenizer(About(name, name), json.loads(text), text)
+    return JsonTokenizer(About(name, name), json.loads(text))
 
 
 def cut(name, text):

@@ -12,6 +12,7 @@ from tokviz.core.counter import About
 from tokviz.core.display import is_whole_text
 from tokviz.core.replay.model import Method
 from tokviz.core.vocabulary import Kind
+from tokviz.formats.hf.definition import read_definition
 from tokviz.formats.hf.tokenizer import JsonTokenizer
 
 pytestmark = pytest.mark.engine
@@ -27,7 +28,7 @@ def deepseek(load):
 
 def build(model, **parts):
     definition = {"version": "1.0", "added_tokens": [], "model": model, **parts}
-    return JsonTokenizer(About("tiny", "tiny"), definition, json.dumps(definition))
+    return JsonTokenizer(About("tiny", "tiny"), read_definition(json.dumps(definition).encode()) or definition)
 
 
 def bpe(pieces, merges=(), **settings):

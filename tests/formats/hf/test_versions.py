@@ -95,7 +95,7 @@ def test_version_2_gives_the_librarys_ids(file):
 
     @given(hard_text)
     def check(text):
-        assert ids(tokenizer, text) == reference.encode(text, add_special=True).tolist()
+        assert ids(tokenizer, text) == list(reference._run(text, add_special=True))
 
     check()
 

@@ -66,7 +66,10 @@ def test_a_key_in_a_lesson_leaves_a_typed_prompt_and_corpus(launch, end):
     window = launch()
     assert kept_tabs(window) == [("my prompt", {"train": {"corpus": "my corpus"}}), ("y🦙", {})]
     choose(window, "Reopen the last closed tab")
-    assert window.tab.page("train").panel.corpus.own_text.replace("x", "") == "hello world hello hello world"
+    assert (
+        window.tab.page("train").panel.corpus.own_text.replace("x", "")
+        == "hello hello hello\nshe sells the shell\nhelp the helper"
+    )
     assert "x" in window.tab.page("train").panel.corpus.own_text
 
 

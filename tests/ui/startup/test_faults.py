@@ -27,7 +27,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_the_text(window, page, 
     monkeypatch.setattr(sys, "excepthook", reporter.handle)
     tokenizer = window.tab.state.tokenizer
     with monkeypatch.context() as patch:
-        patch.setattr(tokenizer, "tokenize", lambda text, *_options: {}[text])
+        patch.setattr(tokenizer, "tokenize", lambda text, *_options, earlier: {}[text])
         paste(page.editor, "confidential")
     assert reporter.dialog.isVisible()
     log = log_path().read_text(encoding="utf-8")

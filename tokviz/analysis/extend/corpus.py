@@ -13,8 +13,8 @@ import regex
 
 from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
+from tokviz.core.utf8 import encode_text, surrogate_notice
 from tokviz.i18n import N_, _, ngettext
 from tokviz.system.text_file import COMMAND_LIMIT, read_text
 

@@ -9,6 +9,7 @@ import regex
 from tokviz.core.progress import Progress
 from tokviz.core.training import LONGEST_ENTRY, Trainer
 from tokviz.core.vocabulary import Kind
+from tokviz.formats.hf.definition import table
 from tokviz.formats.hf.engine import JsonEngine
 from tokviz.formats.hf.parts import byte_level
 from tokviz.formats.hf.tokenizer import JsonTokenizer
@@ -92,10 +93,11 @@ def _append(base: JsonTokenizer, merges: list[tuple[str, str]]) -> Json:
     ids = {token.content: token.id for token in base.added_tokens}
     added = [token._asdict() for token in base.added_tokens]
     new_ids = {left + right: token_id for token_id, (left, right) in enumerate(merges, vocabulary.id_limit)}
-    as_text = bool(model["merges"]) and isinstance(model["merges"][0], str)
+    old_merges = table(model, "merges")
+    as_text = bool(old_merges) and isinstance(old_merges[0], str)
     model = model | {
         "type": "BPE",
-        "vocab": model["vocab"] | ids | new_ids,
-        "merges": [*model["merges"], *(" ".join(pair) if as_text else list(pair) for pair in merges)],
+        "vocab": table(model, "vocab") | ids | new_ids,
+        "merges": [*old_merges, *(" ".join(pair) if as_text else list(pair) for pair in merges)],
     }
     return definition | {"added_tokens": added, "model": model}

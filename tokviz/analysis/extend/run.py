@@ -74,7 +74,7 @@ def extend(plan: Plan, progress: Progress) -> Extension:
         start = base if isinstance(base, JsonTokenizer) else _as_json(base, plan, progress)
         definition = continue_training(start, plan.text, plan.vocab_size, target_pattern(scripts), progress)
         files = {"tokenizer.json": json_bytes(definition)}
-        extended = JsonTokenizer(about, definition, files["tokenizer.json"].decode())
+        extended = JsonTokenizer(about, definition)
     if (moved := first_moved_id(base, extended)) is not None:
         message = _("{name} cannot be extended: its ID {id} would move. Check the base with tokviz inspect.")
         raise TokvizError(message.format(name=base.about.name, id=moved))

@@ -7,13 +7,13 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from tokviz.analysis.many_texts import count_on_every_core
+from tokviz.analysis.every_core import count_on_every_core
+from tokviz.analysis.many_texts import Reason
 from tokviz.core.counter import Counter
 from tokviz.core.errors import EncodingError, TokvizError
 from tokviz.core.progress import Progress
@@ -33,13 +33,6 @@ class _Rule(NamedTuple):
 
 
 Rules = tuple[_Rule, ...]  # The first that matches decides.
-
-
-class Reason(StrEnum):
-    BINARY = "binary"
-    LINK = "link"
-    SPECIAL = "special"
-    UNREADABLE = "unreadable"  # Only this one leaves the total too low.
 
 
 _EXPLANATIONS = {

@@ -15,9 +15,9 @@ from tokviz.analysis.requests.shapes import read_request
 from tokviz.core.counter import Counter
 from tokviz.core.display import isolated, shorten
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text, surrogate_notice
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.utf8 import encode_text, surrogate_notice
 from tokviz.i18n import N_, _, ngettext
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from tokviz.analysis.requests.conversation import Conversation, Place, Tool
 from tokviz.core.counter import Counter
-from tokviz.core.offsets import NO_INTS, Ints, Mask, encode_text, running_sum
+from tokviz.core.offsets import NO_INTS, Ints, Mask, running_sum
 from tokviz.core.progress import Progress
 from tokviz.core.spans.verbatim import verbatim_spans
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.utf8 import encode_text
 from tokviz.i18n import _
 
 #: Tokens by their owner, and by whether they are content. The rest is framing.

@@ -37,8 +37,7 @@ class Trained:
         if self.rounds:
             from tokviz.formats.hf.tokenizer import JsonTokenizer
 
-            text = self.content.decode()
-            return JsonTokenizer(about, json.loads(text), text)
+            return JsonTokenizer(about, json.loads(self.content))
         from tokviz.formats.sentencepiece import SentencePieceTokenizer
 
         return SentencePieceTokenizer(about, self.content)

@@ -11,8 +11,9 @@ import regex
 
 from tokviz.analysis.user_patterns import compile_pattern
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import Bytes, Ints, Mask, encode_text, positions, running_sum
+from tokviz.core.offsets import Bytes, Ints, Mask, positions, running_sum
 from tokviz.core.progress import Progress
+from tokviz.core.utf8 import encode_text
 from tokviz.core.vocabulary import LITERAL_KINDS, Vocabulary
 from tokviz.i18n import _
 

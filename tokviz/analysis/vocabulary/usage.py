@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tokviz.analysis.prompt.folders import Reason, Skipped, measure_folder
+from tokviz.analysis.many_texts import Reason
+from tokviz.analysis.prompt.folders import Skipped, measure_folder
 from tokviz.analysis.vocabulary.questions import HINT, Answer, Question
 from tokviz.core.errors import TokvizError
 from tokviz.core.offsets import Ints

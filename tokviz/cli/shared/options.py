@@ -128,7 +128,7 @@ def refuse_both(file: Path | None, text: str | None) -> None:
 
 def read_input(file: Path | None, text: str | None, encoding: str | None) -> str:
     """The text of --text, of FILE, or else of standard input."""
-    from tokviz.core.offsets import encode_text, surrogate_notice
+    from tokviz.core.utf8 import encode_text, surrogate_notice
 
     refuse_both(file, text)
     text, _data, replaced = encode_text(read_file(file, encoding) if text is None else text)

@@ -17,5 +17,5 @@ class Spans(NamedTuple):
 
 def verbatim_spans(vocabulary: Vocabulary, ids: Ints) -> Spans:
     """A running sum of the characters that each token begins: the text itself is never read."""
-    bounds = running_sum(vocabulary.characters_begun[ids])
-    return Spans(bounds[:-1] - vocabulary.begins_midway[ids], bounds[1:])
+    bounds = running_sum(vocabulary.characters_begun.take(ids))
+    return Spans(bounds[:-1] - vocabulary.begins_midway.take(ids), bounds[1:])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.core.added_tokens import AddedToken
 from tokviz.core.alphabet import Spelling, byte_of_piece
 from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
@@ -65,7 +66,8 @@ class GgufTokenizer(Tokenizer):
             kinds[unknown_id] = Kind.UNKNOWN
         scores = settings.scores if settings.model in ("llama", "t5") else None
         vocabulary = Vocabulary.from_stored(settings.tokens, kinds, spelling, scores)
-        super().__init__(replace(about, algorithm=algorithm), vocabulary)
+        added = (AddedToken(each.id, each.stored, each.kind is not Kind.ADDED) for each in vocabulary.literal_entries())
+        super().__init__(replace(about, algorithm=algorithm), vocabulary, added)
         self._specials = SpecialTokens(settings, types)
         self._rules: list[Rule] = []
         for key, value in settings.metadata.items():

@@ -9,7 +9,7 @@ import numpy as np
 
 from tokviz.core.errors import TokvizError
 from tokviz.core.progress import Progress
-from tokviz.core.vocabulary import MAX_IDS
+from tokviz.formats.detection import MAX_IDS
 from tokviz.formats.files import unreadable
 from tokviz.i18n import _
 

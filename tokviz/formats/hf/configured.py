@@ -25,6 +25,7 @@ from tokviz.formats.config import (
     unknown_class,
     with_defaults,
 )
+from tokviz.formats.hf.definition import entry_ids
 from tokviz.formats.hf.parts import components, has_byte_level
 from tokviz.formats.hf.schemes import RULES_OF_SCHEME, bert_normalizer
 from tokviz.formats.json_file import Json
@@ -83,9 +84,7 @@ def add_tokens(about: About, definition: Json, config: Config) -> tuple[About, J
     changed = {text: token for text, token in tokens.items() if not _is_same(token, in_file.get(text))}
     if not changed:
         return about, definition
-    vocab = definition["model"]["vocab"]
-    ids = dict(vocab) if isinstance(vocab, dict) else {piece: index for index, (piece, _score) in enumerate(vocab)}
-    ids |= {text: token["id"] for text, token in in_file.items()}
+    ids = entry_ids(definition["model"]) | {text: token["id"] for text, token in in_file.items()}
     about, size = replace(about, invented_tokens=invented_tokens(config, ids)), max(ids.values(), default=-1) + 1
     for number, (text, token) in enumerate(changed.items()):
         in_file[text] = token._replace(id=ids.get(text, size + number))._asdict()

@@ -1,17 +1,23 @@
 """JSON in, IDs out: the only module that calls `tokenizers`, whose 0.23 and 1.0 have different APIs."""
 
-import contextlib
-import json
-from collections.abc import Iterable
-from threading import Lock
+from __future__ import annotations
 
-import numpy as np
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
 import tokenizers
 
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import NO_INTS, Ints
+from tokviz.core.tokenizer import FEW, Ids
+from tokviz.formats.hf.definition import definition_text
 from tokviz.formats.json_file import Json
 from tokviz.i18n import _
+
+if TYPE_CHECKING:
+    from tokviz.core.offsets import Ints
 
 VERSION: str = tokenizers.__version__
 COMPILES = hasattr(tokenizers.Tokenizer, "compile")
@@ -28,12 +34,14 @@ class EngineError(Exception):
 class JsonEngine:
     """Truncation and padding are off, whatever the definition says."""
 
-    def __init__(self, definition: str | Json) -> None:
+    def __init__(self, definition: Json, file: Path | None = None) -> None:
+        """From a `file` that holds the very same definition, it is spared two copies of the text."""
         self._lock = Lock()
         with _Guard():
-            engine = tokenizers.Tokenizer.from_str(
-                definition if isinstance(definition, str) else json.dumps(definition)
-            )
+            if file and COMPILES:  # 0.23 cannot take every path.
+                engine = tokenizers.Tokenizer.from_file(file)
+            else:
+                engine = tokenizers.Tokenizer.from_str(definition_text(definition))
             if COMPILES:
                 engine = engine.compile()
                 added = engine.added_tokens
@@ -45,21 +53,30 @@ class JsonEngine:
         #: The library numbers added tokens itself, so these can differ from the IDs in the file.
         self.added_ids: dict[str, int] = {token.content: token_id for token_id, token in added.items()}
 
-    def encode(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ints:
-        return self._run(text, parse_special, add_special)
+    def encode(self, text: str, parse_special: bool = True) -> Ints:
+        import numpy as np
+
+        return np.asarray(self.ids(text, parse_special), np.int32)
+
+    def ids(self, text: str, parse_special: bool) -> Ids:
+        return self._run(text, parse_special)
+
+    def token_of(self, token_id: int) -> str | None:
+        token: str | None = self._engine.id_to_token(token_id)
+        return token
 
     def added_around(self, samples: Iterable[str]) -> tuple[list[int], list[int]]:
         """A post-processor puts fixed IDs around a text; a sample shows which go on which side."""
-        around = self._run("", add_special=True).tolist()
+        around = list(self._run("", add_special=True))
         for sample in samples if around else []:
             with contextlib.suppress(EngineError):
-                body = self._run(sample).tolist()
+                body = list(self._run(sample))
                 if body and not set(body) & set(around):
-                    split = self._run(sample, add_special=True).tolist().index(body[0])
+                    split = list(self._run(sample, add_special=True)).index(body[0])
                     return around[:split], around[split:]
         return around, []
 
-    def _run(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ints:
+    def _run(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ids:
         with _Guard():
             if COMPILES:
                 encoding = self._engine.encode(
@@ -69,11 +86,15 @@ class JsonEngine:
                     padding=None,
                     truncation=None,
                 )
-                return np.from_dlpack(encoding.ids_dlpack).astype(np.int32) if len(encoding) else NO_INTS
-            with self._lock:  # In 0.23 the switch is state, and only batch calls release the GIL.
-                self._engine.encode_special_tokens = not parse_special
-                (encoding,) = self._engine.encode_batch_fast([text], add_special_tokens=add_special)
-            return np.array(encoding.ids, np.int32)
+            else:
+                with self._lock:  # In 0.23 the switch is state, and only batch calls release the GIL.
+                    self._engine.encode_special_tokens = not parse_special
+                    (encoding,) = self._engine.encode_batch_fast([text], add_special_tokens=add_special)
+            if len(encoding) <= FEW:
+                return list(encoding.ids)
+            import numpy as np
+
+            return np.array(np.from_dlpack(encoding.ids_dlpack) if COMPILES else encoding.ids, np.int32)
 
     def decode(self, ids: list[int]) -> str:
         with _Guard():

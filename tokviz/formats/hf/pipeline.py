@@ -9,6 +9,7 @@ from tokviz.formats.json_file import Json
 from tokviz.formats.patterns import GPT2_PATTERN, describe_pattern
 from tokviz.i18n import N_, _
 
+DROP_WHITE_SPACE = ("Whitespace", "WhitespaceSplit", "BertPreTokenizer")
 _RULES = {
     "BertNormalizer": N_("Clean up, and set Chinese characters apart"),
     "Lowercase": N_("Lower case"),

@@ -5,16 +5,16 @@ a model with one token a byte and no merges, whose IDs spell out exactly what re
 """
 
 import re
+from array import array
 from collections.abc import Callable
 from functools import cache
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from tokviz.core.alphabet import BYTE_ALPHABET, byte_piece, to_stored
-from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Piece
+from tokviz.core.tokenizer import Ids
 from tokviz.formats.hf.engine import COMPILES, EngineError, JsonEngine
 from tokviz.formats.hf.parts import components, sequence_of
 from tokviz.formats.json_file import Json
@@ -22,9 +22,9 @@ from tokviz.formats.json_file import Json
 _WORD_END = "\U0010fffe\U0010ffff"  # Noncharacters.
 
 
-def open_engine(definition: Json, text: str | None = None) -> JsonEngine:
+def open_engine(definition: Json, file: Path | None = None) -> JsonEngine:
     try:
-        return JsonEngine(text or definition)
+        return JsonEngine(definition, file)
     except EngineError:
         if not COMPILES or len(list(components(definition.get("pre_tokenizer")))) < 2:
             raise
@@ -41,11 +41,10 @@ class StagedEngine(JsonEngine):
         self._front = Probe(definition.get("added_tokens") or [], self.added_ids, normalizers, [])
         self._splitters = [_splitter(part) for part in components(definition["pre_tokenizer"])]
 
-    def encode(self, text: str, parse_special: bool = True, add_special: bool = False) -> Ints:
-        assert not add_special, "ask added_around"
+    def ids(self, text: str, parse_special: bool) -> Ids:
         encode_word = cache(lambda word: self._model.encode(word).tolist())
         splitters = [cache(split) for split in self._splitters]
-        ids: list[int] = []
+        ids = array("i")
         for index, piece in enumerate(self._front.run(text, parse_special)):
             if piece.token_id is not None:
                 ids.append(piece.token_id)
@@ -56,8 +55,8 @@ class StagedEngine(JsonEngine):
                 parts = [split(word, at_start and not number) for number, word in enumerate(words)]
                 at_start = at_start and bool(parts and parts[0].keeps_start)
                 words = [word for part in parts for word in part.words]
-            ids += chain.from_iterable(map(encode_word, words))
-        return np.array(ids, np.int32)
+            ids.extend(chain.from_iterable(map(encode_word, words)))
+        return ids
 
 
 class _Split(NamedTuple):

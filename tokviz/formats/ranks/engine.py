@@ -1,30 +1,35 @@
 """Byte-level BPE from a table of ranks, run by tiktoken."""
 
+from __future__ import annotations
+
+import re
 import unicodedata
+from array import array
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
-import numpy as np
-import regex
 import tiktoken
 
 from tokviz.core.added_tokens import AddedToken, TokenCutter
 from tokviz.core.alphabet import Spelling, to_stored
 from tokviz.core.counter import About
-from tokviz.core.offsets import Ints
 from tokviz.core.pipeline import Phase, Piece, Stage
-from tokviz.core.replay.bpe import RankBpe
-from tokviz.core.replay.model import Model
-from tokviz.core.spans.alignment import Aligner
-from tokviz.core.spans.matching import Unknown
-from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import Kind, Vocabulary
-from tokviz.formats.patterns import describe_pattern
+from tokviz.core.segments import FOLLOWERS, seam_pattern
+from tokviz.core.tokenizer import FEW, Ids, Tokenizer
+from tokviz.formats.patterns import WORD_PATTERNS, describe_pattern
 from tokviz.i18n import _
 
-_SHORT = 10_000
+if TYPE_CHECKING:
+    import regex
+
+    from tokviz.core.replay.model import Model
+    from tokviz.core.spans.alignment import Aligner
+    from tokviz.core.vocabulary import Vocabulary
+
+_LOOKING_AHEAD = r"|\s+(?!\S)|\s+"
 
 
 class RankTokenizer(Tokenizer):
@@ -44,20 +49,12 @@ class RankTokenizer(Tokenizer):
         tokens = {text: AddedToken(token_id, text) for text, token_id in special_ids.items()}
         tokens |= {token.content: token for token in added}
         special_ids = {text: token.id for text, token in tokens.items()}
-        lent = dict(ranks)
-        self._engine = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=lent, special_tokens=special_ids)
-        lent.clear()  # tiktoken makes its own copy, and would keep this one only to be pickled.
-        size = max(max(ranks.values()), max(special_ids.values(), default=0)) + 1
-        stored, pieces, kinds = [""] * size, [b""] * size, [Kind.UNASSIGNED] * size
-        for piece, rank in ranks.items():
-            stored[rank], pieces[rank], kinds[rank] = to_stored(piece), piece, Kind.NORMAL if piece else Kind.UNUSED
-        for text, token in reversed(tokens.items()):
-            if ranks.get(text.encode()) != token.id:
-                stored[token.id], pieces[token.id] = text, text.encode()
-                kinds[token.id] = Kind.SPECIAL if token.special else Kind.ADDED
-        vocabulary = Vocabulary(stored, pieces, kinds, Spelling(byte_level=True))
-        super().__init__(replace(about, format=about.format or _("rank file"), algorithm="BPE"), vocabulary)
-        self.added_tokens = sorted(tokens.values(), key=lambda token: token.id)
+        self._engine = tiktoken.Encoding(
+            "", pat_str=_grouped(pattern), mergeable_ranks=ranks, special_tokens=special_ids
+        )
+        self._engine._mergeable_ranks = {}  # tiktoken makes its own copy, and would keep ours only to be pickled.
+        about = replace(about, format=about.format or _("rank file"), algorithm="BPE")
+        super().__init__(about, partial(_build_vocabulary, ranks, list(tokens.values())), tokens.values())
         self.composes = composes
         self._pattern = pattern
         self._openings = {text[:2] for text in special_ids}
@@ -65,18 +62,19 @@ class RankTokenizer(Tokenizer):
         self._cuts_itself = not added
         self._verbatim = self._cuts_itself and not composes
 
-    def _encode(self, text: str, parse_special: bool) -> Ints:
+    def _encode(self, text: str, parse_special: bool) -> Ids:
+        composed, engine = self._compose(text), self._engine
         # Handing over Llama 4's 2,048 special tokens takes a hundred times as long as encoding a word.
-        may_have_special = parse_special and (len(text) > _SHORT or any(map(self._compose(text).count, self._openings)))
-        allowed = self._engine.special_tokens_set if may_have_special else set()
+        may_have_special = parse_special and any(map(composed.__contains__, self._openings))
+        allowed = engine.special_tokens_set if may_have_special else set()
         try:
-            if self._cuts_itself:
-                ids = self._engine.encode_to_numpy(self._compose(text), allowed_special=allowed, disallowed_special=())
-                return ids.astype(np.int32)
-            encode = self._engine.encode_ordinary
-            cut = self._cutter.cut(self._compose(text), parse_special)
-            runs = (encode(part) if token_id is None else [token_id] for part, token_id in cut)
-            return np.fromiter(chain.from_iterable(runs), np.int32)
+            if not self._cuts_itself:
+                cut = self._cutter.cut(composed, parse_special)
+                runs = (engine.encode_ordinary(part) if token_id is None else [token_id] for part, token_id in cut)
+                return array("i", chain.from_iterable(runs))
+            if len(text) <= FEW:
+                return engine.encode(composed, allowed_special=allowed, disallowed_special=())
+            return engine.encode_to_numpy(composed, allowed_special=allowed, disallowed_special=()).view("int32")
         except (KeyboardInterrupt, SystemExit, MemoryError):
             raise
         except BaseException:  # tiktoken 0.14's regex overflows its stack on a million spaces, at times as a panic.
@@ -85,13 +83,14 @@ class RankTokenizer(Tokenizer):
     def _compose(self, text: str) -> str:
         return unicodedata.normalize("NFC", text) if self.composes else text
 
-    def _encode_word_by_word(self, words: list[Piece]) -> Ints:
+    def _encode_word_by_word(self, words: list[Piece]) -> Ids:
         distinct = {word.text for word in words if word.token_id is None}
         encoded = {word: self._engine._encode_single_piece(word) for word in distinct}
-        ids: list[int] = []
-        for word in words:
-            ids += encoded[word.text] if word.token_id is None else [word.token_id]
-        return np.array(ids, np.int32)
+        runs = (encoded[word.text] if word.token_id is None else [word.token_id] for word in words)
+        return array("i", chain.from_iterable(runs))
+
+    def _find_seam(self) -> re.Pattern[str] | None:
+        return seam_pattern(FOLLOWERS, self.added_tokens, "") if self._pattern in WORD_PATTERNS else None
 
     def stages(self, text: str, parse_special: bool) -> list[Stage]:
         composed = self._compose(text)
@@ -109,6 +108,8 @@ class RankTokenizer(Tokenizer):
 
     @cached_property
     def _splitter(self) -> regex.Pattern[str]:
+        import regex
+
         # In Rust `$` is the very end; in Python it also matches before a final line feed.
         # Only version 1 of `regex` knows `&&` in a class.
         return regex.compile(self._pattern.replace("+$", r"+\Z"), regex.V1 if "&&" in self._pattern else regex.V0)
@@ -118,10 +119,36 @@ class RankTokenizer(Tokenizer):
         return TokenCutter(self.added_tokens)
 
     def _build_model(self) -> Model:
+        from tokviz.core.replay.bpe import RankBpe
+
         return RankBpe(self.vocabulary)
 
     def _build_aligner(self) -> Aligner:
+        from tokviz.core.spans.alignment import Aligner
+        from tokviz.core.spans.matching import Unknown
+
         return Aligner(self.vocabulary, self._compose if self.composes else None, Unknown.CHARACTER)
+
+
+def _grouped(pattern: str) -> str:
+    """The same pattern, but tiktoken tries all the alternatives that do not look ahead in one pass: 40% sooner."""
+    is_known = pattern in WORD_PATTERNS and pattern.endswith(_LOOKING_AHEAD)
+    return f"(?:{pattern.removesuffix(_LOOKING_AHEAD)}){_LOOKING_AHEAD}" if is_known else pattern
+
+
+def _build_vocabulary(ranks: dict[bytes, int], tokens: list[AddedToken]) -> Vocabulary:
+    from tokviz.core.vocabulary import Kind, Vocabulary
+
+    size = max(max(ranks.values()), *(token.id for token in tokens), 0) + 1
+    pieces, kinds, normal = [b""] * size, [Kind.UNASSIGNED] * size, Kind.NORMAL
+    for piece, rank in ranks.items():
+        pieces[rank], kinds[rank] = piece, normal if piece else Kind.UNUSED
+    stored = list(map(to_stored, pieces))
+    for token in reversed(tokens):
+        if ranks.get(token.content.encode()) != token.id:
+            stored[token.id], pieces[token.id] = token.content, token.content.encode()
+            kinds[token.id] = Kind.SPECIAL if token.special else Kind.ADDED
+    return Vocabulary(stored, pieces, kinds, Spelling(byte_level=True))
 
 
 _UNASSIGNED = "\U0010ffff"

@@ -54,7 +54,7 @@ def open_ranks(data: bytes, name: str, about: About, pattern_name: str, family_n
         raise UnknownRanks(message.format(name=name))
     special_ids, splitting = special_ids_of(family), PATTERNS[family["pattern"]]
     known = _known_ids(about, ranks) | special_ids
-    size = max([*ranks.values(), *special_ids.values()]) + 1
+    size = max([max(ranks.values()), *special_ids.values()]) + 1
     ordinary = {rank: piece for piece, rank in ranks.items()} if about.config else {}
     added = [
         token._replace(id=ranks.get(token.content.encode(), token.id))

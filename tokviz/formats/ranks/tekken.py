@@ -8,7 +8,7 @@ import regex
 from tokviz.core.counter import About
 from tokviz.core.errors import TokvizError
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.core.vocabulary import MAX_IDS
+from tokviz.formats.detection import MAX_IDS
 from tokviz.formats.json_file import Json
 from tokviz.formats.patterns import RANK_TABLE
 from tokviz.formats.ranks.engine import RankTokenizer

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import surrogate_notice
+from tokviz.core.utf8 import surrogate_notice
 from tokviz.i18n import _
 from tokviz.system.text_file import WINDOW_LIMIT
 from tokviz.ui.editing import stand_ins

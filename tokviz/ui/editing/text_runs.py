@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.core.offsets import NO_INTS, Ints, OffsetMap, encode_text
+from tokviz.core.offsets import NO_INTS, Ints, OffsetMap
+from tokviz.core.utf8 import encode_text
 from tokviz.ui.editing import stand_ins
 
 RUN = 16_384  # UTF-16 units. No call over a run keeps the GIL, or the UI thread, for much more than a millisecond.

@@ -19,7 +19,6 @@ def run(
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     require_display()
     gc.disable()  # Imports leave no garbage to look for, and from then on the session decides when to collect.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread a core, for work that never comes.
     try:
         from tokviz.ui.startup import session
     except ImportError as error:

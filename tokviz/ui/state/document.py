@@ -86,10 +86,12 @@ class Document(QObject):
                 self.job.start(partial(_count, snapshot, counter), partial(self._show, None), after_paint=True)
             return
 
+        earlier = self._placement.result if self._placement else None
+
         def work(progress: Progress) -> Placement:
             text = snapshot.text()
             progress.check()
-            result = tokenizer.tokenize(text, *options)
+            result = tokenizer.tokenize(text, *options, earlier=earlier)
             progress.check()
             return Placement(result, snapshot.offsets())
 

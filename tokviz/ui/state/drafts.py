@@ -19,7 +19,7 @@ from typing import Any
 from PySide6.QtCore import QLockFile
 
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text
+from tokviz.core.utf8 import encode_text
 from tokviz.system.paths import rename_damaged, settings_dir, write_file
 from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.state.saved_file import SavedFile

@@ -10,9 +10,9 @@ from tokviz.analysis.compare.equivalence.examples import Cause, Example, Pair, S
 from tokviz.analysis.compare.equivalence.inputs import Family, families
 from tokviz.analysis.compare.equivalence.merges import ChangedMerge, Merges
 from tokviz.analysis.compare.equivalence.stages import ChangedStage, changed_stages
-from tokviz.core.offsets import encode_text
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.utf8 import encode_text
 from tokviz.formats.gguf.characters import is_newer
 from tokviz.i18n import _
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from tokviz.analysis.requests.conversation import (
     Call,
@@ -110,12 +111,17 @@ def _encode_plain(tokenizer: Tokenizer, text: str) -> Ints:
     """In a message, <think> and its like are ordinary text, though the tokenizer alone always matches them."""
     ids = tokenizer.tokenize(text, False, False).ids
     is_added = tokenizer.vocabulary.kind_codes[ids] == KINDS.index(Kind.ADDED)
+    assert isinstance(tokenizer, JsonTokenizer)
     return _without_added_tokens(tokenizer).encode(text) if is_added.any() else ids
 
 
-@lru_cache(maxsize=1)
+_PLAIN_ENGINES: WeakKeyDictionary[JsonTokenizer, JsonEngine] = WeakKeyDictionary()
+
+
 def _without_added_tokens(tokenizer: JsonTokenizer) -> JsonEngine:
-    return JsonEngine(tokenizer.definition | {"added_tokens": []})
+    if tokenizer not in _PLAIN_ENGINES:
+        _PLAIN_ENGINES[tokenizer] = JsonEngine(tokenizer.definition | {"added_tokens": []})
+    return _PLAIN_ENGINES[tokenizer]
 
 
 def _role(message: Message) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 
-from tokviz.analysis.prompt.folders import FolderCount, Node, Reason, Skipped, count_folder
+from tokviz.analysis.many_texts import Reason
+from tokviz.analysis.prompt.folders import FolderCount, Node, Skipped, count_folder
 from tokviz.core.display import terminal_safe
 from tokviz.i18n import N_, _, ngettext
 from tokviz.ui.kit.basics import ElidedLabel, Lazy, button, card, column, holder, paragraph

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.analysis.budget.terms import Terms, terms_of
 from tokviz.core.counter import Counter
-from tokviz.core.offsets import encode_text
 from tokviz.core.progress import Progress
+from tokviz.core.utf8 import encode_text
 from tokviz.i18n import _, ngettext
 from tokviz.ui.editing.text_runs import Snapshot
 from tokviz.ui.kit.basics import row

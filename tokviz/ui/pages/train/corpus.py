@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
 from tokviz.core.display import isolated, shorten, visible
-from tokviz.core.offsets import encode_text, surrogate_notice
+from tokviz.core.utf8 import encode_text, surrogate_notice
 from tokviz.i18n import _, ngettext
 from tokviz.system.text_file import ENCODINGS, TextFile
 from tokviz.ui.editing.exact_edit import ExactEdit

@@ -12,9 +12,9 @@ from tokviz.analysis.replay.excerpt import text_to_show
 from tokviz.analysis.training.trained import Trained
 from tokviz.core.counter import Counter
 from tokviz.core.errors import TokvizError
-from tokviz.core.offsets import encode_text
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.utf8 import encode_text
 from tokviz.export.slides.deck import Deck, Guess, check_exportable
 from tokviz.export.slides.decks import text_deck
 from tokviz.export.slides.html_page import slides_html

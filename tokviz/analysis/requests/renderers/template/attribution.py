@@ -14,8 +14,9 @@ import numpy as np
 from tokviz.analysis.requests.conversation import Conversation, Message
 from tokviz.analysis.requests.prompt import Owner, Prompt, tool_owner
 from tokviz.analysis.requests.renderers.template.inputs import MARK, Rendering, Tracer, tool_for
-from tokviz.core.offsets import Ints, Mask, code_points, count_before, encode_text
+from tokviz.core.offsets import Ints, Mask, code_points, count_before
 from tokviz.core.tokenization import Tokenization
+from tokviz.core.utf8 import encode_text
 from tokviz.core.vocabulary import Kind
 from tokviz.formats.config import token_text
 

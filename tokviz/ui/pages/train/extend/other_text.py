@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tokviz.analysis.extend.report import OtherText
-from tokviz.core.offsets import encode_text
+from tokviz.core.utf8 import encode_text
 from tokviz.i18n import _
 from tokviz.system.text_file import TextFile
 from tokviz.ui.kit import files
