@@ -4,6 +4,7 @@ import os
 
 import pytest
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import kill, quit_window, settle
 from tokviz.ui.kit import jobs
@@ -27,13 +28,19 @@ def _empty_the_clipboard(qapp):
     QGuiApplication.clipboard().clear()
 
 
+def _clear_focus(_window):
+    """The application never destroys its window, but the tests do. `basics.discard` gives the reason."""
+    if focused := QApplication.focusWidget():
+        focused.clearFocus()
+
+
 @pytest.fixture
 def launch(qtbot, load):
     """Opens the real window. Only the reading of DeepSeek's file is shared between tests."""
 
     def launch(**start):
         window = open_window(Start(**start))
-        qtbot.addWidget(window)
+        qtbot.addWidget(window, before_close_func=_clear_focus)
         window.services.library.keep(load("deepseek-v4"))
         window.resize(1280, 820)
         with qtbot.waitActive(window):

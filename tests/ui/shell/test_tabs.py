@@ -7,7 +7,7 @@ import weakref
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTabBar, QWidgetItem
+from PySide6.QtWidgets import QApplication, QDialog, QTabBar, QWidgetItem
 from shiboken6 import Shiboken
 
 from tests.faulty import write_tokenizer
@@ -28,6 +28,7 @@ from tests.ui.driver import (
     type_in,
 )
 from tokviz.system.paths import settings_dir, settings_file
+from tokviz.ui.kit import memory
 from tokviz.ui.state import library
 
 
@@ -178,3 +179,29 @@ def test_many_tabs_do_not_widen_the_window_and_only_ten_saved_ones_can_be_reopen
     for tab in list(window.tabs.open):
         window.tabs.close_tab(tab)
     assert [draft.title for draft in window.tabs.closed] == [path.name for path in paths[2:]]
+
+
+def test_a_tab_that_closes_with_the_focus_in_its_details_can_be_followed_by_a_zoom(window):
+    add(window, "hello")
+    tab = window.tab
+    tab.show_details()
+    tab.findChild(QDialog).close()
+    settle()  # The offscreen platform now activates it, as a slow window manager may.
+    assert isinstance(QApplication.focusWidget().window(), QDialog)
+    window.tabs.close_tab(tab)
+    assert QApplication.focusWidget() is None or QApplication.focusWidget().window() is window
+    settle()
+    window.zoom_by(1)
+    window.zoom_by(-1)
+
+
+def test_a_model_is_let_go_once_nothing_uses_it_and_two_others_have_followed(window, tmp_path):
+    def pick_new(name):
+        pick(window.picker, str(write_tokenizer(tmp_path / name)))
+        return weakref.ref(window.tab.state.tokenizer)
+
+    in_first_tab = pick_new("kept")
+    add(window, "hello")
+    picked = [pick_new(name) for name in ("one", "two", "three")]
+    memory._collect()
+    assert [each() is not None for each in (in_first_tab, *picked)] == [True, False, True, True]

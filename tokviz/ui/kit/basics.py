@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
@@ -120,8 +121,16 @@ def column(*items: Item, spacing: int = 8, margin: int = 0, grow: Item = None) -
 def clear(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
+            discard(widget)
+
+
+def discard(widget: QWidget) -> None:
+    """If a widget dies with the focus inside, Qt 6.12 keeps a pointer to it, and crashes at the next restyling."""
+    widget.hide()
+    focused = QApplication.focusWidget()
+    if focused and focused in widget.findChildren(type(focused)):  # Hiding leaves it in a dialog of the widget's.
+        focused.clearFocus()
+    widget.deleteLater()
 
 
 def holder(layout: QLayout) -> QWidget:

@@ -28,7 +28,7 @@ class Theme(QObject):
         self._base = QApplication.font()
         self._base.setFamilies([self._base.family(), *_FALLBACKS])
         self._base.setPointSizeF(max(self._base.pointSizeF(), 10))
-        signs = QFontDatabase.addApplicationFont(str(resource("signs.ttf")))  # packaging/sign_font.py says why.
+        signs = QFontDatabase.addApplicationFont(str(resource("signs.ttf")))  # packaging/tools/sign_font.py says why.
         self._signs = QFontDatabase.applicationFontFamilies(signs)
         QApplication.setStyle("Fusion")
         QApplication.setFont(self._base)

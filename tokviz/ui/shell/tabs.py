@@ -12,8 +12,9 @@ from tokviz.core.errors import TokvizError
 from tokviz.i18n import _
 from tokviz.system.text_file import TextFile
 from tokviz.ui.editing.text_runs import Snapshot
-from tokviz.ui.kit.basics import STRETCH, button, column, row
+from tokviz.ui.kit.basics import STRETCH, button, column, discard, row
 from tokviz.ui.kit.jobs import Job
+from tokviz.ui.kit.memory import collect_soon
 from tokviz.ui.kit.tab_bar import TabBar
 from tokviz.ui.shell.tab import Tab
 from tokviz.ui.state.drafts import Draft, DraftFolder, new_key
@@ -136,7 +137,8 @@ class Tabs(QWidget):
         tab.hide()
         self._show_current()
         for gone in (tab, tab.progress):  # Last: PySide never frees an object that is looked up after this call.
-            gone.deleteLater()
+            discard(gone)
+        collect_soon()
 
     def reopen(self, closed: Draft | None = None) -> None:
         """By default, the tab that was closed last."""

@@ -27,8 +27,8 @@ from tokviz.core.errors import TokvizError
 from tokviz.i18n import _, language
 from tokviz.system.paths import resource, write_file
 from tokviz.ui.kit import jobs
+from tokviz.ui.kit.memory import manage_memory
 from tokviz.ui.shell.window import Window
-from tokviz.ui.startup.memory import manage_memory
 from tokviz.ui.startup.override_guard import guard_overrides
 from tokviz.ui.state.requests import OpenFile, Pasted, UseTokenizer
 from tokviz.ui.state.settings import Settings, SettingsFile

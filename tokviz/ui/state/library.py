@@ -3,6 +3,7 @@
 from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,9 +12,10 @@ from tokviz.core.errors import NoVocabularyError
 from tokviz.core.progress import Progress
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources import catalog
+from tokviz.ui.kit.memory import collect_soon
 from tokviz.ui.state.settings import Settings
 
-_KEPT_LOADED = 7  # The most that the Compare page shows, and one.
+_KEPT_LOADED = 2  # Even if nothing uses them, so that going back to the model before takes no time.
 _REMEMBERED = 30
 _RECENT = 4
 
@@ -32,7 +34,8 @@ class Library(QObject):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
-        self._loaded: dict[str, Counter] = {}  # The most recently used last.
+        self._loaded: WeakValueDictionary[str, Counter] = WeakValueDictionary()
+        self._latest: list[Counter] = []
         self._lock = Lock()
 
     def load(self, source: str, progress: Progress, afresh: bool = False) -> Counter:
@@ -41,7 +44,11 @@ class Library(QObject):
 
         entry = catalog.resolve(source)
         counter = None if afresh and not entry else self._loaded.get(entry.name if entry else source)
-        return self.keep(counter or load_counter(source, progress))
+        if counter is None:
+            counter = load_counter(source, progress)
+            if isinstance(counter, Tokenizer):
+                len(counter.vocabulary)  # It is built on first use, which must not be the UI thread's.
+        return self.keep(counter)
 
     def load_tokenizer(self, source: str, progress: Progress, afresh: bool = False) -> Tokenizer:
         if not isinstance(counter := self.load(source, progress, afresh), Tokenizer):
@@ -54,10 +61,10 @@ class Library(QObject):
 
     def keep(self, counter: Counter) -> Counter:
         with self._lock:
-            self._loaded.pop(counter.about.source, None)
+            if counter not in self._latest:
+                collect_soon()
             self._loaded[counter.about.source] = counter
-            if len(self._loaded) > _KEPT_LOADED:
-                del self._loaded[next(iter(self._loaded))]
+            self._latest = [counter, *(each for each in self._latest if each is not counter)][:_KEPT_LOADED]
         return counter
 
     @property

@@ -16,6 +16,7 @@ from tokviz.ui.kit.basics import (
     ElidedLabel,
     button,
     column,
+    discard,
     holder,
     paragraph,
     row,
@@ -159,8 +160,7 @@ class Rows(QWidget):
             each.tokens.set_hover(NOTHING)
         for gone in before.values():
             gone.tokens.set_result(None)
-            gone.hide()
-            gone.deleteLater()
+            discard(gone)
         self.pointed.emit(None)
 
     def scroll_to(self, position: int | None = None, origin: TokenizerRow | None = None) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from tokviz.ui.kit.basics import column, set_role, splitter, state_from_text
+from tokviz.ui.kit.basics import column, discard, set_role, splitter, state_from_text
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.pages.page import Page
 from tokviz.ui.pages.text.footer import Footer
@@ -344,4 +344,4 @@ class TextPage(Page):
             self._columns.show()
             self.footer.show_text()
             self.draft_changed.emit()
-            folder.deleteLater()
+            discard(folder)

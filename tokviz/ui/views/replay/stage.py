@@ -23,7 +23,7 @@ from tokviz.i18n import _
 from tokviz.system.paths import saving, write_file
 from tokviz.ui.kit import files
 from tokviz.ui.kit.banner import Banner
-from tokviz.ui.kit.basics import column, holder, row
+from tokviz.ui.kit.basics import column, discard, holder, row
 from tokviz.ui.kit.jobs import Job
 from tokviz.ui.kit.progress_strip import ProgressStrip
 from tokviz.ui.state.requests import OnStage
@@ -93,7 +93,7 @@ class Stage(QWidget):
         """An export goes on to its end."""
         self._loading.cancel()
         self._building.cancel()
-        self.deleteLater()
+        discard(self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """These keys mean something else on a control."""
