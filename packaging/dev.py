@@ -47,17 +47,20 @@ OLD_TOKENIZERS = "0.23.3"
 # What the tests compare models' folders with. It goes beside that version, with what it needs and .venv lacks.
 ORACLE = ["transformers", "annotated-doc", "kernels", "safetensors", "shellingham", "typer"]
 OLD_TOKENIZERS_FOLDER = ENVIRONMENT / "old-tokenizers"
+# Other engines, which only the benchmark runs.
+PEERS = ["fastokens", "gigatoken", "awkward", "awkward-cpp"]
+PEERS_FOLDER = ENVIRONMENT / "peers"
 NO_TESTS_SELECTED = 5  # An exit status of pytest's.
 # A file stays on one worker, because its tests share the vocabularies that they load.
 WORKERS = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 
-# Commands that are a script in this folder, run inside the environment.
+# Commands that are a script under this folder, run inside the environment.
 SCRIPTS = {
-    "wheel": "build_wheel.py",
-    "bundle": "build_bundle.py",
-    "benchmark": "benchmark.py",
-    "screenshots": "screenshots.py",
-    "translate": "translate.py",
+    "wheel": "build/build_wheel.py",
+    "bundle": "build/build_bundle.py",
+    "benchmark": "benchmark/run.py",
+    "screenshots": "tools/screenshots.py",
+    "translate": "tools/translate.py",
 }
 
 # Debian's package, and the library in it that Qt loads.
@@ -283,14 +286,20 @@ def prepare_environment(with_tools: bool) -> None:
         write_stamp("tools", inputs)
 
 
+def pins_of(names: list[str]) -> list[str]:
+    return [line for line in CONSTRAINTS.read_text(encoding="utf-8").splitlines() if line.split("==")[0] in names]
+
+
+def install_apart(folder: Path, packages: list[str]) -> None:
+    if read_stamp(folder.name) != " ".join(packages) or not folder.is_dir():
+        write_stamp(folder.name, "")
+        shutil.rmtree(folder, ignore_errors=True)
+        pip_install("--no-deps", "--target", folder, *packages)
+        write_stamp(folder.name, " ".join(packages))
+
+
 def prepare_old_tokenizers() -> None:
-    pins = [line for line in CONSTRAINTS.read_text(encoding="utf-8").splitlines() if line.split("==")[0] in ORACLE]
-    packages = [f"tokenizers=={OLD_TOKENIZERS}", *pins]
-    if read_stamp("old-tokenizers") != " ".join(packages) or not OLD_TOKENIZERS_FOLDER.is_dir():
-        write_stamp("old-tokenizers", "")
-        shutil.rmtree(OLD_TOKENIZERS_FOLDER, ignore_errors=True)
-        pip_install("--no-deps", "--target", OLD_TOKENIZERS_FOLDER, *packages)
-        write_stamp("old-tokenizers", " ".join(packages))
+    install_apart(OLD_TOKENIZERS_FOLDER, [f"tokenizers=={OLD_TOKENIZERS}", *pins_of(ORACLE)])
 
 
 def run(arguments: list[str]) -> int:
@@ -340,7 +349,8 @@ def script(name: str, arguments: list[str]) -> int:
     variables["TOKVIZ_TARGET_PYTHON"] = (name == "bundle" and newer_python()) or sys.executable
     if name == "benchmark":
         prepare_old_tokenizers()
-        variables["TOKVIZ_OLD_TOKENIZERS"] = str(OLD_TOKENIZERS_FOLDER)
+        install_apart(PEERS_FOLDER, pins_of(PEERS))
+        variables |= {"TOKVIZ_OLD_TOKENIZERS": str(OLD_TOKENIZERS_FOLDER), "TOKVIZ_PEERS": str(PEERS_FOLDER)}
     if name != "translate":
         prepare_system()
     return subprocess.call([str(PYTHON), str(ROOT / "packaging" / SCRIPTS[name]), *arguments], env=variables)

@@ -150,7 +150,9 @@ def test_a_script_gets_its_arguments_and_gives_its_status(dev, capfd, name):
     dev.prepare_system = lambda: None
     dev.PYTHON = sys.executable
     code = "import os, sys; print(sys.argv[1:], os.environ.get('TOKVIZ_OLD_TOKENIZERS')); sys.exit(7)"
-    (dev.ROOT / "packaging" / f"{name}.py").write_text(code, encoding="utf-8")
+    script = dev.ROOT / "packaging" / dev.SCRIPTS[name]
+    script.parent.mkdir()
+    script.write_text(code, encoding="utf-8")
     assert dev.main([name, "--only", "a b"]) == 7
     peer = dev.OLD_TOKENIZERS_FOLDER if name == "benchmark" else None
     assert capfd.readouterr().out.strip() == f"['--only', 'a b'] {peer}"

@@ -15,7 +15,7 @@ from PySide6.QtGui import QImageReader
 
 from tests.support import REPOSITORY
 
-PACKAGING = REPOSITORY / "packaging"
+PACKAGING = REPOSITORY / "packaging" / "build"
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
@@ -29,7 +29,7 @@ def test_every_requirement_is_pinned():
     def names(lines):
         return {re.match(r"[\w-]*", line)[0].lower().replace("_", "-") for line in lines}
 
-    pinned = names((PACKAGING / "constraints.txt").read_text(encoding="utf-8").splitlines())
+    pinned = names((PACKAGING.parent / "constraints.txt").read_text(encoding="utf-8").splitlines())
     assert names([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["dev"], "pyinstaller"]) - pinned == set()
 
 

@@ -13,7 +13,7 @@ from tests.support import REPOSITORY
 from tokviz import i18n
 from tokviz.system.paths import settings_file, write_file
 
-spec = importlib.util.spec_from_file_location("translate", REPOSITORY / "packaging" / "translate.py")
+spec = importlib.util.spec_from_file_location("translate", REPOSITORY / "packaging" / "tools" / "translate.py")
 translate = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(translate)
 REMEDY = "run: python packaging/dev.py translate"

@@ -49,7 +49,7 @@ def test_the_frame_needs_neither_numpy_nor_an_engine():
 
 def test_no_engine_is_imported_before_the_first_page_is_painted():
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    command = [sys.executable, str(REPOSITORY / "packaging" / "benchmark_start.py"), "tokviz"]
+    command = [sys.executable, str(REPOSITORY / "packaging" / "benchmark" / "start.py"), "tokviz"]
     for _fresh_and_then_with_a_draft in range(2):
         assert subprocess.check_output(command, env=environment, timeout=120).split() == [b"shown", b"complete"]
         (settings_dir() / "drafts").mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from tests.support import rank_file_content
 from tokviz.cli.gui import PAGES
 from tokviz.i18n import LANGUAGES
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 _CORPUS = "low lower lowest, new newer newest\n白日依山尽，黄河入海流。\n" * 20
 _REQUEST = '{"model": "deepseek-v4-pro", "messages": [{"role": "user", "content": "你好"}]}'
 

@@ -11,7 +11,7 @@ import smoke
 
 import tokviz
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 DIST = ROOT / "dist"
 
 

@@ -50,7 +50,7 @@ def main() -> None:
     font.setupNameTable(names | {"psName": "tokviz-signs", "version": "Version 1.0"})
     font.setupOS2(usWinAscent=1000, usWinDescent=200, fsType=0, ulUnicodeRange1=1, ulCodePageRange1=1)
     font.setupPost()
-    font.save(Path(__file__).resolve().parent.parent / "resources" / "signs.ttf")
+    font.save(Path(__file__).resolve().parents[2] / "resources" / "signs.ttf")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tokviz.ui.shell.window import Window
 from tokviz.ui.startup.session import Start, open_window, prepare_application, settle
 from tokviz.ui.state.requests import Look, OpenTool
 
-IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
 CHAT = {
     "model": "deepseek-v4-pro",
     "thinking": {"type": "disabled"},

@@ -12,7 +12,7 @@ from babel.messages.pofile import read_po, write_po
 from tokviz.i18n import LANGUAGES
 from tokviz.system.paths import write_file
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def source_messages() -> Catalog:

@@ -1,7 +1,6 @@
 """The figures that are taken through the real window, and their peers. Times are wall-clock milliseconds."""
 
 import gc
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmark_text import KB, MB, middle
+from commands import megabytes
+from corpus import KB, MB, middle
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtTest import QTest
@@ -297,7 +297,7 @@ def normalizing_stalls(corpus: str, source: str) -> dict[str, float]:
     path = bench.file(10 * MB)
     with bench.stalls.during("opening"):
         bench.open(path)
-    return bench.stalls.longest | {"peak": _peak_megabytes()}
+    return bench.stalls.longest | {"peak": megabytes("VmHWM")}
 
 
 def memory(corpus: str, size: int) -> dict[str, float]:
@@ -308,17 +308,10 @@ def memory(corpus: str, size: int) -> dict[str, float]:
     bench.go_to_middle()
     bench.repeat(map(bench.key, _TYPED))
     rest()
-    typing = _peak_megabytes()
+    typing = megabytes("VmHWM")
     bench.window.tab.show_page("compare")
     rest()
-    return {"typing": typing, "comparing": _peak_megabytes()}
-
-
-def _peak_megabytes() -> float:
-    """Only Linux tells the peak of a process that is still running."""
-    if sys.platform != "linux":
-        return float("nan")
-    return int(Path("/proc/self/status").read_text(encoding="utf-8").partition("VmHWM:")[2].split()[0]) / KB
+    return {"typing": typing, "comparing": megabytes("VmHWM")}
 
 
 class _Highlighter(QSyntaxHighlighter):

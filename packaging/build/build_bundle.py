@@ -28,7 +28,7 @@ def main() -> None:
             scratch / "work",
         ]
         print("Freezing", flush=True)
-        step(programs / "pyinstaller", *options, ROOT / "packaging" / "tokviz.spec", "--", scratch)
+        step(programs / "pyinstaller", *options, ROOT / "packaging" / "build" / "tokviz.spec", "--", scratch)
 
     # The environment is gone by now, so the app cannot lean on it.
     if sys.platform == "darwin":
@@ -40,7 +40,7 @@ def main() -> None:
         contents = app / "_internal"
         (contents / "licences").rename(app / "licences")
     if sys.platform == "linux":
-        shutil.copy(ROOT / "packaging" / "tokviz.desktop", app)
+        shutil.copy(ROOT / "packaging" / "build" / "tokviz.desktop", app)
         shutil.copy(ROOT / "resources" / "icons" / "tokviz.svg", app)
     smoke.check_resources(contents / "tokviz" / "_resources")
     smoke.check(programs, with_claude)

@@ -2,7 +2,7 @@
 
 import sysconfig
 from collections.abc import Iterator
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 from tokviz.system.text_file import read_text
@@ -66,6 +66,19 @@ def mixture(paths: list[Path]) -> tuple[bytes, int]:
     if len(data) < LARGEST:
         raise SystemExit(f"This Python's library gives only {len(data) / MB:.1f} MB of text. Name some text files too.")
     return data[:LARGEST], size
+
+
+def write_folder(folder: Path, corpus: Path, copies: int) -> Path:
+    """Files of 4 KB to 256 KB, as in a project."""
+    data = corpus.read_bytes()
+    for copy in range(copies):
+        (folder / str(copy)).mkdir(parents=True)
+        start, sizes = 0, cycle([4 * KB, 8 * KB, 4 * KB, 16 * KB, 32 * KB, 8 * KB, 64 * KB, 256 * KB])
+        while start < len(data):
+            size = next(sizes)
+            (folder / str(copy) / f"{start}.txt").write_bytes(part(data, start, size).encode())
+            start += size
+    return folder
 
 
 def part(data: bytes, start: int, size: int) -> str:

@@ -41,7 +41,7 @@ def refuse_gpl(names: Iterable[str]) -> None:
     if refused := sorted(name for name in names if is_refused(Path(name))):
         sys.exit(
             f"These are GPL-only, or not known to be LGPL: {', '.join(refused)}. Exclude them in "
-            "packaging/tokviz.spec. A Qt module that is under the LGPL may be listed in packaging/licensing.py."
+            "packaging/build/tokviz.spec. A Qt module that is under the LGPL may be listed in licensing.py, beside it."
         )
 
 
@@ -84,7 +84,7 @@ def _add_package(package: importlib.metadata.Distribution, folder: Path) -> str:
     }
     texts |= {Path(f"{text}.txt"): _TEXTS / f"{text}.txt" for text in _WITHOUT_TEXT.get(name, ())}
     if not texts:
-        sys.exit(f"{name} comes with no licence. Look it up, and add it to packaging/licensing.py.")
+        sys.exit(f"{name} comes with no licence. Look it up, and add it to packaging/build/licensing.py.")
     for path, source in texts.items():
         _copy(source, folder / name / path)
     (folder / name / "METADATA").write_text(package.read_text("METADATA") or "", encoding="utf-8")

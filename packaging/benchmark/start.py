@@ -1,4 +1,4 @@
-"""Prints a line at a window's first paint, and one when its page is painted: benchmark_start.py tokviz|empty."""
+"""Prints a line at a window's first paint, and one when its page is painted: start.py tokviz|empty."""
 
 import os
 import sys
