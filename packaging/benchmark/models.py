@@ -3,7 +3,7 @@
 import gc
 
 from commands import megabytes
-from window import Frames, rest
+from timing import Frames, rest
 
 from tokviz.ui.pages.text.page import TextPage
 from tokviz.ui.shell.window import Window

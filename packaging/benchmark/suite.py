@@ -72,9 +72,9 @@ class Benchmark:
         return self._probe("commands.tokviz", list(map(str, arguments)), cores)
 
     def _in_turns(self, turns: int, *measures: Callable[[], dict[str, float]]) -> list[dict[str, float]]:
-        """The medians of each measure. A shared machine can run at half its speed for the length of one process."""
+        """The least of each figure. A shared machine can run at half its speed for the length of one process."""
         results = zip(*([measure() for measure in measures] for _turn in range(turns)), strict=True)
-        return [{name: median(run[name] for run in runs) for name in runs[0]} for runs in results]
+        return [{name: min(run[name] for run in runs) for name in runs[0]} for runs in results]
 
     def _opening(self, name: str, size: int) -> float:
         return float(median(self._probe(name, self._corpus, size) for _run in range(3)))
@@ -103,7 +103,7 @@ class Benchmark:
     def pick(self) -> Iterator[Row]:
         for name, source in self._models.items():
             pick = partial(self._probe, "models.first_colours", source)
-            ours, bare = self._in_turns(5, pick, partial(self._probe, "commands.bare_load", _engine_file(source)))
+            ours, bare = self._in_turns(7, pick, partial(self._probe, "commands.bare_load", _engine_file(source)))
             yield within(f"Picking {name} to its colours", ours["time"], "bare load", bare["time"], 1.4)
 
     def idle(self) -> Iterator[Row]:
@@ -136,7 +136,7 @@ class Benchmark:
             two, one = self._in_turns(3, partial(count, small, cores=2), partial(count, small, cores=1))
             yield faster(f"A folder of 100 MB on two cores, {name}", two["time"], "one core", one["time"], 1.6)
             peak = count(large, cores=2)["peak"]
-            yield within(f"Peak memory for a folder of 1 GB, {name}", peak, "100 MB", two["peak"], 1.1, unit="MB")
+            yield within(f"Peak memory for a folder of 1 GB, {name}", peak, "100 MB", two["peak"], ABOUT, unit="MB")
 
     def growth(self) -> Iterator[Row]:
         files = [*self._sentencepiece_files, hub_file("google-t5/t5-small", "spiece.model")]

@@ -2,18 +2,18 @@
 
 import gc
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from commands import megabytes
 from corpus import KB, MB, middle
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSlider, QPlainTextEdit, QWidget
+from timing import Frames, Stalls, pause, rest
 
 import tokviz
 from tokviz.core.offsets import OffsetMap, code_points, positions
@@ -29,86 +29,8 @@ from tokviz.ui.state.requests import OpenTool
 
 _TYPED = "the quick brown fox jumps over a lazy dog"
 _KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.
-_PAGES = 8
-_PATIENCE = 300
+_PAGES = 4  # 10 KB has no more.
 CTRL = Qt.KeyboardModifier.ControlModifier
-
-
-def pause(seconds: float) -> None:
-    loop = QEventLoop()
-    timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(loop.quit)
-    timer.start(max(0, int(1000 * seconds)))
-    loop.exec()
-
-
-class Frames(QObject):
-    """Notes when a frame that repaints an editor has gone to the screen."""
-
-    def __init__(self, editor: QPlainTextEdit) -> None:
-        super().__init__(editor)
-        self._painted = False
-        self._wanted: Callable[[], object] | None = None
-        self._shown = 0.0
-        self._loop = QEventLoop()
-        self._viewport, self._window = editor.viewport(), editor.window()
-        self._viewport.installEventFilter(self)
-        self._window.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self._viewport:
-            self._painted |= event.type() == QEvent.Type.Paint
-        elif event.type() == QEvent.Type.UpdateRequest and self._wanted:
-            self._painted = False
-            watched.event(event)
-            if self._painted and self._wanted():
-                self._wanted, self._shown = None, time.perf_counter()
-                self._loop.quit()
-            return True
-        return False
-
-    def after(self, act: Callable[[], object], wanted: Callable[[], object] = lambda: True, due: float = 0) -> float:
-        """From the act to the first frame that is `wanted`. An act that was `due` earlier counts from then."""
-        pause(due - time.perf_counter())
-        start = min(time.perf_counter(), due) if due else time.perf_counter()
-        limit = QTimer(singleShot=True, interval=1000 * _PATIENCE)
-        limit.timeout.connect(self._loop.quit)
-        limit.start()
-        act()
-        self._wanted = wanted
-        self._loop.exec()
-        assert self._wanted is None, "the frame never came"
-        return 1000 * (self._shown - start)
-
-
-class Stalls:
-    """The longest wait of a timer that ought to fire every 2 ms, for each thing done."""
-
-    def __init__(self) -> None:
-        self.longest: dict[str, float] = {}
-        self._last = self._worst = 0.0
-        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
-
-    @contextmanager
-    def during(self, name: str) -> Iterator[None]:
-        self._last, self._worst = time.perf_counter(), 0.0
-        self._timer.start()
-        yield
-        rest()
-        self._timer.stop()
-        self.longest[name] = 1000 * self._worst
-
-    def _tick(self) -> None:
-        now = time.perf_counter()
-        self._last, self._worst = now, max(self._worst, now - self._last)
-
-
-def rest() -> None:
-    """Long enough for what follows a pause in typing: the saved draft, the font check, the findings, a collection."""
-    settle()
-    pause(2.2)
-    settle()
 
 
 class Bench:
@@ -192,7 +114,7 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     pages: dict[str, list[float]] = {"scroll": [], "page": [], "followed": []}
     colours, page_down = [], bench.key(Qt.Key.Key_PageDown)
     acts: dict[str, Callable[[], object]] = {"page": page_down, "followed": page_down, "scroll": scroll}
-    for name, act in [*acts.items()] * 2:
+    for name, act in [*acts.items()] * 3:
         bench.window.set_look("light", 1.0)  # It empties the views' caches, so no page is measured warm.
         bench.go_to_middle()
         pages[name] += bench.repeat([act] * _PAGES, name == "followed")

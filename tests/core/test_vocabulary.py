@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tokviz.core.alphabet import Spelling
+from tokviz.core.alphabet import BYTE_ALPHABET, Spelling
 from tokviz.core.errors import UnknownIdError
 from tokviz.core.vocabulary import Kind, Vocabulary
 
@@ -55,3 +57,11 @@ def test_sentencepiece_spelling():
     vocabulary = Vocabulary.from_stored(["<0xE4>", "▁a", "<a▁b>"], kinds, Spelling(space_mark="▁"), [0, -2, 0])
     assert vocabulary.pieces == [b"\xe4", b" a", "<a▁b>".encode()]
     assert vocabulary[1].score == -2
+
+
+@given(st.lists(st.one_of(st.text(BYTE_ALPHABET, max_size=4), st.text(max_size=3)), max_size=8), st.booleans())
+def test_entries_are_read_together_as_they_are_alone(stored, byte_level):
+    spelling = Spelling(byte_level, "▁")
+    vocabulary = Vocabulary.from_stored(stored, [Kind.NORMAL] * len(stored), spelling)
+    assert vocabulary.pieces == list(map(spelling.read, stored))
+    assert vocabulary.stored == [entry.stored for entry in vocabulary] == stored

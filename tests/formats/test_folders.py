@@ -52,7 +52,7 @@ def test_a_file_that_the_config_does_not_change_is_not_written_out_again(tmp_pat
     write(tmp_path, {"tokenizer_config.json": config | dict.fromkeys(["bos_token", "eos_token", "unk_token"], "<s>")})
     if engine.COMPILES:  # 0.23 is handed the text in any case.
         monkeypatch.setattr(engine, "definition_text", None)
-    monkeypatch.setattr("tokviz.formats.hf.definition.parse_values", None)
+    monkeypatch.setattr("tokviz.formats.hf.definition.table", None)
     assert opened(tmp_path, tokenizer_json=TOKENIZER_JSON).bare_ids("hell").tolist() == [HELL]
 
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import pytest
 
-from tokviz.core.errors import Cancelled, TokvizError
+from tokviz.core.errors import Cancelled, ChildFault, TokvizError
 from tokviz.core.progress import Progress
-from tokviz.system.child import ChildFault, run_in_child
+from tokviz.system.child import run_in_child
 
 
 def refuse(_progress):

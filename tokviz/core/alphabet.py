@@ -65,16 +65,3 @@ class Spelling:
         if self.space_mark:
             stored = stored.replace(self.space_mark, " ")
         return stored.encode(errors="replace")
-
-    def read_all(self, entries: list[str]) -> list[bytes]:
-        """`read` for each, but several times as fast for the two common spellings."""
-        if self.prefix or self.suffix:
-            return list(map(self.read, entries))
-        if not self.byte_level:
-            mark = self.space_mark or " "
-            return [stored.replace(mark, " ").encode(errors="replace") for stored in entries]
-        encode = codecs.charmap_encode
-        return [
-            data if len(data := encode(stored, "ignore", _BYTE_OF)[0]) == len(stored) else self.read(stored)
-            for stored in entries
-        ]

@@ -16,3 +16,7 @@ class NoVocabularyError(TokvizError):
 
 class Cancelled(Exception):
     """Raised inside long work when nobody wants its result any more."""
+
+
+class ChildFault(Exception):
+    """A fault of ours in a child process. Its message says where, and holds none of the user's text."""

@@ -11,10 +11,10 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from tokviz.core.alphabet import Spelling, byte_of_piece
+from tokviz.core.alphabet import BYTE_ALPHABET, Spelling, byte_of_piece
 from tokviz.core.display import readable
 from tokviz.core.errors import UnknownIdError
-from tokviz.core.offsets import Bytes, Ints, Mask, gather, positions, running_sum, starts_character
+from tokviz.core.offsets import Bytes, Ints, Mask, code_points, gather, positions, running_sum, starts_character
 from tokviz.i18n import N_, _
 
 
@@ -58,7 +58,8 @@ class Vocabulary:
         spelling: Spelling,
         scores: Sequence[float] | None = None,
     ) -> None:
-        self.stored = stored
+        self._joined_stored = "".join(stored)
+        self._stored_bounds = running_sum(np.fromiter(map(len, stored), np.int32))
         self.spelling = spelling
         self.scores = scores
         self.id_limit = len(stored)
@@ -91,7 +92,7 @@ class Vocabulary:
                 return spelling.read(piece)
             return piece.encode(errors="replace")
 
-        pieces, normal = spelling.read_all(stored), Kind.NORMAL
+        pieces, normal = _read_all(stored, spelling), Kind.NORMAL
         for token_id in [token_id for token_id, kind in enumerate(kinds) if kind is not normal]:
             pieces[token_id] = read(stored[token_id], kinds[token_id])
         return cls(stored, pieces, kinds, spelling, scores)
@@ -120,7 +121,8 @@ class Vocabulary:
             raise UnknownIdError(f"{message.format(id=index, last=self.id_limit - 1)} {remedy}")
         score = None if self.scores is None else float(self.scores[index])
         piece = self._joined[self.bounds.item(index) : self.bounds.item(index + 1)]
-        return Entry(index, self.stored[index], piece, self.kind_of(index), score)
+        stored = self._joined_stored[self._stored_bounds.item(index) : self._stored_bounds.item(index + 1)]
+        return Entry(index, stored, piece, self.kind_of(index), score)
 
     def kind_of(self, token_id: int) -> Kind:
         code: int = self.kind_codes.item(token_id)
@@ -137,8 +139,13 @@ class Vocabulary:
         return gather(self.buffer, self.bounds[ids], self.lengths[ids])
 
     @cached_property
+    def stored(self) -> list[str]:
+        """As objects these and the `pieces` take five times the room, and showing tokens does without them."""
+        return [self._joined_stored[start:end] for start, end in pairwise(self._stored_bounds.tolist())]
+
+    @cached_property
     def pieces(self) -> list[bytes]:
-        """Each entry's bytes. As objects they take five times the room, and showing tokens does without them."""
+        """Each entry's bytes."""
         return [self._joined[start:end] for start, end in pairwise(self.bounds.tolist())]
 
     @cached_property
@@ -168,3 +175,21 @@ class Vocabulary:
     def is_fragment(self) -> Mask:
         """Whether each entry holds bytes that are no whole character."""
         return np.array([len(piece.decode(errors="ignore").encode()) != len(piece) for piece in self.pieces], bool)
+
+
+def _read_all(entries: list[str], spelling: Spelling) -> list[bytes]:
+    """`spelling.read` for each, but several times as fast for the two common spellings."""
+    if spelling.prefix or spelling.suffix:
+        return list(map(spelling.read, entries))
+    if not spelling.byte_level:
+        mark = spelling.space_mark or " "
+        return [stored.replace(mark, " ").encode(errors="replace") for stored in entries]
+    alphabet = code_points(BYTE_ALPHABET)
+    byte_of = np.full(alphabet.max() + 2, -1, np.int16)  # The last stands for all beyond the alphabet.
+    byte_of[alphabet] = range(256)
+    values = byte_of.take(code_points("".join(entries)), mode="clip")
+    data, bounds = values.astype(np.uint8).tobytes(), running_sum(np.fromiter(map(len, entries), np.int32))
+    pieces = [data[start:end] for start, end in pairwise(bounds.tolist())]
+    for index in set((np.searchsorted(bounds, positions(values < 0), "right") - 1).tolist()):
+        pieces[index] = spelling.read(entries[index])
+    return pieces

@@ -17,7 +17,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 from tokviz import i18n
-from tokviz.core.errors import TokvizError
+from tokviz.core.errors import ChildFault, TokvizError
 from tokviz.core.progress import Progress, throttled
 from tokviz.i18n import _
 from tokviz.system.language import use_language
@@ -103,10 +103,6 @@ def _answer(parent: "Connection[Any, Any]") -> None:
         # Where it happened, but not its message, which may quote the user's text.
         where = "".join(traceback.format_tb(error.__traceback__))
         parent.send(("failed", ChildFault(f"{type(error).__name__}\n{where}")))
-
-
-class ChildFault(Exception):
-    """A fault of ours in the child process."""
 
 
 def _end_with_parent() -> None:

@@ -7,9 +7,8 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tokviz.core.errors import TokvizError
+from tokviz.core.errors import ChildFault, TokvizError
 from tokviz.i18n import _
-from tokviz.system.child import ChildFault
 from tokviz.system.paths import cache_dir, write_file
 
 _LOG_LIMIT = 200_000

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from tokviz.formats.json_file import Json, parse_values
+from tokviz.formats.json_file import Json
 
 _TABLES = ("vocab", "merges")
 
@@ -29,7 +29,7 @@ def read_definition(data: bytes) -> Json | None:
 def table(model: Json, name: str) -> Any:
     """The model's `vocab` or its `merges`. It is parsed anew each time, as keeping it would cost up to 100 MB."""
     value = model[name]
-    return parse_values(str(value, "utf-8")) if isinstance(value, msgspec.Raw) else value
+    return msgspec.json.decode(value) if isinstance(value, msgspec.Raw) else value
 
 
 def entry_ids(model: Json) -> dict[str, int]:

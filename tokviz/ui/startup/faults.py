@@ -1,6 +1,7 @@
 """An unexpected error: a dialog, a log that holds none of the user's text, and a window that lives on."""
 
 import sys
+from functools import cached_property
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -16,10 +17,15 @@ class FaultReporter(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self.dialog = QMessageBox(QMessageBox.Icon.Warning, "tokviz", "", QMessageBox.StandardButton.Close, window)
-        self.dialog.setTextFormat(Qt.TextFormat.PlainText)
+        self._window = window
         self._raised.connect(self._report, Qt.ConnectionType.QueuedConnection)  # Never from inside a paint.
         self._seen: set[str] = set()
+
+    @cached_property
+    def dialog(self) -> QMessageBox:
+        dialog = QMessageBox(QMessageBox.Icon.Warning, "tokviz", "", QMessageBox.StandardButton.Close, self._window)
+        dialog.setTextFormat(Qt.TextFormat.PlainText)
+        return dialog
 
     def install(self) -> None:
         sys.excepthook = self.handle

@@ -1,16 +1,20 @@
 """The button that names the model, and drops the list of models."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import (
-    QPushButton,
-)
+from PySide6.QtWidgets import QPushButton
 
 from tokviz.core.display import shorten
 from tokviz.i18n import _
 from tokviz.ui.kit.basics import menu_text, set_role, tooltip
 from tokviz.ui.kit.theme import theme
 from tokviz.ui.state.library import Library
-from tokviz.ui.views.model_list import ModelList, problems_text
+
+if TYPE_CHECKING:
+    from tokviz.ui.views.model_list import ModelList
 
 _NAME_WIDTH = 220  # Pixels.
 
@@ -28,7 +32,11 @@ class Picker(QPushButton):
         self.clicked.connect(self.drop_down)
 
     def show_name(self, name: str, problems: int = 0) -> None:
-        badge = f"  {problems_text(problems)}" if problems else ""
+        badge = ""
+        if problems:
+            from tokviz.ui.views.model_list import problems_text
+
+            badge = f"  {problems_text(problems)}"
         short = self.fontMetrics().elidedText(shorten(name, 200), Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
         self.setToolTip(tooltip(name) if short != name else "")
         self.setText(f"\u200e{menu_text(short)}{badge} \u200e")
@@ -36,6 +44,8 @@ class Picker(QPushButton):
         set_role(self, "picker warning" if problems else "picker")
 
     def drop_down(self) -> None:
+        from tokviz.ui.views.model_list import ModelList  # The first page is painted without it.
+
         if self.popup is None:
             self.popup = ModelList(self, self._library)
             self.popup.chosen.connect(self.chosen)
