@@ -125,8 +125,9 @@ def _tree_rows(tree: Node) -> Iterator[str]:
 
 def _compare_with_window(total: int, counter: Counter) -> None:
     from tokviz.analysis.budget.prices import price_list
+    from tokviz.analysis.budget.terms import percent_of
 
     offer = price_list().default_for(counter.about)
     if offer.window:
-        message = _("That is {share:.1%} of {model}'s context window of {window:,} tokens.")
-        notice(message.format(share=total / offer.window, model=offer.name, window=offer.window))
+        message = _("That is {share} of {model}'s context window of {window:,} tokens.")
+        notice(message.format(share=percent_of(total, offer.window), model=offer.name, window=offer.window))

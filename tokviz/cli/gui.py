@@ -11,7 +11,7 @@ PAGES = ("text", "vocabulary", "compare", "chat", "train")
 
 
 @click.command(cls=options.Command, help=N_("Open the window."))
-@options.file_argument
+@click.argument("file", type=options.PATH, required=False, metavar="[FILE_OR_FOLDER]")
 @click.option("-t", "--tokenizer", "source", metavar="NAME", help=options.TOKENIZER_HELP)
 @options.text_option
 @options.encoding_option

@@ -47,6 +47,15 @@ def test_the_frame_needs_neither_numpy_nor_an_engine():
     assert not imported & {"numpy", "tokenizers", "tiktoken", "sentencepiece"}
 
 
+def test_pyside_does_not_look_into_the_modules_that_are_imported(tmp_path):
+    """pydantic answers such a look with more imports, and failed when two threads were importing."""
+    (tmp_path / "shy.py").write_text(
+        "def __getattr__(name):\n    print(name)\n    raise AttributeError\n", encoding="utf-8"
+    )
+    script = "from tokviz.ui.startup.session import prepare_application; prepare_application(); import shy"
+    assert b"__wrapped__" not in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+
+
 def test_no_engine_is_imported_before_the_first_page_is_painted():
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     command = [sys.executable, str(REPOSITORY / "packaging" / "benchmark" / "start.py"), "tokviz"]

@@ -70,3 +70,7 @@ def rate_text(rate: Decimal) -> str:
 def _in_full(amount: Decimal) -> str:
     whole, _point, fraction = f"{amount:,f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def percent_of(tokens: int, window: int) -> str:
+    return "<0.1%" if 0 < 1000 * tokens < window else f"{tokens / window:,.1%}"

@@ -1,6 +1,6 @@
 """A bar of tabs that can be moved and closed, and that shows which have unsaved changes."""
 
-from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QTabBar
 
@@ -54,6 +54,10 @@ class TabBar(QTabBar):
         if isinstance(close, _CloseButton) and close.is_unsaved != is_unsaved:
             close.is_unsaved = is_unsaved
             close.update()
+
+    def minimumSizeHint(self) -> QSize:
+        """Qt would keep room for its scroll buttons even beside one short tab, and so push away what follows."""
+        return super().minimumSizeHint().boundedTo(self.sizeHint())
 
     def tabInserted(self, index: int) -> None:
         close = _CloseButton()

@@ -75,7 +75,7 @@ def _fill_file(menu: QMenu, window: Window) -> None:
     _add(menu, _("&Choose a model…"), window.picker.drop_down, "Ctrl+K")
     _add(menu, _("Open a model's &folder…"), window.opener.ask_folder, "Ctrl+Shift+O")
     _add(menu, _("Tokenizer &details"), lambda: window.tab.show_details(), "Ctrl+I")
-    _add(menu, _("&Import an OpenAI vocabulary…"), lambda: window.tab.ask_import())
+    _add(menu, _("&Import a vocabulary…"), lambda: window.tab.ask_import())
     menu.addSeparator()
     leave = _add(menu, _("&Quit"), window.close, "Ctrl+Q")
     leave.setMenuRole(QAction.MenuRole.QuitRole)

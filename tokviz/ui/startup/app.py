@@ -20,6 +20,9 @@ def run(
     require_display()
     gc.disable()  # Imports leave no garbage to look for, and from then on the session decides when to collect.
     try:
+        from tokviz.ui.startup.import_hook import drop_import_hook
+
+        drop_import_hook()
         from tokviz.ui.startup import session
     except ImportError as error:
         raise missing_library(error) from error

@@ -29,6 +29,7 @@ from tokviz.system.paths import resource, write_file
 from tokviz.ui.kit import jobs
 from tokviz.ui.kit.memory import manage_memory
 from tokviz.ui.shell.window import Window
+from tokviz.ui.startup.import_hook import drop_import_hook
 from tokviz.ui.startup.override_guard import guard_overrides
 from tokviz.ui.state.requests import OpenFile, Pasted, UseTokenizer
 from tokviz.ui.state.settings import Settings, SettingsFile
@@ -187,4 +188,5 @@ def prepare_application() -> QApplication:
     sys.setswitchinterval(0.0005)  # The UI thread gives up the GIL at each call into Qt, and must get it back.
     manage_memory(application)
     guard_overrides()
+    drop_import_hook()
     return application

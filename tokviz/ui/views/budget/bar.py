@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from tokviz.analysis.budget.cutting import limit_offset, verified_offset
 from tokviz.analysis.budget.prices import Offer
-from tokviz.analysis.budget.terms import Terms, dollars, rate_text, terms_of
+from tokviz.analysis.budget.terms import Terms, dollars, percent_of, rate_text, terms_of
 from tokviz.core.counter import About
 from tokviz.core.tokenization import Tokenization
 from tokviz.i18n import _
@@ -96,7 +96,7 @@ class BudgetBar(QWidget):
         else:
             text = _("{share} of {window:,}")
         figures = {
-            "share": _percent(tokens or 0, window),
+            "share": percent_of(tokens or 0, window),
             "window": window,
             "limit": terms.limit,
             "reserve": terms.reserve,
@@ -168,7 +168,3 @@ class BudgetBar(QWidget):
     def _open_terms(self) -> None:
         if self.offer:
             self.terms.open(self.offer, self._tokens or 0)
-
-
-def _percent(tokens: int, window: int) -> str:
-    return "<0.1%" if 0 < 1000 * tokens < window else f"{tokens / window:,.1%}"
