@@ -72,9 +72,18 @@ class Benchmark:
         return self._probe("commands.tokviz", list(map(str, arguments)), cores)
 
     def _in_turns(self, turns: int, *measures: Callable[[], dict[str, float]]) -> list[dict[str, float]]:
-        """The least of each figure. A shared machine can run at half its speed for the length of one process."""
-        results = zip(*([measure() for measure in measures] for _turn in range(turns)), strict=True)
-        return [{name: min(run[name] for run in runs) for name in runs[0]} for runs in results]
+        """Each figure is from the turn in which the ratio of the first measure to the best of the others is the median.
+
+        A shared machine can run at half its speed for a while, so only figures that are close in time compare.
+        """
+        results = [[measure() for measure in measures] for _turn in range(turns)]
+
+        def middle_turn(name: str) -> list[dict[str, float]]:
+            return sorted(results, key=lambda runs: runs[0][name] / (min(run[name] for run in runs[1:]) or 1))[
+                turns // 2
+            ]
+
+        return [{name: middle_turn(name)[at][name] for name in results[0][0]} for at in range(len(measures))]
 
     def _opening(self, name: str, size: int) -> float:
         return float(median(self._probe(name, self._corpus, size) for _run in range(3)))

@@ -29,7 +29,6 @@ from tokviz.ui.state.requests import OpenTool
 
 _TYPED = "the quick brown fox jumps over a lazy dog"
 _KEY_INTERVAL = 0.12  # Seconds: 100 words a minute. Keys do not wait for the tokenizer.
-_PAGES = 4  # 10 KB has no more.
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
@@ -74,7 +73,14 @@ class Bench:
         return path
 
     def open(self, path: Path) -> float:
-        return self.until_coloured(lambda: self.window.opener.open_any([path]))
+        def is_coloured() -> bool:
+            result = self.window.tab.state.tokens.result
+            return result is not None and result.byte_count == size
+
+        size, tabs = path.stat().st_size, len(self.window.tabs.open)
+        taken = self.frames.after(lambda: self.window.opener.open_any([path]), is_coloured)
+        assert len(self.window.tabs.open) == tabs
+        return taken
 
     def until_coloured(self, act: Callable[[], object]) -> float:
         before = self.document.tokens.result
@@ -114,10 +120,10 @@ def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
     pages: dict[str, list[float]] = {"scroll": [], "page": [], "followed": []}
     colours, page_down = [], bench.key(Qt.Key.Key_PageDown)
     acts: dict[str, Callable[[], object]] = {"page": page_down, "followed": page_down, "scroll": scroll}
-    for name, act in [*acts.items()] * 3:
+    for name, act in [*acts.items()] * 3:  # 10 KB has only so many pages.
         bench.window.set_look("light", 1.0)  # It empties the views' caches, so no page is measured warm.
         bench.go_to_middle()
-        pages[name] += bench.repeat([act] * _PAGES, name == "followed")
+        pages[name] += bench.repeat([act] * (2 if one_line else 4), name == "followed")
     bench.go_to_middle()
     for letter in "one by one":
         pause(0.3)

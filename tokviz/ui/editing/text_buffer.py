@@ -16,7 +16,8 @@ from tokviz.ui.editing.versions import Version
 from tokviz.ui.kit.jobs import hold, release
 
 _AT_ONCE = 2 * RUN  # The most units that Qt is asked to take in and out in one go.
-_HEAD_START = 150  # Milliseconds in which the tokenizer has the GIL to itself, and the first colours can show.
+# The most milliseconds that filling waits for the first colours. Beside it, tokenizing takes thrice as long.
+_HEAD_START = 900
 _SLICE = 0.008  # Seconds of catching up between two turns of the event loop.
 
 
@@ -28,8 +29,10 @@ class TextBuffer(QTextDocument):
     caught_up = Signal()
     surrogates_replaced = Signal(int)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, is_tokenized: bool = False) -> None:
+        """If it `is_tokenized`, its owner calls `resume` once the tokens are there."""
         super().__init__(parent)
+        self._is_tokenized = is_tokenized
         self.setDocumentLayout(QPlainTextDocumentLayout(self))
         self.setDocumentMargin(10)
         self.setUndoRedoEnabled(False)
@@ -76,6 +79,10 @@ class TextBuffer(QTextDocument):
         if self.history.can_redo:
             self._retrace(self.history.redo, cursor)
 
+    def resume(self) -> None:
+        if self.lag:
+            self._timer.start(0)
+
     def catch_up(self) -> None:
         if not self._stepping:
             self._advance(math.inf)
@@ -119,7 +126,7 @@ class TextBuffer(QTextDocument):
         self._remember(edit, self.snapshot)
         self.snapshot = self.snapshot.replacing(*step)
         self.lag = edit.inverse().then(self.lag) if self.lag else edit.inverse()
-        self._timer.start(_HEAD_START)
+        self._timer.start(_HEAD_START if self._is_tokenized else _HEAD_START // 6)
         hold(self)
         self._remove_nearly_all()
         self._step(first=True)

@@ -36,7 +36,7 @@ class Document(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.buffer = TextBuffer(self)
+        self.buffer = TextBuffer(self, is_tokenized=True)
         self.tokens = TokenState(self)
         self.counter: Counter | None = None
         self.total: Total | None = None
@@ -108,6 +108,7 @@ class Document(QObject):
         self._placement, self.total = placement, total
         self.tokens.set_result(placement.result if placement else None)
         self.counted.emit()
+        self.buffer.resume()
 
     def _fail(self, error: TokvizError) -> None:
         self._show(None, None)
