@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -64,7 +65,9 @@ def test_no_failing_stream_gives_a_traceback():
 def test_ctrl_c_while_a_child_starts_leaves_nothing(tmp_path):
     (tmp_path / "c.txt").write_text("some words\n" * 99, encoding="utf-8")
     command = [*TOKVIZ, "train", "c.txt", "--kind", "sentencepiece", "--vocab-size", "20", "-o", "out"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background job is born ignoring it.
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "start_new_session": True, "preexec_fn": heed}
+    with subprocess.Popen(command, **options) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         while process.poll() is None and len(children.read_bytes().split()) < 2:  # The first is Python's own.
             time.sleep(0.005)
