@@ -109,7 +109,9 @@ class Bench:
 
 def first_paint(corpus: str, size: int) -> float:
     bench = Bench(corpus)
-    return bench.open(bench.file(size))
+    taken = bench.open(bench.file(size))
+    settle()  # A child that is just starting would complain of its parent's end.
+    return taken
 
 
 def editing(corpus: str, size: int, one_line: bool) -> dict[str, float]:
@@ -160,7 +162,7 @@ def reviewing(corpus: str, size: int) -> dict[str, float]:
         bench.window.tab.show_page("text", OpenTool("findings"))
         settle()
         findings.apply.click()
-    assert min(taken.values()) > 0 and page.origin.change < 0
+    assert min(taken.values()) > 0 and page.origin.change < 0, (taken, page.origin.change)
     return taken | {"stall": bench.stalls.longest["stall"]}
 
 

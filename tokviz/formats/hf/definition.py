@@ -11,6 +11,8 @@ import msgspec
 from tokviz.formats.json_file import Json
 
 _TABLES = ("vocab", "merges")
+# A callback in Python lets other threads run, which a Unigram's 250,000 scores would stall for a quarter of a second.
+_TABLE_READER = msgspec.json.Decoder(float_hook=lambda digits: float(digits))
 
 
 def read_definition(data: bytes) -> Json | None:
@@ -29,7 +31,7 @@ def read_definition(data: bytes) -> Json | None:
 def table(model: Json, name: str) -> Any:
     """The model's `vocab` or its `merges`. It is parsed anew each time, as keeping it would cost up to 100 MB."""
     value = model[name]
-    return msgspec.json.decode(value) if isinstance(value, msgspec.Raw) else value
+    return _TABLE_READER.decode(value) if isinstance(value, msgspec.Raw) else value
 
 
 def entry_ids(model: Json) -> dict[str, int]:
