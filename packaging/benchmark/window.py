@@ -151,6 +151,8 @@ def reviewing(corpus: str, size: int) -> dict[str, float]:
     outline, findings = page.panel.view("outline"), page.panel.view("findings")
     assert isinstance(outline, OutlineView) and isinstance(findings, FindingsView)
     path = bench.file(size)
+    with path.open("ab") as file:  # So that there is something to fix, whatever the corpus.
+        file.write("\nHidden: \U000e0068\U000e0069 here.\n".encode())
     rest()
     bench.document.counted.connect(partial(note, "count"))
     outline.tree.grid.modelReset.connect(partial(note, "outline"))
@@ -162,7 +164,7 @@ def reviewing(corpus: str, size: int) -> dict[str, float]:
         bench.window.tab.show_page("text", OpenTool("findings"))
         settle()
         findings.apply.click()
-    assert min(taken.values()) > 0 and page.origin.change < 0, (taken, page.origin.change)
+    assert min(taken.values()) > 0 and page.origin.change < 0
     return taken | {"stall": bench.stalls.longest["stall"]}
 
 
