@@ -145,7 +145,7 @@ class Benchmark:
             two, one = self._in_turns(3, partial(count, small, cores=2), partial(count, small, cores=1))
             yield faster(f"A folder of 100 MB on two cores, {name}", two["time"], "one core", one["time"], 1.6)
             peak = count(large, cores=2)["peak"]
-            yield within(f"Peak memory for a folder of 1 GB, {name}", peak, "100 MB", two["peak"], ABOUT, unit="MB")
+            yield within(f"Peak memory for a folder of 1 GB, {name}", peak, "100 MB", two["peak"], 1.1, unit="MB")
 
     def growth(self) -> Iterator[Row]:
         files = [*self._sentencepiece_files, hub_file("google-t5/t5-small", "spiece.model")]
